@@ -1,0 +1,14 @@
+#pragma once
+
+#include <stddef.h>
+#include <sys/param.h> /* MIN and MAX */
+
+#define ARRAY_SIZE(array) (sizeof(array) / sizeof((array)[0]))
+#define DIV_ROUND_UP(n, d) (((n) + (d)-1) / (d))
+#define BIT(n) (UINT64_C(1) << (n))
+
+#define container_of(pointer, type, member) \
+	((type *)(void *)((char *)(pointer)-offsetof(type, member)))
+
+#define UNUSED __attribute__((unused))
+#define PRINTF(fmt, first) __attribute__((format(printf, fmt, first)))

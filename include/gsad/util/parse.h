@@ -1,0 +1,20 @@
+/*
+ * Values as people type them. Each parser takes the whole string, and returns 0,
+ * -EINVAL for junk or -ERANGE for a value that is too large.
+ */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+/* Decimal, or hexadecimal after 0x. A leading zero does not mean octal. */
+int parse_number(const char *text, uint64_t max, uint64_t *value);
+
+/* yes, no, true, false, on, off, 1 or 0, in any case. */
+int parse_bool(const char *text, bool *value);
+
+/* "50ms", "1.5s": a number with ns, us, ms, s, m or h. Only 0 needs no unit. */
+int parse_duration(const char *text, uint64_t *nanoseconds);
+
+/* "10%", "0.5%", up to "100%". The sign may be left out. */
+int parse_percentage(const char *text, double *fraction);

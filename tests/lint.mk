@@ -1,0 +1,27 @@
+C_FILES := $(shell find include src tests -name '*.[ch]')
+SCRIPTS := $(shell grep -rlE '^\#(!.*\b(ba)?sh\b| shellcheck shell=)' .ci src tests)
+
+# Kernel modules compile against the kernel's headers only; tests/vm checks those.
+TIDY_FILES := $(filter-out tests/vm/module/%,$(filter %.c,$(C_FILES)))
+
+.PHONY: lint-all lint-format lint-scripts lint-layers
+
+lint-all: lint-format lint-scripts lint-layers $(TIDY_FILES:%.c=$(BUILD)/tidy/%.ok)
+
+lint-format:
+	$(call quiet,CHECK,formatting)clang-format --dry-run --Werror $(C_FILES)
+
+lint-scripts:
+	$(call quiet,CHECK,scripts)shellcheck --external-sources $(SCRIPTS)
+
+lint-layers:
+	$(call quiet,CHECK,includes)tests/support/check-layers
+
+# The object stands in for the headers that the file includes.
+$(BUILD)/tidy/%.ok: %.c $(BUILD)/obj/%.o .clang-tidy
+	@mkdir -p $(@D)
+	$(call quiet,TIDY,$<)clang-tidy --quiet $< -- -std=c11 $(ALL_CPPFLAGS) -Itests >$@ 2>&1 || \
+		{ cat $@; exit 1; }
+
+format:
+	clang-format -i $(C_FILES)
