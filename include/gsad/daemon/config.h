@@ -1,0 +1,138 @@
+/*
+ * The settings in gsa.conf, which says what each one means. Plain data: a config may be copied
+ * and needs no freeing. Durations are nanoseconds.
+ */
+#pragma once
+
+#include <netinet/in.h>
+#include <stdbool.h>
+#include <stdint.h>
+#include <stdio.h>
+
+#include "gsad/util/error.h"
+
+#define CONFIG_MAX_OVERRIDES 1024
+#define CONFIG_PORT_NAME_SIZE 72
+#define CONFIG_PATTERNS_SIZE 4096
+
+/* 1 <= min_buffers_per_port <= prealloc_buffers_per_port <= max_recv_buffers, which is over 1. */
+struct config_gsa {
+	uint32_t send_queue_depth;
+	uint32_t recv_queue_depth;
+	uint32_t prealloc_buffers_per_port;
+	uint32_t min_buffers_per_port;
+	uint32_t max_recv_buffers;
+	bool full_packet_dump;
+};
+
+struct config_subnet {
+	uint64_t seed;
+	char adapter_prefix[15];
+};
+
+/* Ask config_serves_port(). */
+struct config_ports {
+	char include[CONFIG_PATTERNS_SIZE];
+	char exclude[CONFIG_PATTERNS_SIZE];
+};
+
+struct config_sma {
+	bool hardware;
+};
+
+struct config_vendor {
+	bool ping;
+	bool sysstat;
+};
+
+struct config_sa {
+	uint64_t sm_key;
+	bool cache;
+	uint32_t cache_entries;
+	uint64_t cache_lifetime;
+	bool prefetch;
+	bool log_reports;
+};
+
+struct config_cm {
+	bool echo;
+	uint32_t echo_port; /* 1 to 65535 */
+	bool take_class;
+	uint32_t max_connections;
+};
+
+struct config_health {
+	uint64_t interval;
+	uint32_t expected_mbps; /* as link_rate_mbps() counts; 0 if any rate will do */
+	uint32_t flap_count;
+	uint64_t flap_window;
+	uint32_t error_threshold;
+	uint64_t error_window;
+};
+
+struct config_metrics {
+	bool enable;
+	char address[INET6_ADDRSTRLEN]; /* numeric, IPv4 or IPv6 */
+	uint32_t port;			/* 0 to 65535; 0 lets the kernel choose */
+};
+
+struct config_log {
+	uint32_t level; /* a syslog priority, LOG_ERR to LOG_DEBUG */
+};
+
+/* One line of a [port NAME/NUMBER] section. Ask config_for_port(). */
+struct config_override {
+	char port[CONFIG_PORT_NAME_SIZE];
+	uint32_t option;
+	uint64_t value;
+};
+
+struct config {
+	struct config_gsa gsa;
+	struct config_subnet subnet;
+	struct config_ports ports;
+	struct config_sma sma;
+	struct config_vendor vendor;
+	struct config_sa sa;
+	struct config_cm cm;
+	struct config_health health;
+	struct config_metrics metrics;
+	struct config_log log;
+	uint32_t override_count;
+	struct config_override overrides[CONFIG_MAX_OVERRIDES];
+};
+
+/* What is in force on one hardware port. */
+struct config_port {
+	struct config_gsa gsa;
+	struct config_sma sma;
+	struct config_vendor vendor;
+	struct config_sa sa;
+	struct config_cm cm;
+	struct config_health health;
+};
+
+/* Sets the defaults. */
+void config_init(struct config *config);
+
+/*
+ * Sets @config to the defaults, overlaid with the file. On failure @config is untouched, and
+ * -ENOENT means that there is no such file.
+ */
+int config_load(struct config *config, const char *path, struct error *error);
+
+/* Writes every setting as "Key = value" under its section's heading, with keys masked. */
+void config_print(const struct config *config, FILE *out);
+
+/* Whether [ports] selects port @number of @device, such as "mlx5_0". */
+bool config_serves_port(const struct config *config, const char *device, unsigned int number);
+
+void config_for_port(const struct config *config, const char *device, unsigned int number,
+		     struct config_port *port);
+
+/*
+ * For a reload: copies to @running the settings of @fresh that can change while gsad runs.
+ * Returns how many others differ, and names them in @names: "[gsa] MaxRecvBuffers, [cm] Echo".
+ */
+unsigned int config_update(struct config *running, const struct config *fresh, char *names,
+			   size_t size);
