@@ -21,7 +21,8 @@ CFLAGS ?= $(if $(SANITIZE),-O1 -fno-omit-frame-pointer,-O2) -g
 ALL_CPPFLAGS := -D_GNU_SOURCE -DGSAD_VERSION='"$(VERSION)"' -Iinclude \
 	$(patsubst -I%,-isystem %,$(shell pkg-config --cflags-only-I $(LIBRARIES) 2>/dev/null)) \
 	$(CPPFLAGS)
-ALL_CFLAGS = -std=c11 $(WARNINGS) $(SANITIZERS) $(CFLAGS)
+# Envelopes of several types are laid over one buffer.
+ALL_CFLAGS = -std=c11 -fno-strict-aliasing $(WARNINGS) $(SANITIZERS) $(CFLAGS)
 ALL_LDFLAGS = $(SANITIZERS) -pthread -Wl,--as-needed $(LDFLAGS)
 LDLIBS := $(shell pkg-config --libs $(LIBRARIES) 2>/dev/null)
 

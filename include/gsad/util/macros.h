@@ -12,3 +12,7 @@
 
 #define UNUSED __attribute__((unused))
 #define PRINTF(fmt, first) __attribute__((format(printf, fmt, first)))
+
+/* The entry in an array of names that may have gaps, or @fallback. */
+#define NAME_IN(names, index, fallback) \
+	((size_t)(index) < ARRAY_SIZE(names) && (names)[index] ? (names)[index] : (fallback))

@@ -55,7 +55,7 @@ extern const struct speed_info speed_table[SPEED_COUNT];
 unsigned int width_lanes(enum link_width width);
 
 /* The widest in a mask of widths, or WIDTH_NONE. */
-enum link_width width_widest(uint8_t widths);
+enum link_width width_widest(uint8_t mask);
 
 /* Whether @bits has @speed. */
 bool speed_in(struct speed_bits bits, enum link_speed speed);
@@ -78,7 +78,7 @@ uint32_t link_rate_data_mbps(struct link_rate rate);
  * port's own rate.
  */
 #define RATE_CODE_MIN 2
-#define RATE_CODE_MAX 25
+#define RATE_CODE_MAX 24
 
 /* The link's code, or the fastest code below a rate that has none. */
 uint8_t link_rate_code(struct link_rate rate);

@@ -1,0 +1,30 @@
+/* Why a MAD went no further. The names are part of gsactl's JSON and of the metrics. */
+#pragma once
+
+#define DROP_REASONS(X)                               \
+	X(NO_BUFFER, "no_buffer")                     \
+	X(RECV_QUEUE_FULL, "recv_queue_full")         \
+	X(SEND_QUEUE_FULL, "send_queue_full")         \
+	X(SEND_FAILED, "send_failed")                 \
+	X(MALFORMED, "malformed")                     \
+	X(WRONG_QP, "wrong_qp")                       \
+	X(UNCLAIMED, "unclaimed")                     \
+	X(UNEXPECTED_RESPONSE, "unexpected_response") \
+	X(BACKLOG_FULL, "backlog_full")               \
+	X(BAD_MKEY, "bad_mkey")                       \
+	X(BAD_PKEY, "bad_pkey")                       \
+	X(BAD_QKEY, "bad_qkey")                       \
+	X(BAD_DIRECTED_ROUTE, "bad_directed_route")   \
+	X(NO_ROUTE, "no_route")                       \
+	X(FORWARDING_LOOP, "forwarding_loop")         \
+	X(LINK_DOWN, "link_down")                     \
+	X(LINK_LOSS, "link_loss")                     \
+	X(NODE_MUTED, "node_muted")
+
+enum drop_reason {
+#define DROP_CONSTANT(constant, name) DROP_##constant,
+	DROP_REASONS(DROP_CONSTANT) DROP_COUNT
+#undef DROP_CONSTANT
+};
+
+const char *drop_name(enum drop_reason reason);

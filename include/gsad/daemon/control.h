@@ -1,0 +1,38 @@
+/*
+ * The control protocol: one call per connection, in lines of JSON.
+ *
+ *	-> {"command": "link down", "arguments": ["h0:1"], ...}
+ *	<- {"item": ...}	any number, from a command that follows something
+ *	<- {"result": ...}	or {"error": "..."}; then the connection closes
+ */
+#pragma once
+
+#include "gsad/io/json.h"
+#include "gsad/util/error.h"
+
+/* From a command's run(): the call stays open. */
+#define CALL_OPEN 1
+
+struct call {
+	const json_t *request; /* from a client: trust nothing in it */
+	json_t *result;	       /* the command may set it; the call frees it */
+	struct error error;
+	/* For an open call. Runs once, when it is finished or the client or the daemon goes. */
+	void (*closed)(struct call *call);
+	void *context;
+};
+
+struct command {
+	const char *name;
+	/* @state is the part's. Returns 0, CALL_OPEN, or a negative errno with call->error set. */
+	int (*run)(void *state, struct call *call);
+};
+
+/* The string at this place in "arguments", or "". */
+const char *call_argument(const struct call *call, size_t index);
+
+/* Takes @item. Returns 0, or -ENOBUFS if the client reads too slowly and the item is lost. */
+int call_send(struct call *call, json_t *item);
+
+/* Ends an open call with 0 or a negative errno, as run() would have. */
+void call_finish(struct call *call, int err);

@@ -1,0 +1,19 @@
+/* Values as gsad's JSON has them. Each returns NULL when out of memory, as jansson does. */
+#pragma once
+
+#include <jansson.h>
+#include <stdint.h>
+
+/* "0x0002c90300000010": a string, since many readers lose bits of a 64-bit number. */
+json_t *json_identifier(uint64_t value);
+
+/* Text from the fabric or a client, escaped; it ends at a NUL or after @length bytes. */
+json_t *json_text(const char *text, size_t length);
+
+/* A count, held at the largest integer that jansson has. */
+json_t *json_count(uint64_t value);
+
+/* Members of an object; "", 0 or false if there is no such one. */
+const char *json_string_at(const json_t *object, const char *key);
+long long json_integer_at(const json_t *object, const char *key);
+#define json_true_at(object, key) json_is_true(json_object_get(object, key))

@@ -1,0 +1,22 @@
+/* The event loop: libevent for descriptors and signals, and core timers on the monotonic clock. */
+#pragma once
+
+#include <event2/event.h>
+
+#include "gsad/core/timer.h"
+#include "gsad/util/error.h"
+
+struct loop {
+	struct event_base *base;
+	struct timers timers;
+	struct event *wakeup;
+	uint64_t wakeup_due;
+	bool stopped;
+};
+
+int loop_init(struct loop *loop, struct error *error);
+void loop_destroy(struct loop *loop);
+
+/* Runs until loop_stop(), and may be called again after that. Returns 0 or -EIO. */
+int loop_run(struct loop *loop);
+void loop_stop(struct loop *loop);

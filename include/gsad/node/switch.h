@@ -1,0 +1,44 @@
+/*
+ * A switch's forwarding tables. Flat ones would take 187 MB on the largest subnet, so a block
+ * exists only once it is written; until then the fabric's route plan stands for it.
+ * Block numbers and positions must be in range. Writes return 0 or -ENOMEM.
+ */
+#pragma once
+
+#include "gsad/node/node.h"
+
+#define LFT_CAP (LID_UNICAST_MAX + 1)
+#define LFT_BLOCKS (LFT_CAP / LFT_PER_BLOCK)
+#define MFT_CAP 4096
+#define MFT_BLOCKS (MFT_CAP / MFT_PER_BLOCK)
+
+#define SWITCH_ENFORCEMENT_CAP 32
+
+struct switch_state {
+	uint8_t info[SMP_DATA_SIZE];
+	bool planned; /* false after power-on, when unwritten blocks route nothing */
+	uint8_t **lft;
+	uint8_t **mft;
+};
+
+/* The port that @lid leaves by, or LFT_NO_PORT. */
+uint8_t switch_route(const struct node *node, uint16_t lid);
+int switch_set_route(struct node *node, uint16_t lid, uint8_t port);
+void switch_read_lft(const struct node *node, uint16_t block, uint8_t *out);
+int switch_write_lft(struct node *node, uint16_t block, const uint8_t *in);
+
+/* Each position covers sixteen ports. */
+static inline uint8_t switch_mft_positions(const struct node *node)
+{
+	return (uint8_t)(node->port_count / PORTS_PER_MFT_MASK + 1);
+}
+
+void switch_read_mft(const struct node *node, uint16_t block, uint8_t position, uint8_t *out);
+int switch_write_mft(struct node *node, uint16_t block, uint8_t position, const uint8_t *in);
+/* Adds or removes one port for a multicast LID. */
+int switch_set_multicast(struct node *node, uint16_t mlid, uint8_t port, bool member);
+/* Removes all ports for it. */
+void switch_clear_multicast(struct node *node, uint16_t mlid);
+
+/* Frees both tables, and sets SwitchInfo as after power-on. */
+void switch_reset(struct node *node);

@@ -1,0 +1,62 @@
+/*
+ * A soft subnet: nodes, links and forwarding behind one struct port. gsad's own services and
+ * transactions use that port as they would a hardware one. Attached programs use the calls below.
+ */
+#pragma once
+
+#include "gsad/node/fabric.h"
+#include "gsad/sma/sma.h"
+#include "gsad/topology/topology.h"
+
+struct subnet_options {
+	const struct gsa_settings *settings;
+	bool cold;	 /* no stand-in: the ports wait in Init */
+	uint64_t seed;	 /* for lossy links */
+	uint64_t sm_key; /* of the stand-in's SA */
+};
+
+/* Embedded in whoever stands for the programs. */
+struct subnet_programs {
+	/*
+	 * Sees each MAD that reaches a port whose `attached` is set, after the key checks, unless
+	 * the SMA or PMA answers it. mad->peer is the sender. Returns whether a program took it;
+	 * the subnet frees it either way. If none did, gsad's own services get it, and failing
+	 * those a Get or Set is answered with 0x000c. gsad's own TIDs have a top half of 0.
+	 */
+	bool (*offer)(struct subnet_programs *programs, const struct mad *mad);
+};
+
+struct subnet {
+	struct port port;
+	struct node_port *origin;	  /* the default node's port */
+	struct subnet_programs *programs; /* may be NULL */
+
+	struct sma sma;
+	struct service pma;
+	struct standin *standin; /* NULL when cold */
+	struct list outbox;	 /* sent, and not yet on their way */
+	struct timer outbox_timer;
+	bool running;
+	struct list faults;
+	uint64_t seed;
+	uint32_t managers; /* ports whose issm is held */
+	struct fabric fabric;
+};
+
+int subnet_create(struct subnet **subnet, struct core *core, const struct topology *topology,
+		  const struct subnet_options *options, struct error *error);
+void subnet_destroy(struct subnet *subnet);
+
+/* False for a directed route that the kernel would refuse to send, with EINVAL. */
+bool subnet_can_send(const struct node_port *local, const struct umad_smp *smp);
+
+/*
+ * Takes a program's MAD, in a buffer from port_receive_buffer() with `peer` filled in, and
+ * carries it and all that it causes as far as they can go now. So offer() may be called from
+ * inside; a MAD injected from there is carried before the outer call returns.
+ */
+void subnet_inject(struct subnet *subnet, struct mad *mad);
+
+/* A program has opened or closed the port's issm. The caller allows one holder per port. */
+void subnet_hold_sm(struct subnet *subnet, struct node_port *port);
+void subnet_release_sm(struct subnet *subnet, struct node_port *port);

@@ -1,0 +1,40 @@
+#include "gsad/io/json.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "gsad/util/escape.h"
+#include "gsad/util/macros.h"
+
+json_t *json_identifier(uint64_t value)
+{
+	return json_sprintf("0x%016" PRIx64, value);
+}
+
+json_t *json_text(const char *text, size_t length)
+{
+	size_t size = ESCAPED_SIZE(strnlen(text, length));
+	char *escaped = malloc(size);
+	json_t *value = escaped ? json_string(escape_text(escaped, size, text, length)) : NULL;
+
+	free(escaped);
+	return value;
+}
+
+json_t *json_count(uint64_t value)
+{
+	return json_integer((json_int_t)MIN(value, INT64_MAX));
+}
+
+const char *json_string_at(const json_t *object, const char *key)
+{
+	const char *value = json_string_value(json_object_get(object, key));
+
+	return value ? value : "";
+}
+
+long long json_integer_at(const json_t *object, const char *key)
+{
+	return json_integer_value(json_object_get(object, key));
+}

@@ -1,0 +1,57 @@
+#include "gsad/wire/smp.h"
+
+DEFINE_LAYOUT(node_description, NODE_DESCRIPTION_FIELDS);
+DEFINE_LAYOUT(node_info, NODE_INFO_FIELDS);
+DEFINE_LAYOUT(port_info, PORT_INFO_FIELDS);
+DEFINE_LAYOUT(port_info_ext, PORT_INFO_EXT_FIELDS);
+DEFINE_LAYOUT(mellanox_port_info, MELLANOX_PORT_INFO_FIELDS);
+DEFINE_LAYOUT(switch_info, SWITCH_INFO_FIELDS);
+DEFINE_LAYOUT(sm_info, SM_INFO_FIELDS);
+DEFINE_LAYOUT(led_info, LED_INFO_FIELDS);
+
+struct link_rate port_info_rate(const uint8_t *info, const uint8_t *end_port_info,
+				uint8_t mellanox_active)
+{
+	uint32_t capabilities = port_info_capabilities(end_port_info);
+	struct speed_bits active = {
+		.base = port_info_speed_active(info),
+		.mellanox = mellanox_active,
+	};
+
+	if (capabilities & CAP_EXTENDED_SPEEDS)
+		active.extended = port_info_speed_ext_active(info);
+	if (capabilities & CAP_CAPABILITIES2 &&
+	    port_info_capabilities2(end_port_info) & CAP2_EXTENDED_SPEEDS2)
+		active.extended2 = port_info_speed_ext2_active(info);
+	return (struct link_rate){ width_widest(port_info_width_active(info)),
+				   speed_fastest(active) };
+}
+
+const char *node_type_name(enum node_type type)
+{
+	static const char *const names[] = { NULL, "adapter", "switch", "router" };
+
+	return NAME_IN(names, type, "unknown");
+}
+
+const char *port_state_name(enum port_state state)
+{
+	static const char *const names[] = { NULL, "Down", "Init", "Armed", "Active" };
+
+	return NAME_IN(names, state, "unknown");
+}
+
+const char *physical_state_name(enum physical_state state)
+{
+	static const char *const names[] = {
+		NULL,
+		"Sleep",
+		"Polling",
+		"Disabled",
+		"PortConfigurationTraining",
+		"LinkUp",
+		"LinkErrorRecovery",
+	};
+
+	return NAME_IN(names, state, "unknown");
+}
