@@ -9,6 +9,10 @@
 #include "gsad/wire/rate.h"
 #include "gsad/wire/smp.h"
 
+#define TOPOLOGY_MAX_FILE_MIB 128 /* unpacked, with the files that it includes */
+#define TOPOLOGY_MAX_NODES 65536
+#define TOPOLOGY_MAX_PORTS 1048576 /* of all nodes in a file */
+
 /*
  * Every end port has a GUID, cabled or not. LIDs are 0 where none was assigned; those that are
  * given are aligned to their LMC and do not overlap. The ports that have no LID and are cabled,

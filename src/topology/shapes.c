@@ -1,0 +1,319 @@
+/* Subnets made from a formula. Hosts come first, so that h0 gets LID 1, h1 LID 2 and so on. */
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "build.h"
+#include "gsad/util/escape.h"
+#include "gsad/util/parse.h"
+
+#define MAX_SOURCE 64
+#define MAX_NUMBERS 3
+#define MAX_LEVELS 16
+#define MAX_DIRECTED_HOPS 63
+#define FIRST_SWITCH_GUID UINT64_C(0x0002c90200000000)
+#define FIRST_HOST_GUID UINT64_C(0x0002c90300000000)
+#define HOST_GUID_STEP 0x10
+
+struct plan {
+	struct topology *topology;
+	const struct topology_warner *warner;
+	struct error *error;
+	const char *source;
+	uint32_t numbers[MAX_NUMBERS];
+	struct link_rate rate;
+	uint32_t hosts;
+};
+
+struct shape {
+	const char *name;
+	const char *usage;
+	unsigned int number_count;
+	int (*build)(struct plan *plan);
+};
+
+/* Adds the hosts, and the switches without their descriptions. */
+static int add_nodes(struct plan *plan, double hosts, double switches, uint8_t radix)
+{
+	struct topology *topology = plan->topology;
+
+	if (hosts + switches > LID_UNICAST_MAX)
+		return error_set(plan->error, E2BIG,
+				 "%.15g hosts and %.15g switches are over the limit of %d LIDs",
+				 hosts, switches, LID_UNICAST_MAX);
+	plan->hosts = (uint32_t)hosts;
+	for (uint32_t i = 0; i < (uint32_t)(hosts + switches); i++) {
+		bool host = i < plan->hosts;
+		int status = topology_add_node(topology, host ? NODE_ADAPTER : NODE_SWITCH,
+					       host ? 1 : radix, plan->error);
+		struct topology_node *node;
+
+		if (status)
+			return status;
+		node = &topology->nodes[i];
+		if (host) {
+			node->guid = FIRST_HOST_GUID + HOST_GUID_STEP * (i + 1);
+			node->ports[1].guid = node->guid + 1;
+			snprintf(node->description, sizeof(node->description), "h%u", i);
+		} else {
+			node->guid = FIRST_SWITCH_GUID + (i - plan->hosts + 1);
+			node->ports[0].guid = node->guid;
+			node->enhanced_port0 = true;
+		}
+		node->system_guid = node->guid;
+	}
+	topology->origin_port = 1;
+	return 0;
+}
+
+static void cable(struct plan *plan, uint32_t a, uint32_t a_port, uint32_t b, uint32_t b_port)
+{
+	topology_connect(plan->topology, a, (uint8_t)a_port, b, (uint8_t)b_port, plan->rate);
+}
+
+static void name_tier(struct topology_node *nodes, uint32_t count, uint32_t level)
+{
+	static const char *const names[] = { "leaf", "spine", "core" };
+
+	for (uint32_t i = 0; i < count; i++) {
+		char *name = nodes[i].description;
+
+		if (level < ARRAY_SIZE(names))
+			snprintf(name, sizeof(nodes->description), "%s%u", names[level], i);
+		else
+			snprintf(name, sizeof(nodes->description), "tier%u-%u", level + 1, i);
+	}
+}
+
+/*
+ * Read a switch's index within its tier as digits. Its parents have the same index but for the
+ * digit of weight @stride, and that digit picks the parent's port.
+ */
+static void cable_tier(struct plan *plan, uint32_t first, uint32_t count, uint32_t stride,
+		       uint32_t children)
+{
+	uint32_t half = plan->numbers[1] / 2;
+
+	for (uint32_t i = 0; i < count; i++) {
+		uint32_t eldest =
+			first + count + i / (stride * children) * stride * half + i % stride;
+
+		for (uint32_t up = 0; up < half; up++)
+			cable(plan, first + i, half + up + 1, eldest + up * stride,
+			      i / stride % children + 1);
+	}
+}
+
+/* Half of a switch's ports lead down and half up, but for the top tier, where all lead down. */
+static int build_fat_tree(struct plan *plan)
+{
+	uint32_t levels = plan->numbers[0], radix = plan->numbers[1], half = radix / 2;
+	uint32_t per_leaf = levels == 1 ? radix : half;
+	uint32_t first, stride = 1;
+	double top = 1;
+	int status;
+
+	if (levels > MAX_LEVELS)
+		return error_set(plan->error, E2BIG, "LEVELS is over the limit of %d", MAX_LEVELS);
+	if (radix > NODE_MAX_PORTS)
+		return error_set(plan->error, E2BIG, "RADIX is over the limit of %d ports",
+				 NODE_MAX_PORTS);
+	if (radix % 2 && levels > 1)
+		return error_set(plan->error, EINVAL, "RADIX must be even");
+	for (uint32_t level = 1; level < levels; level++)
+		top *= half;
+	status = add_nodes(plan, top * radix, top * (2 * levels - 1), (uint8_t)radix);
+	if (status)
+		return status;
+
+	first = plan->hosts;
+	for (uint32_t host = 0; host < plan->hosts; host++)
+		cable(plan, host, 1, first + host / per_leaf, host % per_leaf + 1);
+	for (uint32_t level = 0; level + 1 < levels; level++) {
+		uint32_t count = 2 * (uint32_t)top;
+
+		name_tier(&plan->topology->nodes[first], count, level);
+		cable_tier(plan, first, count, stride, level + 2 == levels ? radix : half);
+		first += count;
+		stride *= half;
+	}
+	name_tier(&plan->topology->nodes[first], (uint32_t)top, levels - 1);
+	return 0;
+}
+
+/* A ring takes two ports, forwards and then backwards. Any other axis is a pair, and takes one. */
+struct axis {
+	char name;
+	uint32_t size;
+	bool ring;
+};
+
+static void build_grid_switch(struct plan *plan, uint32_t index, const struct axis *axes,
+			      size_t axis_count)
+{
+	uint32_t self = plan->hosts + index, stride = plan->hosts, port = 1;
+	struct topology_node *node = &plan->topology->nodes[self];
+
+	for (const struct axis *axis = axes; axis < axes + axis_count; axis++) {
+		size_t used = strlen(node->description);
+		uint32_t here, next;
+
+		stride /= axis->size;
+		here = index / stride % axis->size;
+		next = (here + 1) % axis->size;
+		snprintf(node->description + used, sizeof(node->description) - used, "%c%u",
+			 axis->name, here);
+		if (next != here)
+			cable(plan, self, port, self - here * stride + next * stride,
+			      port + axis->ring);
+		port += 1 + axis->ring;
+	}
+	cable(plan, self, port, index, 1);
+}
+
+static void warn_of_distance(const struct plan *plan, uint32_t hops)
+{
+	struct error warning;
+
+	error_format(&warning,
+		     "%s: hosts are up to %u hops apart, and directed routes reach only %d",
+		     plan->source, hops, MAX_DIRECTED_HOPS);
+	plan->warner->warn(plan->warner->context, warning.text);
+}
+
+/* One switch with one host at each address. */
+static int build_grid(struct plan *plan, const struct axis *axes, size_t axis_count)
+{
+	uint32_t ports = 1, hops = 2;
+	double count = 1;
+	int status;
+
+	for (size_t i = 0; i < axis_count; i++) {
+		count *= axes[i].size;
+		ports += 1 + axes[i].ring;
+		hops += axes[i].size / 2;
+	}
+	status = add_nodes(plan, count, count, (uint8_t)ports);
+	if (status)
+		return status;
+	for (uint32_t i = 0; i < plan->hosts; i++)
+		build_grid_switch(plan, i, axes, axis_count);
+	if (hops > MAX_DIRECTED_HOPS)
+		warn_of_distance(plan, hops);
+	return 0;
+}
+
+static int build_torus(struct plan *plan)
+{
+	const struct axis axes[] = {
+		{ 'x', plan->numbers[0], true },
+		{ 'y', plan->numbers[1], true },
+		{ 'z', plan->numbers[2], true },
+	};
+
+	return build_grid(plan, axes, ARRAY_SIZE(axes));
+}
+
+static int build_tofu(struct plan *plan)
+{
+	const struct axis axes[] = {
+		{ 'x', plan->numbers[0], true },
+		{ 'y', plan->numbers[1], true },
+		{ 'z', plan->numbers[2], true },
+		{ 'a', 2, false },
+		{ 'b', 3, true },
+		{ 'c', 2, false },
+	};
+
+	return build_grid(plan, axes, ARRAY_SIZE(axes));
+}
+
+static const struct shape shapes[] = {
+	{ "fat-tree", "LEVELS,RADIX", 2, build_fat_tree },
+	{ "torus", "X,Y,Z", 3, build_torus },
+	{ "tofu", "X,Y,Z", 3, build_tofu },
+};
+
+static const struct shape *find_shape(const char *source)
+{
+	size_t length = strcspn(source, ":");
+
+	for (size_t i = 0; i < ARRAY_SIZE(shapes); i++) {
+		if (length == strlen(shapes[i].name) &&
+		    !strncasecmp(source, shapes[i].name, length))
+			return &shapes[i];
+	}
+	return NULL;
+}
+
+/* A mistyped shape counts too, for the sake of a better message than "no such file". */
+bool shape_is_named(const char *source)
+{
+	bool colon = source[strcspn(source, ":/.")] == ':';
+
+	if (colon && find_shape(source))
+		return true;
+	return (colon || find_shape(source)) && access(source, F_OK);
+}
+
+static char *next_argument(char **rest)
+{
+	char *argument = strsep(rest, ",");
+
+	return argument ? argument + strspn(argument, " ") : NULL;
+}
+
+static int parse_arguments(struct plan *plan, const struct shape *shape, const char *source)
+{
+	char copy[MAX_SOURCE], *rest = copy;
+	bool whole = snprintf(copy, sizeof(copy), "%s", source) < (int)sizeof(copy);
+
+	strsep(&rest, ":");
+	for (unsigned int i = 0; i < shape->number_count; i++) {
+		const char *argument = next_argument(&rest);
+		uint64_t number = 0;
+		int status = argument ? parse_number(argument, UINT32_MAX, &number) : -EINVAL;
+
+		if (status == -ERANGE)
+			return error_set(plan->error, E2BIG, "%s is over the limit of %d LIDs",
+					 argument, LID_UNICAST_MAX);
+		if (status || !number || !whole)
+			return error_set(plan->error, EINVAL,
+					 "expected %s:%s[,RATE], with numbers from 1", shape->name,
+					 shape->usage);
+		plan->numbers[i] = (uint32_t)number;
+	}
+	if (rest && link_rate_parse(rest + strspn(rest, " "), &plan->rate))
+		return error_set(plan->error, EINVAL,
+				 "expected %s:%s[,RATE], with a rate such as 4xHDR", shape->name,
+				 shape->usage);
+	return 0;
+}
+
+int shape_build(struct topology *topology, const char *source, const struct topology_warner *warner,
+		struct error *error)
+{
+	const struct shape *shape = find_shape(source);
+	char name[ESCAPED_SIZE(MAX_SOURCE)];
+	struct plan plan = {
+		.topology = topology,
+		.warner = warner,
+		.error = error,
+		.source = escape_text(name, sizeof(name), source, MAX_SOURCE),
+		.rate = { WIDTH_4X, SPEED_HDR },
+	};
+	int status;
+
+	if (!shape)
+		return error_set(
+			error, ENOENT,
+			"%s: no such file or shape; the shapes are fat-tree:LEVELS,RADIX, torus:X,Y,Z and tofu:X,Y,Z",
+			name);
+	status = parse_arguments(&plan, shape, source);
+	if (!status)
+		status = shape->build(&plan);
+	if (status)
+		error_format(error, "%s: %s", name, error->text);
+	return status;
+}
