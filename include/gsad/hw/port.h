@@ -1,0 +1,27 @@
+/*
+ * A link's MADs, through libibumad. It needs no daemon:
+ *
+ *	hw_find(&id, NULL, HW_ANY_PORT, error);
+ *	hw_link_open(&link, &loop, &id, error);
+ *	hw_port_open(link, &core, &settings, error);
+ *
+ * and then link->port takes transactions and services, with link->local as their end port.
+ *
+ * Agents for our own requests are registered when first needed, and take no method from anybody.
+ * A claim fails with -EADDRINUSE if another agent has one of the methods, and -EPROTONOSUPPORT if
+ * the port lacks the queue pair. On RoCE, a MAD needs an address from hw_link_address() or from
+ * a received MAD. When the device goes, transactions end with -ENODEV and the link is lost.
+ */
+#pragma once
+
+#include "gsad/hw/link.h"
+
+/* Sets link->port. */
+int hw_port_open(struct hw_link *link, struct core *core, const struct gsa_settings *settings,
+		 struct error *error);
+
+/* Stop its services first, and do not call this from one of its callbacks. It may have no port. */
+void hw_port_close(struct hw_link *link);
+
+/* @port must be one that hw_port_open() made. */
+struct hw_link *hw_port_link(const struct port *port);

@@ -1,0 +1,54 @@
+/*
+ * Finds this machine's RDMA ports. They come from sysfs, because libibumad leaves out iWARP ports
+ * and gives up on a whole adapter when one file is unreadable. A process that is attached to a soft
+ * subnet sees that subnet's adapters instead, and no others.
+ */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "gsad/util/error.h"
+
+#define HW_SYSFS_CLASS "/sys/class/infiniband"
+#define HW_DEVICE_NAME_SIZE 64
+#define HW_DIRECTORY_SIZE 256
+#define HW_ANY_PORT 0
+
+enum link_layer {
+	LINK_INFINIBAND,
+	LINK_ROCE,
+	LINK_IWARP,
+};
+
+struct hw_id {
+	char device[HW_DEVICE_NAME_SIZE];
+	uint8_t number;
+	enum link_layer link_layer;
+	char directory[HW_DIRECTORY_SIZE]; /* the port's, in sysfs; "" on a soft subnet */
+	uint64_t instance;		   /* differs once the device has gone and come back */
+};
+
+/* Ordered by device, with mlx5_2 before mlx5_10, and then by number. */
+struct hw_ids {
+	struct hw_id *items; /* the caller frees it */
+	size_t count;
+};
+
+/* "InfiniBand", "RoCE" or "iWARP". */
+const char *link_layer_name(enum link_layer link_layer);
+
+/* Whether libgsad-umad.so stands in for libibumad in this process. */
+bool hw_is_attached(void);
+
+/* Leaves out what cannot be read. Returns 0, also if there is no port, or a negative errno. */
+int hw_scan(struct hw_ids *ids);
+int hw_scan_sysfs(struct hw_ids *ids, const char *class_directory);
+
+/*
+ * The port that a person asked for; @device may be NULL, and @number HW_ANY_PORT. Of several, it
+ * takes an InfiniBand one if it can, and of those the first that is furthest up.
+ */
+int hw_find(struct hw_id *id, const char *device, unsigned int number, struct error *error);
+int hw_choose(struct hw_id *id, const struct hw_ids *ids, const char *device, unsigned int number,
+	      struct error *error);

@@ -1,0 +1,45 @@
+/* What the kernel says of a port at one moment, and the mirror that is made from it. */
+#pragma once
+
+#include "gsad/hw/scan.h"
+#include "gsad/node/tables.h"
+
+struct ibv_context;
+
+struct hw_reading {
+	enum port_state state;
+	enum physical_state physical_state;
+	struct link_rate rate;
+	uint16_t lid, sm_lid;
+	uint8_t lmc, sm_sl;
+	uint32_t capabilities;
+
+	/* The rest changes seldom, and takes a hundred files or more to read. */
+	enum node_type node_type;
+	uint8_t port_count;
+	uint64_t node_guid, system_guid;
+	uint32_t vendor_id, revision;
+	uint16_t device_id;
+	char description[NODE_DESCRIPTION_SIZE + 1];
+	uint64_t gid_prefix;
+	uint64_t guids[MAX_GUIDS];
+	uint16_t pkey_count;
+	uint16_t pkeys[MAX_PKEYS];
+};
+
+enum reading_extent {
+	READ_LINK, /* the first group of members; the rest may be left as they are */
+	READ_ALL,
+};
+
+/* What is unreadable reads as zero. Returns 0, or -ENODEV if the port's state cannot be read. */
+int hw_read(const struct hw_id *id, enum reading_extent extent, struct hw_reading *reading);
+
+/* A mirror for the port, or NULL. */
+struct node_port *mirror_create(const struct hw_id *id, const struct hw_reading *reading);
+/* @verbs may be NULL. */
+void mirror_update(struct node_port *port, const struct hw_reading *reading,
+		   struct ibv_context *verbs);
+
+/* BIT(event) for each port event that would have led from one reading to the other. */
+uint64_t reading_events(const struct hw_reading *before, const struct hw_reading *after);

@@ -1,0 +1,219 @@
+#include "gsad/hw/scan.h"
+
+#include <dirent.h>
+#include <dlfcn.h>
+#include <infiniband/umad.h>
+#include <infiniband/verbs.h>
+#include <stdio.h>
+
+#include "gsad/util/parse.h"
+#include "reading.h"
+#include "sysfs.h"
+
+const char *link_layer_name(enum link_layer link_layer)
+{
+	static const char *const names[] = {
+		[LINK_INFINIBAND] = "InfiniBand",
+		[LINK_ROCE] = "RoCE",
+		[LINK_IWARP] = "iWARP",
+	};
+
+	return NAME_IN(names, link_layer, "unknown");
+}
+
+bool hw_is_attached(void)
+{
+	Dl_info provider;
+
+	return dladdr(dlsym(RTLD_DEFAULT, "umad_open_port"), &provider) &&
+	       strstr(provider.dli_fname, "libgsad-umad");
+}
+
+static int append(struct hw_ids *ids, const struct hw_id *id)
+{
+	struct hw_id *items = reallocarray(ids->items, ids->count + 1, sizeof(*items));
+
+	if (!items)
+		return -ENOMEM;
+	items[ids->count++] = *id;
+	ids->items = items;
+	return 0;
+}
+
+static int finish(struct hw_ids *ids, int err)
+{
+	if (err) {
+		free(ids->items);
+		*ids = (struct hw_ids){ 0 };
+	}
+	return err;
+}
+
+static int is_visible(const struct dirent *entry)
+{
+	return entry->d_name[0] != '.';
+}
+
+/* The number of entries, in order. A directory that has gone is empty. */
+static int list_directory(const char *path, struct dirent ***entries)
+{
+	int count = scandir(path, entries, is_visible, versionsort);
+
+	if (count >= 0)
+		return count;
+	*entries = NULL;
+	return errno == ENOMEM || errno == EMFILE || errno == ENFILE ? -errno : 0;
+}
+
+static void free_entries(struct dirent **entries, int count)
+{
+	for (int i = 0; i < count; i++)
+		free(entries[i]);
+	free(entries);
+}
+
+/* False for what is neither of the three, such as usNIC and EFA. */
+static bool read_link_layer(struct hw_id *id)
+{
+	uint32_t type = sysfs_number(id->directory, SYSFS_DEVICE "node_type");
+	char text[sizeof("InfiniBand\n")];
+
+	sysfs_read(id->directory, "link_layer", text, sizeof(text));
+	if (type == IBV_NODE_RNIC)
+		id->link_layer = LINK_IWARP;
+	else
+		id->link_layer = strcmp(text, "Ethernet") == 0 ? LINK_ROCE : LINK_INFINIBAND;
+	return type >= IBV_NODE_CA && type <= IBV_NODE_RNIC;
+}
+
+static bool identify(struct hw_id *id, const char *ports, const char *name)
+{
+	uint64_t number;
+
+	if (parse_number(name, NODE_MAX_PORTS, &number) ||
+	    snprintf(id->directory, HW_DIRECTORY_SIZE, "%s/%s", ports, name) >= HW_DIRECTORY_SIZE)
+		return false;
+	id->number = (uint8_t)number;
+	return read_link_layer(id);
+}
+
+static int scan_device(struct hw_ids *ids, const char *class_directory, const struct dirent *device)
+{
+	struct hw_id id = { .instance = device->d_ino };
+	char path[HW_DIRECTORY_SIZE];
+	struct dirent **ports;
+	int count, err;
+
+	if (snprintf(id.device, HW_DEVICE_NAME_SIZE, "%s", device->d_name) >= HW_DEVICE_NAME_SIZE ||
+	    snprintf(path, sizeof(path), "%s/%s/ports", class_directory, id.device) >=
+		    HW_DIRECTORY_SIZE)
+		return 0;
+	count = list_directory(path, &ports);
+	err = MIN(count, 0);
+	for (int i = 0; i < count && !err; i++)
+		if (identify(&id, path, ports[i]->d_name))
+			err = append(ids, &id);
+	free_entries(ports, count);
+	return err;
+}
+
+int hw_scan_sysfs(struct hw_ids *ids, const char *class_directory)
+{
+	struct dirent **devices;
+	int count = list_directory(class_directory, &devices);
+	int err = MIN(count, 0);
+
+	*ids = (struct hw_ids){ 0 };
+	for (int i = 0; i < count && !err; i++)
+		err = scan_device(ids, class_directory, devices[i]);
+	free_entries(devices, count);
+	return finish(ids, err);
+}
+
+static int scan_soft_device(struct hw_ids *ids, const char *name)
+{
+	struct hw_id id = { .link_layer = LINK_INFINIBAND };
+	umad_ca_t adapter;
+	int err = 0;
+
+	if (umad_get_ca(name, &adapter) < 0)
+		return 0;
+	snprintf(id.device, sizeof(id.device), "%s", name);
+	for (id.number = 0; id.number < UMAD_CA_MAX_PORTS && !err; id.number++)
+		if (adapter.ports[id.number])
+			err = append(ids, &id);
+	umad_release_ca(&adapter);
+	return err;
+}
+
+static int scan_soft(struct hw_ids *ids)
+{
+	struct umad_device_node *devices = umad_get_ca_device_list();
+	int err = 0;
+
+	*ids = (struct hw_ids){ 0 };
+	for (const struct umad_device_node *device = devices; device && !err; device = device->next)
+		err = scan_soft_device(ids, device->ca_name);
+	umad_free_ca_device_list(devices);
+	return finish(ids, err);
+}
+
+int hw_scan(struct hw_ids *ids)
+{
+	return hw_is_attached() ? scan_soft(ids) : hw_scan_sysfs(ids, HW_SYSFS_CLASS);
+}
+
+/* Above 0 for any port that can be read. */
+static unsigned int merit(const struct hw_id *id)
+{
+	struct hw_reading reading;
+
+	if (hw_read(id, READ_LINK, &reading))
+		return 0;
+	return (LINK_IWARP - id->link_layer) * (PORT_ACTIVE + 1) + reading.state + 1;
+}
+
+int hw_choose(struct hw_id *id, const struct hw_ids *ids, const char *device, unsigned int number,
+	      struct error *error)
+{
+	bool device_found = false;
+	unsigned int best = 0;
+
+	for (size_t i = 0; i < ids->count; i++) {
+		const struct hw_id *candidate = &ids->items[i];
+		unsigned int value;
+
+		if (device && strcmp(candidate->device, device) != 0)
+			continue;
+		device_found = true;
+		value = number == HW_ANY_PORT || number == candidate->number ? merit(candidate) : 0;
+		if (value > best) {
+			best = value;
+			*id = *candidate;
+		}
+	}
+	if (best)
+		return 0;
+	if (!ids->count)
+		return error_set(error, ENODEV,
+				 "found no RDMA port; load the adapter's driver, "
+				 "or attach to a soft subnet with \"gsactl exec\"");
+	if (!device_found)
+		return error_set(error, ENODEV, "there is no adapter \"%s\"; the first one is %s",
+				 device, ids->items[0].device);
+	if (!device)
+		return error_set(error, ENODEV, "no adapter has a port %u", number);
+	return error_set(error, ENODEV, "%s has no port %u", device, number);
+}
+
+int hw_find(struct hw_id *id, const char *device, unsigned int number, struct error *error)
+{
+	struct hw_ids ids;
+	int err = hw_scan(&ids);
+
+	if (err)
+		return error_set(error, -err, "cannot list the RDMA ports: %s", strerror(-err));
+	err = hw_choose(id, &ids, device, number, error);
+	free(ids.items);
+	return err;
+}
