@@ -1,0 +1,8 @@
+# make test-vm      the tests that need a real kernel, in QEMU; TESTS=WORD as for make test
+.PHONY: test-vm
+
+test-vm:
+	@tests/support/packages install build test
+	@$(MAKE) --no-print-directory -j$(JOBS) all test-programs
+	@tests/vm/prepare >/dev/null
+	@BUILD=$(BUILD) JOBS=$(JOBS) SUITES=vm tests/run $(TESTS)
