@@ -27,4 +27,6 @@ enum drop_reason {
 #undef DROP_CONSTANT
 };
 
+#define NO_DROP DROP_COUNT
+
 const char *drop_name(enum drop_reason reason);

@@ -31,6 +31,7 @@ struct mad_transit {
 	uint64_t due; /* when a slow link lets it go */
 	uint32_t hops;
 	uint16_t slid, dlid, pkey;
+	uint8_t in_port; /* by which it entered its last node */
 };
 
 struct mad {

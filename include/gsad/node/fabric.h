@@ -42,7 +42,7 @@ static inline struct node_port *fabric_port_by_guid(const struct fabric *fabric,
 }
 
 /* @name is a description, a GUID or the file's identifier. An ambiguous one is refused. */
-int fabric_find_node(const struct fabric *fabric, const char *name, struct node **node,
+int fabric_find_node(const struct fabric *fabric, const char *name, struct node **found,
 		     struct error *error);
 
 /* @name is NODE:NUMBER. */

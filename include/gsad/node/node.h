@@ -31,6 +31,8 @@ struct node_port {
 		uint8_t supported, enabled, active;
 	} mellanox_speed;
 	struct link_rate cable; /* the best that the cable allows */
+	uint16_t known_lid;	/* what the stand-in gives it when it has none */
+	uint8_t known_lmc;
 
 	uint64_t guid;			/* of an end port */
 	uint64_t lease_end;		/* when M_Key protection lapses; 0 if no lease runs */

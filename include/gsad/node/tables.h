@@ -12,6 +12,7 @@
 
 /* Allocates the tables, after which no write can fail. Returns 0 or -ENOMEM. */
 int port_prepare_tables(struct node_port *port);
+void port_free_tables(struct node_port *port);
 
 uint16_t port_pkey_cap(const struct node_port *port);
 /* 0, which matches nothing, past the capacity. */

@@ -1,0 +1,185 @@
+#include "gsad/node/counters.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <strings.h>
+
+#include "gsad/util/time.h"
+
+struct port_counters {
+	uint64_t wide[COUNTER_COUNT];
+	uint64_t narrow[NARROW_COUNTERS];
+	uint64_t *ramps; /* per second, by counter; NULL until one is set */
+	uint64_t ramps_since;
+};
+
+const char *counter_name(enum counter counter)
+{
+	static const struct {
+		enum counter first;
+		const struct layout *layout;
+		size_t field;
+	} groups[] = {
+		{ COUNTER_RCV_DATA_SL, &rcv_data_sl_layout, 0 },
+		{ COUNTER_XMIT_DATA_SL, &xmit_data_sl_layout, 0 },
+		{ COUNTER_SYNC_HEADER_ERRORS, &speeds_counters_layout, 0 },
+		{ COUNTER_INACTIVE_DISCARDS, &xmit_discard_details_layout, 0 },
+		{ COUNTER_LOCAL_PHYSICAL_ERRORS, &rcv_error_details_layout, 0 },
+		{ COUNTER_UNICAST_XMIT_PACKETS, &port_counters_ext_layout,
+		  port_counters_ext_index_unicast_xmit_packets },
+		{ COUNTER_SYMBOL_ERRORS, &port_counters_layout, 0 },
+	};
+	size_t i = 0;
+
+	while (counter < groups[i].first)
+		i++;
+	return groups[i].layout->fields[groups[i].field + counter - groups[i].first].label;
+}
+
+int counter_find(const char *name, enum counter *counter)
+{
+	for (*counter = 0; *counter < COUNTER_COUNT; ++*counter)
+		if (!strcasecmp(name, counter_name(*counter)))
+			return 0;
+	return -ENOENT;
+}
+
+static uint64_t saturating_add(uint64_t a, uint64_t b)
+{
+	return a > UINT64_MAX - b ? UINT64_MAX : a + b;
+}
+
+/* Most ports only ever carry packets on SL 0, and need nothing more than their totals. */
+static uint64_t read_totals(const struct node_port *port, enum counter counter)
+{
+	switch (counter) {
+	case COUNTER_XMIT_DATA:
+	case COUNTER_XMIT_DATA_SL:
+		return port->transmitted.words;
+	case COUNTER_RCV_DATA:
+	case COUNTER_RCV_DATA_SL:
+		return port->received.words;
+	case COUNTER_XMIT_PACKETS:
+	case COUNTER_UNICAST_XMIT_PACKETS:
+		return port->transmitted.packets;
+	case COUNTER_RCV_PACKETS:
+	case COUNTER_UNICAST_RCV_PACKETS:
+		return port->received.packets;
+	default:
+		return 0;
+	}
+}
+
+static uint64_t ramped(const struct port_counters *counters, enum counter counter, uint64_t now)
+{
+	double amount;
+
+	if (!counters->ramps)
+		return 0;
+	amount = (double)counters->ramps[counter] * (double)(now - counters->ramps_since) / SECOND;
+	return amount < (double)UINT64_MAX ? (uint64_t)amount : UINT64_MAX;
+}
+
+uint64_t counter_read(const struct node_port *port, enum counter counter, enum counter_view view,
+		      uint64_t now)
+{
+	const struct port_counters *counters = port->counters;
+
+	if (!counters)
+		return read_totals(port, counter);
+	return saturating_add((view == VIEW_NARROW ? counters->narrow : counters->wide)[counter],
+			      ramped(counters, counter, now));
+}
+
+static void add(struct port_counters *counters, enum counter counter, uint64_t amount)
+{
+	counters->wide[counter] = saturating_add(counters->wide[counter], amount);
+	if (counter < NARROW_COUNTERS)
+		counters->narrow[counter] = saturating_add(counters->narrow[counter], amount);
+}
+
+int port_prepare_counters(struct node_port *port)
+{
+	if (port->counters)
+		return 0;
+	port->counters = calloc(1, sizeof(*port->counters));
+	if (!port->counters)
+		return -ENOMEM;
+	for (enum counter counter = 0; counter < COUNTER_COUNT; counter++)
+		add(port->counters, counter, read_totals(port, counter));
+	return 0;
+}
+
+void port_free_counters(struct node_port *port)
+{
+	if (port->counters)
+		free(port->counters->ramps);
+	free(port->counters);
+	port->counters = NULL;
+}
+
+/* Books what the ramps have added so far. */
+static void settle_ramps(struct port_counters *counters, uint64_t now)
+{
+	for (enum counter counter = 0; counters->ramps && counter < COUNTER_COUNT; counter++)
+		add(counters, counter, ramped(counters, counter, now));
+	counters->ramps_since = now;
+}
+
+void counter_write(struct node_port *port, enum counter counter, enum counter_view view,
+		   uint64_t value, uint64_t now)
+{
+	struct port_counters *counters = port->counters;
+
+	settle_ramps(counters, now);
+	(view == VIEW_NARROW ? counters->narrow : counters->wide)[counter] = value;
+}
+
+void counter_add(struct node_port *port, enum counter counter, uint64_t amount)
+{
+	if (!port_prepare_counters(port))
+		add(port->counters, counter, amount);
+}
+
+int counter_ramp(struct node_port *port, enum counter counter, uint64_t per_second, uint64_t now)
+{
+	struct port_counters *counters;
+
+	if (port_prepare_counters(port))
+		return -ENOMEM;
+	counters = port->counters;
+	settle_ramps(counters, now);
+	if (!counters->ramps)
+		counters->ramps = calloc(COUNTER_COUNT, sizeof(*counters->ramps));
+	if (!counters->ramps)
+		return -ENOMEM;
+	counters->ramps[counter] = per_second;
+	return 0;
+}
+
+uint64_t counter_ramp_rate(const struct node_port *port, enum counter counter)
+{
+	return port->counters && port->counters->ramps ? port->counters->ramps[counter] : 0;
+}
+
+void counters_count_traffic(struct node_port *from, uint8_t sl, struct port_traffic traffic)
+{
+	struct node_port *to = from->peer;
+
+	if (from->counters || (sl && !port_prepare_counters(from))) {
+		add(from->counters, COUNTER_XMIT_DATA, traffic.words);
+		add(from->counters, COUNTER_XMIT_DATA_SL + sl % SL_COUNT, traffic.words);
+		add(from->counters, COUNTER_XMIT_PACKETS, traffic.packets);
+		add(from->counters, COUNTER_UNICAST_XMIT_PACKETS, traffic.packets);
+	}
+	if (to->counters || (sl && !port_prepare_counters(to))) {
+		add(to->counters, COUNTER_RCV_DATA, traffic.words);
+		add(to->counters, COUNTER_RCV_DATA_SL + sl % SL_COUNT, traffic.words);
+		add(to->counters, COUNTER_RCV_PACKETS, traffic.packets);
+		add(to->counters, COUNTER_UNICAST_RCV_PACKETS, traffic.packets);
+	}
+	from->transmitted.packets += traffic.packets;
+	from->transmitted.words += traffic.words;
+	to->received.packets += traffic.packets;
+	to->received.words += traffic.words;
+}

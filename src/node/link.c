@@ -1,0 +1,241 @@
+#include "gsad/node/link.h"
+
+#include "gsad/node/counters.h"
+#include "gsad/node/switch.h"
+
+static struct speed_bits enabled_speeds(const struct node_port *port)
+{
+	return (struct speed_bits){
+		.base = port_info_speed_enabled(port->info),
+		.extended = port_info_speed_ext_enabled(port->info),
+		.extended2 = port_info_speed_ext2_enabled(port->info),
+		.mellanox = port->mellanox_speed.enabled,
+	};
+}
+
+static void enable_supported(struct node_port *port)
+{
+	uint8_t *info = port->info;
+
+	port_info_set_width_enabled(info, port_info_width_supported(info));
+	port_info_set_speed_enabled(info, port_info_speed_supported(info));
+	port_info_set_speed_ext_enabled(info, port_info_speed_ext_supported(info));
+	port_info_set_speed_ext2_enabled(info, port_info_speed_ext2_supported(info));
+	port->mellanox_speed.enabled = port->mellanox_speed.supported;
+}
+
+/* Each field that cannot name the speed shows its own fastest, as hardware does. */
+static void show_rate(struct node_port *port, struct link_rate rate)
+{
+	uint8_t *info = port->info;
+
+	port_info_set_width_active(info, (uint8_t)rate.width);
+	port_info_set_speed_active(info, speed_table[MIN(rate.speed, SPEED_QDR)].bit.base);
+	port_info_set_speed_ext_active(info, speed_table[MIN(rate.speed, SPEED_NDR)].bit.extended);
+	port_info_set_speed_ext2_active(info, speed_table[rate.speed].bit.extended2);
+	port->mellanox_speed.active = speed_table[rate.speed].bit.mellanox;
+}
+
+/* A switch's port 0 has no cable: it is always up, and as fast as it can be. */
+static void raise_port0(struct node_port *port)
+{
+	bool enhanced = switch_info_enhanced_port0(port->node->sw->info);
+
+	port_info_set_state(port->info, enhanced ? PORT_INIT : PORT_ACTIVE);
+	port_info_set_physical_state(port->info, PHYSICAL_LINK_UP);
+	show_rate(port, (struct link_rate){ WIDTH_4X, speed_fastest(enabled_speeds(port)) });
+}
+
+void link_power_on(struct node_port *port)
+{
+	enable_supported(port);
+	if (!port->number) {
+		raise_port0(port);
+		return;
+	}
+	port_info_set_state(port->info, PORT_DOWN);
+	port_info_set_physical_state(port->info, PHYSICAL_POLLING);
+	show_rate(port, (struct link_rate){ WIDTH_4X, SPEED_SDR });
+}
+
+/* Tools trust the newer widths and speeds only where the end port announces them. */
+static void announce(struct node_port *end, uint8_t widths, enum link_speed speed)
+{
+	uint16_t capabilities2 = port_info_capabilities2(end->info);
+
+	if (speed >= SPEED_FDR)
+		port_info_set_capabilities(end->info,
+					   port_info_capabilities(end->info) | CAP_EXTENDED_SPEEDS);
+	if (widths & WIDTH_2X)
+		capabilities2 |= CAP2_WIDTH_2X;
+	if (speed >= SPEED_HDR)
+		capabilities2 |= CAP2_HDR;
+	if (speed >= SPEED_NDR)
+		capabilities2 |= CAP2_NDR;
+	if (speed >= SPEED_XDR)
+		capabilities2 |= CAP2_EXTENDED_SPEEDS2 | CAP2_XDR;
+	port_info_set_capabilities2(end->info, capabilities2);
+}
+
+void link_support(struct node_port *port, struct link_rate rate)
+{
+	uint8_t *info = port->info;
+	uint8_t widths = (uint8_t)(port_info_width_supported(info) | WIDTH_1X | rate.width);
+	struct speed_bits speeds = {
+		.base = port_info_speed_supported(info),
+		.extended = port_info_speed_ext_supported(info),
+		.extended2 = port_info_speed_ext2_supported(info),
+	};
+
+	for (enum link_speed speed = SPEED_SDR; speed <= rate.speed; speed++) {
+		speeds.base |= speed_table[speed].bit.base;
+		speeds.extended |= speed_table[speed].bit.extended;
+		speeds.extended2 |= speed_table[speed].bit.extended2;
+		port->mellanox_speed.supported |= speed_table[speed].bit.mellanox;
+	}
+	widths |= WIDTH_4X;
+	if (rate.speed >= SPEED_HDR)
+		widths |= WIDTH_2X;
+
+	port_info_set_width_supported(info, widths);
+	port_info_set_speed_supported(info, speeds.base);
+	port_info_set_speed_ext_supported(info, speeds.extended);
+	port_info_set_speed_ext2_supported(info, speeds.extended2);
+	enable_supported(port);
+	announce(port_end_port(port), widths, rate.speed);
+}
+
+/* The best rate that the cable and both ends allow; its width is none if there is no such rate. */
+static struct link_rate negotiate(const struct node_port *a, const struct node_port *b)
+{
+	uint8_t widths = port_info_width_enabled(a->info) & port_info_width_enabled(b->info);
+	struct link_rate rate = { width_widest(widths), a->cable.speed };
+
+	while (width_lanes(rate.width) > width_lanes(a->cable.width)) {
+		widths &= (uint8_t)~rate.width;
+		rate.width = width_widest(widths);
+	}
+	while (!speed_in(enabled_speeds(a), rate.speed) ||
+	       !speed_in(enabled_speeds(b), rate.speed)) {
+		if (rate.speed == SPEED_SDR)
+			return (struct link_rate){ WIDTH_NONE, SPEED_SDR };
+		rate.speed--;
+	}
+	return rate;
+}
+
+static void announce_change(struct node_port *port, enum port_event event)
+{
+	if (port->node->sw)
+		switch_info_set_port_state_change(port->node->sw->info, true);
+	port_raise(port, event);
+}
+
+static void take_down(struct node_port *port)
+{
+	struct node_port *const ends[] = { port, port->peer };
+
+	if (!link_is_up(port))
+		return;
+	for (size_t i = 0; i < ARRAY_SIZE(ends); i++) {
+		port_info_set_state(ends[i]->info, PORT_DOWN);
+		port_info_set_physical_state(ends[i]->info,
+					     port_info_link_down_default(ends[i]->info));
+		counter_add(ends[i], COUNTER_LINK_DOWNED, 1);
+	}
+	for (size_t i = 0; i < ARRAY_SIZE(ends); i++)
+		announce_change(ends[i], EVENT_LINK_DOWN);
+}
+
+/* One end must poll, and the other poll or sleep. */
+static bool hear_each_other(const struct node_port *a, const struct node_port *b)
+{
+	enum physical_state ours = port_info_physical_state(a->info);
+	enum physical_state theirs = port_info_physical_state(b->info);
+
+	return !a->cut && MAX(ours, theirs) == PHYSICAL_POLLING;
+}
+
+static void train(struct node_port *port)
+{
+	struct node_port *const ends[] = { port, port->peer };
+	struct link_rate rate;
+
+	if (!port->peer || !hear_each_other(port, port->peer))
+		return;
+	rate = negotiate(port, port->peer);
+	if (!rate.width)
+		return;
+	for (size_t i = 0; i < ARRAY_SIZE(ends); i++) {
+		port_info_set_state(ends[i]->info, PORT_INIT);
+		port_info_set_physical_state(ends[i]->info, PHYSICAL_LINK_UP);
+		show_rate(ends[i], rate);
+	}
+	for (size_t i = 0; i < ARRAY_SIZE(ends); i++)
+		announce_change(ends[i], EVENT_LINK_UP);
+}
+
+void link_connect(struct node_port *a, struct node_port *b, struct link_rate rate)
+{
+	a->peer = b;
+	b->peer = a;
+	link_set_cable(a, rate);
+}
+
+void link_disconnect(struct node_port *port)
+{
+	struct node_port *peer = port->peer;
+
+	take_down(port);
+	port->cut = peer->cut = false;
+	port->peer = peer->peer = NULL;
+}
+
+void link_set_cable(struct node_port *port, struct link_rate rate)
+{
+	take_down(port);
+	port->cable = port->peer->cable = rate;
+	link_support(port, rate);
+	link_support(port->peer, rate);
+	train(port);
+}
+
+void link_set_cut(struct node_port *port, bool cut)
+{
+	port->cut = port->peer->cut = cut;
+	if (cut)
+		take_down(port);
+	else
+		train(port);
+}
+
+void link_restart(struct node_port *port, enum physical_state state)
+{
+	if (!port->number) {
+		raise_port0(port);
+		announce_change(port, EVENT_LINK_UP);
+		return;
+	}
+	take_down(port);
+	if (state != PHYSICAL_UNCHANGED)
+		port_info_set_physical_state(port->info, (uint8_t)state);
+	train(port);
+}
+
+void link_advance(struct node_port *port, enum port_state state)
+{
+	if (port_state(port) == state)
+		return;
+	port_info_set_state(port->info, (uint8_t)state);
+	if (state == PORT_ACTIVE)
+		port_raise(port, EVENT_ACTIVE);
+}
+
+void node_reboot(struct node *node)
+{
+	node_for_each_physical_port(port, node)
+		take_down(port);
+	node_reset(node);
+	node_for_each_physical_port(port, node)
+		train(port);
+}
