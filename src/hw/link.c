@@ -67,6 +67,12 @@ void hw_link_poll(struct hw_link *link)
 	schedule_poll(link);
 }
 
+void hw_link_set_poll_interval(struct hw_link *link, uint64_t interval)
+{
+	link->poll_interval = interval;
+	schedule_poll(link);
+}
+
 void hw_link_lose(struct hw_link *link)
 {
 	if (link->gone)

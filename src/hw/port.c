@@ -217,6 +217,12 @@ static int watch(struct hw_port *hw, struct error *error)
 	return 0;
 }
 
+void hw_port_set_depths(struct port *port, const struct gsa_settings *settings)
+{
+	port->send_depth = settings->send_depth;
+	port->recv_depth = MIN(settings->recv_depth, KERNEL_RECV_DEPTH);
+}
+
 static int join_core(struct hw_port *hw, struct core *core, const struct gsa_settings *settings,
 		     struct error *error)
 {
@@ -225,7 +231,7 @@ static int join_core(struct hw_port *hw, struct core *core, const struct gsa_set
 
 	if (err)
 		return error_set(error, -err, "%s: %s", hw->link->name, cause.text);
-	hw->port.recv_depth = MIN(hw->port.recv_depth, KERNEL_RECV_DEPTH);
+	hw_port_set_depths(&hw->port, settings);
 	return 0;
 }
 

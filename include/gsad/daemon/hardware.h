@@ -9,6 +9,8 @@
 #include "gsad/hw/port.h"
 
 extern const struct daemon_part hardware_part;
+/* What is served on the ports. The first also serves a soft subnet's nodes. */
+extern const struct daemon_part vendor_part, hardware_sma_part;
 
 /* Embedded in the follower. link->port is set before added() if the port could be opened. */
 struct link_follower {
@@ -16,12 +18,20 @@ struct link_follower {
 	void (*added)(struct link_follower *follower, struct hw_link *link);
 	/* Let go here of all that holds the device, or its removal waits. */
 	void (*removed)(struct link_follower *follower, struct hw_link *link);
+	/* Optional. As port_status(), but for a link that has no port. */
+	void (*status)(struct link_follower *follower, const struct hw_link *link, json_t *status);
 };
 
 /* For parts after hardware_part. Calls added() for the links that are there already. */
 void hardware_follow(struct daemon *daemon, struct link_follower *follower);
 /* Calls removed() for each link. Does nothing to a zeroed follower. */
 void hardware_unfollow(struct daemon *daemon, struct link_follower *follower);
+
+/* The settings for @port: with its overrides, if it is a hardware one. */
+void port_config(const struct daemon *daemon, const struct port *port, struct config_port *config);
+
+/* Why service_start() gave @err, and what to do. */
+const char *claim_refusal(int err);
 
 /*
  * Appends {"class", "served", "reason"} to the "classes" of a port's status. @reason says why it

@@ -22,13 +22,13 @@ struct hw_link {
 
 	/* For the owner. lost() says that the device has gone, and must not close the link itself.
 	 */
-	uint64_t poll_interval;
 	void (*lost)(struct hw_link *link);
 	void *owner;
 	bool gone;
 
 	struct event *verbs_event;
 	struct timer poll_timer;
+	uint64_t poll_interval;
 	struct hw_reading *last;
 };
 
@@ -42,6 +42,9 @@ void hw_link_close(struct hw_link *link);
  * Hardware has no event for a link that trains and waits in Init, so only this finds that.
  */
 void hw_link_poll(struct hw_link *link);
+
+/* For while it has no verbs device. The default is a second. */
+void hw_link_set_poll_interval(struct hw_link *link, uint64_t interval);
 
 /* After a device event: takes up a verbs device that has come, or sets `gone` if it is going. */
 void hw_link_check(struct hw_link *link);

@@ -1,0 +1,392 @@
+#include "gsad/daemon/hardware.h"
+
+#include <stdlib.h>
+
+#include "gsad/hw/hotplug.h"
+#include "gsad/io/log.h"
+#include "hardware_status.h"
+
+/* A device's events come in a burst, and udev needs a moment to hand over its files. */
+#define SETTLE_TIME (200 * MILLISECOND)
+
+/* A port that the last scan found. */
+struct slot {
+	struct list link;
+	struct hardware *hardware;
+	struct hw_id id;
+	struct hw_link *hw; /* NULL if it is not selected, or cannot be read */
+	struct port_listener listener;
+	struct error trouble; /* why it carries no MADs, as last logged */
+};
+
+struct hardware {
+	struct daemon *daemon;
+	struct hotplug hotplug;
+	struct timer scan_timer;
+	struct list slots; /* in the order of the scan */
+	struct list followers;
+	bool waiting; /* for a first port, and has said so */
+};
+
+static void scan(struct timer *timer);
+
+static void scan_soon(struct hardware *hardware)
+{
+	struct timers *timers = &hardware->daemon->loop.timers;
+	struct timer *timer = &hardware->scan_timer;
+
+	if (!timer_running(timer) || timer->due > timers_now(timers) + SETTLE_TIME)
+		timer_start(timers, timer, SETTLE_TIME, scan);
+}
+
+static void devices_changed(struct hotplug *hotplug)
+{
+	scan_soon(container_of(hotplug, struct hardware, hotplug));
+}
+
+static void link_lost(struct hw_link *link)
+{
+	scan_soon(link->owner);
+}
+
+static void log_event(struct port_listener *listener, struct node_port *local,
+		      enum port_event event)
+{
+	const char *name = container_of(listener, struct slot, listener)->hw->name;
+
+	if (event == EVENT_LINK_DOWN)
+		log_notice("%s: the link is down", name);
+	else if (event == EVENT_ACTIVE)
+		log_notice("%s: the port is Active", name);
+	else if (event == EVENT_LID_CHANGE)
+		log_info("%s: the LID is now %u", name, port_lid(local));
+	else if (event == EVENT_SM_CHANGE)
+		log_info("%s: the manager's LID is now %u", name, port_info_sm_lid(local->info));
+	else if (event == EVENT_PKEY_CHANGE)
+		log_info("%s: the partitions have changed", name);
+}
+
+void port_config(const struct daemon *daemon, const struct port *port, struct config_port *config)
+{
+	const struct hw_id *id = daemon->subnet ? NULL : &hw_port_link(port)->id;
+
+	config_for_port(&daemon->config, id ? id->device : "", id ? id->number : 0, config);
+}
+
+static struct gsa_settings slot_settings(const struct slot *slot)
+{
+	struct config_port config;
+
+	config_for_port(&slot->hardware->daemon->config, slot->id.device, slot->id.number, &config);
+	return (struct gsa_settings){
+		.send_depth = config.gsa.send_queue_depth,
+		.recv_depth = config.gsa.recv_queue_depth,
+		.buffers_per_port = config.gsa.prealloc_buffers_per_port,
+		.reserve_per_port = config.gsa.min_buffers_per_port,
+		.max_buffers = config.gsa.max_recv_buffers,
+	};
+}
+
+static void announce(struct slot *slot)
+{
+	struct link_follower *follower;
+
+	if (slot->hw->port)
+		daemon_add_port(slot->hardware->daemon, slot->hw->port);
+	list_for_each(follower, &slot->hardware->followers, link)
+		follower->added(follower, slot->hw);
+}
+
+static void withdraw(struct slot *slot)
+{
+	struct link_follower *follower;
+
+	list_for_each(follower, &slot->hardware->followers, link)
+		follower->removed(follower, slot->hw);
+}
+
+static void close_slot(struct slot *slot)
+{
+	if (!slot->hw)
+		return;
+	withdraw(slot);
+	if (slot->hw->port)
+		daemon_remove_port(slot->hardware->daemon, slot->hw->port);
+	hw_port_close(slot->hw);
+	hw_link_close(slot->hw);
+	slot->hw = NULL;
+}
+
+static void remove_slot(struct slot *slot)
+{
+	close_slot(slot);
+	list_remove(&slot->link);
+	free(slot);
+}
+
+/* Says it once, however many scans find the same. */
+static void note_trouble(struct slot *slot, int priority, const struct error *error)
+{
+	if (strcmp(slot->trouble.text, error->text) != 0)
+		log_message(priority, "%s", error->text);
+	slot->trouble = *error;
+}
+
+static bool open_link(struct slot *slot)
+{
+	struct error error;
+
+	if (hw_link_open(&slot->hw, &slot->hardware->daemon->loop, &slot->id, &error)) {
+		note_trouble(slot, LOG_WARNING, &error);
+		return false;
+	}
+	slot->hw->lost = link_lost;
+	slot->hw->owner = slot->hardware;
+	slot->listener.event = log_event;
+	list_append(&slot->hw->listeners, &slot->listener.link);
+	return true;
+}
+
+static bool open_port(struct slot *slot)
+{
+	const struct gsa_settings settings = slot_settings(slot);
+	struct hw_link *hw = slot->hw;
+	struct error error;
+	int err = hw_port_open(hw, &slot->hardware->daemon->core, &settings, &error);
+
+	if (err) {
+		note_trouble(slot, err == -EOPNOTSUPP ? LOG_INFO : LOG_WARNING, &error);
+		return false;
+	}
+	slot->trouble.text[0] = '\0';
+	log_info("%s: serving this %s port, which is %s", hw->name,
+		 link_layer_name(hw->id.link_layer), port_state_name(port_state(hw->local)));
+	return true;
+}
+
+/* Brings a slot as far as the settings and the kernel allow. */
+static void update_slot(struct slot *slot)
+{
+	const struct config *config = &slot->hardware->daemon->config;
+	const struct gsa_settings settings = slot_settings(slot);
+	struct error error;
+
+	if (!config_serves_port(config, slot->id.device, slot->id.number)) {
+		close_slot(slot);
+		error_format(&error, "%s/%u: left out by [ports] in gsa.conf", slot->id.device,
+			     slot->id.number);
+		note_trouble(slot, LOG_INFO, &error);
+		return;
+	}
+	if (!slot->hw) {
+		if (!open_link(slot))
+			return;
+		open_port(slot);
+		announce(slot);
+	} else if (slot->hw->port) {
+		hw_port_set_depths(slot->hw->port, &settings);
+	} else if (open_port(slot)) {
+		withdraw(slot);
+		announce(slot);
+	}
+	/* A little behind the health poll, which then does the work and saves a wake-up. */
+	hw_link_set_poll_interval(slot->hw, config->health.interval + config->health.interval / 4);
+}
+
+static bool same_port(const struct hw_id *a, const struct hw_id *b)
+{
+	return strcmp(a->device, b->device) == 0 && a->number == b->number &&
+	       a->link_layer == b->link_layer && a->instance == b->instance;
+}
+
+static bool is_present(struct slot *slot, const struct hw_ids *ids)
+{
+	for (size_t i = 0; i < ids->count; i++) {
+		if (!same_port(&slot->id, &ids->items[i]))
+			continue;
+		if (slot->hw)
+			hw_link_check(slot->hw);
+		return !slot->hw || !slot->hw->gone;
+	}
+	return false;
+}
+
+static void remove_absent(struct hardware *hardware, const struct hw_ids *ids)
+{
+	struct slot *slot;
+
+	list_for_each_safe(slot, &hardware->slots, link) {
+		if (is_present(slot, ids))
+			continue;
+		if (slot->hw)
+			log_notice("%s: the port has gone", slot->hw->name);
+		remove_slot(slot);
+	}
+}
+
+/* Finds or makes the slot, and puts it last. NULL if out of memory. */
+static struct slot *place_slot(struct hardware *hardware, const struct hw_id *id)
+{
+	struct slot *slot;
+
+	list_for_each(slot, &hardware->slots, link) {
+		if (!same_port(&slot->id, id))
+			continue;
+		list_remove(&slot->link);
+		list_append(&hardware->slots, &slot->link);
+		return slot;
+	}
+	slot = calloc(1, sizeof(*slot));
+	if (slot) {
+		slot->hardware = hardware;
+		slot->id = *id;
+		list_append(&hardware->slots, &slot->link);
+	}
+	return slot;
+}
+
+static int update_slots(struct hardware *hardware, const struct hw_ids *ids)
+{
+	bool serving = false;
+
+	remove_absent(hardware, ids);
+	for (size_t i = 0; i < ids->count; i++) {
+		struct slot *slot = place_slot(hardware, &ids->items[i]);
+
+		if (!slot)
+			return -ENOMEM;
+		update_slot(slot);
+		serving |= slot->hw != NULL;
+	}
+	if (!serving && !hardware->waiting)
+		log_notice(ids->count ? "no RDMA port to serve yet; waiting for one"
+				      : "no RDMA port yet; waiting for one. "
+					"For a subnet that needs no hardware, use --topology");
+	hardware->waiting = !serving;
+	return 0;
+}
+
+static void scan(struct timer *timer)
+{
+	struct hardware *hardware = container_of(timer, struct hardware, scan_timer);
+	struct daemon *daemon = hardware->daemon;
+	struct hw_ids ids;
+	int err = hw_scan(&ids);
+
+	if (!err)
+		err = update_slots(hardware, &ids);
+	free(ids.items);
+	if (err)
+		log_error("cannot list the RDMA ports: %s", strerror(-err));
+	if (err || (!hardware->hotplug.readable && !hw_is_attached()))
+		timer_start(&daemon->loop.timers, timer, daemon->config.health.interval, scan);
+}
+
+static int start(void *state, struct daemon *daemon, struct error *error)
+{
+	struct hardware *hardware = state;
+
+	hardware->daemon = daemon;
+	list_init(&hardware->slots);
+	list_init(&hardware->followers);
+	/* Events first, or a device that comes during the scan would be missed. */
+	if (!hw_is_attached() &&
+	    hotplug_start(&hardware->hotplug, &daemon->loop, devices_changed, error))
+		log_warning("%s; looking for ports at every health poll instead", error->text);
+	scan(&hardware->scan_timer);
+	return 0;
+}
+
+static void stop(void *state)
+{
+	struct hardware *hardware = state;
+	struct slot *slot;
+
+	list_for_each_safe(slot, &hardware->slots, link)
+		remove_slot(slot);
+	timer_stop(&hardware->daemon->loop.timers, &hardware->scan_timer);
+	hotplug_stop(&hardware->hotplug);
+}
+
+static void reload(void *state)
+{
+	struct hardware *hardware = state;
+
+	scan(&hardware->scan_timer);
+}
+
+static json_t *describe_other_port(const struct slot *slot)
+{
+	char name[PORT_NAME_SIZE];
+	struct link_follower *follower;
+	/* The message starts with the port's name. */
+	const char *reason = strstr(slot->trouble.text, ": ");
+	json_t *status;
+
+	snprintf(name, sizeof(name), "%s/%u", slot->id.device, slot->id.number);
+	status = json_pack("{s:o, s:s, s:o, s:[]}", "name", json_text(name, sizeof(name)),
+			   "link_layer", link_layer_name(slot->id.link_layer), "reason",
+			   json_text(reason ? reason + 2 : "", sizeof(slot->trouble.text)),
+			   "classes");
+	if (!status || !slot->hw)
+		return status;
+	status_add_link(status, slot->hw);
+	list_for_each(follower, &slot->hardware->followers, link)
+		if (follower->status)
+			follower->status(follower, slot->hw, status);
+	return status;
+}
+
+static void add_status(void *state, json_t *status)
+{
+	struct hardware *hardware = state;
+	json_t *others = json_array();
+	struct slot *slot;
+
+	list_for_each(slot, &hardware->slots, link)
+		if (!slot->hw || !slot->hw->port)
+			json_array_append_new(others, describe_other_port(slot));
+	json_object_set_new(status, "other_ports", others);
+}
+
+static void add_port_status(void *state UNUSED, const struct port *port, json_t *status)
+{
+	status_add_link(status, hw_port_link(port));
+}
+
+const struct daemon_part hardware_part = {
+	.name = "hardware",
+	.modes = MODE_HARDWARE,
+	.state_size = sizeof(struct hardware),
+	.start = start,
+	.stop = stop,
+	.reload = reload,
+	.status = add_status,
+	.port_status = add_port_status,
+};
+
+void hardware_follow(struct daemon *daemon, struct link_follower *follower)
+{
+	struct hardware *hardware = daemon_part_state(daemon, &hardware_part);
+	struct slot *slot;
+
+	list_append(&hardware->followers, &follower->link);
+	list_for_each(slot, &hardware->slots, link)
+		if (slot->hw)
+			follower->added(follower, slot->hw);
+}
+
+void hardware_unfollow(struct daemon *daemon, struct link_follower *follower)
+{
+	struct hardware *hardware;
+	struct slot *slot;
+
+	if (!follower->link.next)
+		return;
+	hardware = daemon_part_state(daemon, &hardware_part);
+	list_for_each(slot, &hardware->slots, link)
+		if (slot->hw)
+			follower->removed(follower, slot->hw);
+	list_remove(&follower->link);
+	follower->link = (struct list){ 0 };
+}
