@@ -39,7 +39,7 @@ PROGRAMS := $(patsubst src/%/main.c,$(BUILD)/bin/%,$(subst /daemon/,/gsad/,$(wil
 .DELETE_ON_ERROR:
 .SECONDARY:
 
-all: $(PROGRAMS) $(if $(wildcard src/preload/*.c),$(PRELOAD))
+all: $(ARCHIVE) $(PROGRAMS) $(if $(wildcard src/preload/*.c),$(PRELOAD))
 
 $(BUILD)/obj/%.o: %.c
 	@mkdir -p $(@D)
@@ -58,7 +58,7 @@ $(BUILD)/bin/%: $(BUILD)/obj/src/%/main.o $(ARCHIVE)
 
 # ASan cannot be preloaded into programs that were built without it.
 $(PRELOAD) $(BUILD)/obj/src/preload/%.o: SANITIZERS := $(filter-out %=address,$(SANITIZERS))
-$(BUILD)/obj/src/preload/%.o: ALL_CFLAGS += -fPIC -fexceptions
+$(BUILD)/obj/src/preload/%.o: ALL_CFLAGS += -fPIC
 
 $(PRELOAD): $(call objects,src/preload/*.c) | src/preload/libgsad-umad.map
 	$(link) -shared -Wl,-z,defs,--version-script=$|

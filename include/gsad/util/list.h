@@ -37,14 +37,14 @@ static inline void list_remove(struct list *link)
 }
 
 /* The list must not be empty. */
-#define list_first(list, type, member) container_of((list)->next, type, member)
+#define list_first(head, type, member) container_of((head)->next, type, member)
 
-#define list_for_each(item, list, member)                                                       \
-	for ((item) = list_first(list, __typeof__(*(item)), member); &(item)->member != (list); \
+#define list_for_each(item, head, member)                                                       \
+	for ((item) = list_first(head, __typeof__(*(item)), member); &(item)->member != (head); \
 	     (item) = list_first(&(item)->member, __typeof__(*(item)), member))
 
 /* The body may remove @item, and no other. */
-#define list_for_each_safe(item, list, member)                                                     \
-	for (struct list *link_ = (list)->next, *next_ = link_->next;                              \
-	     link_ != (list) && ((item) = container_of(link_, __typeof__(*(item)), member), true); \
+#define list_for_each_safe(item, head, member)                                                     \
+	for (struct list *link_ = (head)->next, *next_ = link_->next;                              \
+	     link_ != (head) && ((item) = container_of(link_, __typeof__(*(item)), member), true); \
 	     link_ = next_, next_ = link_->next)
