@@ -2,12 +2,13 @@
 
 #include <infiniband/verbs.h>
 
-#include "../support/test.h"
+#include "gsad/util/macros.h"
 #include "gsad/wire/rate.h"
+#include "support/test.h"
 
-#define RATE_1600_GBPS 25
+#define RATE_1200_GBPS 24
 
-static void test_delay_agrees_with_libibverbs_multiples(void **state UNUSED)
+TEST(test_delay_agrees_with_libibverbs_multiples)
 {
 	unsigned int pairs = 0;
 
@@ -19,16 +20,16 @@ static void test_delay_agrees_with_libibverbs_multiples(void **state UNUSED)
 	assert_int_equal(pairs, 81);
 }
 
-static void test_delay_of_rates_that_have_no_multiple(void **state UNUSED)
+TEST(test_delay_of_rates_that_have_no_multiple)
 {
 	assert_int_equal(static_rate_delay(IBV_RATE_56_GBPS, IBV_RATE_14_GBPS), 3);
 	assert_int_equal(static_rate_delay(IBV_RATE_112_GBPS, IBV_RATE_56_GBPS), 1);
 	assert_int_equal(static_rate_delay(IBV_RATE_100_GBPS, IBV_RATE_40_GBPS), 2);
 	assert_int_equal(static_rate_delay(IBV_RATE_200_GBPS, IBV_RATE_56_GBPS), 3);
-	assert_int_equal(static_rate_delay(RATE_1600_GBPS, IBV_RATE_2_5_GBPS), 639);
+	assert_int_equal(static_rate_delay(RATE_1200_GBPS, IBV_RATE_2_5_GBPS), 479);
 }
 
-static void test_no_delay_unless_the_path_is_slower(void **state UNUSED)
+TEST(test_no_delay_unless_the_path_is_slower)
 {
 	assert_int_equal(static_rate_delay(IBV_RATE_100_GBPS, 0), 0);
 	assert_int_equal(static_rate_delay(0, IBV_RATE_10_GBPS), 0);
@@ -36,7 +37,7 @@ static void test_no_delay_unless_the_path_is_slower(void **state UNUSED)
 	assert_int_equal(static_rate_delay(IBV_RATE_60_GBPS, IBV_RATE_56_GBPS), 0);
 }
 
-static void test_steps_and_their_reverse(void **state UNUSED)
+TEST(test_steps_and_their_reverse)
 {
 	static const struct {
 		const char *adapter;

@@ -26,7 +26,10 @@ enum tavor_step {
 
 struct rate_adapter {
 	const char *name;
-	enum { ADAPTER_MEMFREE, ADAPTER_TAVOR } family;
+	enum {
+		ADAPTER_MEMFREE,
+		ADAPTER_TAVOR
+	} family;
 	uint8_t support; /* a bit for each step that the firmware has */
 };
 
