@@ -7,6 +7,15 @@ static const char *identifier(const struct draft *draft, uint32_t node)
 	return draft->topology->nodes[node].identifier;
 }
 
+static bool has_origin(const struct draft *draft)
+{
+	for (uint32_t i = 0; i < draft->topology->node_count; i++) {
+		if (draft->topology->nodes[i].guid == draft->origin_guid)
+			return true;
+	}
+	return !draft->origin_place.line;
+}
+
 static bool has_adapter(const struct topology *topology)
 {
 	for (uint32_t i = 0; i < topology->node_count; i++) {
@@ -42,6 +51,11 @@ static int check_complete(struct draft *draft)
 	uint32_t last = draft->topology->node_count - 1;
 	bool adapters = has_adapter(draft->topology);
 
+	if (!adapters && !has_origin(draft))
+		return draft_fail(
+			draft, draft->end,
+			"the file is truncated: it describes no adapter, nor the node of %s",
+			draft_refer(draft, draft->end, draft->origin_place).text);
 	for (uint32_t i = 0; i < draft->link_count; i++) {
 		const struct draft_link *link = &draft->links[i];
 		int status = 0;

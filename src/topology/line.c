@@ -147,13 +147,14 @@ static int parse_node_comment(char *text, struct line *line, struct error *error
 	char *end, *rest;
 	uint64_t zero;
 
-	text = skip_blanks(text);
 	line->dumped = take_char(&text, '"');
 	end = line->dumped ? strrchr(text, '"') : end_of_bare_description(text);
 	if (!end)
 		return refuse("the description lacks its closing quote");
 	rest = end + !!*end;
 	*end = '\0';
+	if (!line->dumped)
+		text = skip_blanks(text);
 	if (line->dumped || *text)
 		line->description = unescape(text);
 	text = rest;

@@ -1,0 +1,55 @@
+/* gsa.conf: what loads is consistent, and prints as a file that loads to the same settings. */
+#include "fuzz/message.h"
+#include "gsad/daemon/config.h"
+#include "support/scratch.h"
+
+static char *print(const struct config *config)
+{
+	char *text;
+	size_t size;
+	FILE *out = open_memstream(&text, &size);
+
+	require(out);
+	config_print(config, out);
+	require(!fclose(out));
+	return text;
+}
+
+static void require_round_trip(const struct config *config)
+{
+	static struct config again;
+	char *first = print(config), *second;
+	char *hidden = strstr(first, "SMKey = (hidden)");
+	struct error error;
+
+	require(hidden);
+	*hidden = '#';
+	require(!config_load(&again, scratch_text(first), &error));
+	*hidden = 'S';
+	second = print(&again);
+	require(!strcmp(first, second));
+	free(first);
+	free(second);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+	static struct config config, running;
+	struct config_port port;
+	struct error error;
+	char names[32];
+
+	if (config_load(&config, scratch_file(data, size), &error)) {
+		require_clean(error.text);
+		return 0;
+	}
+	config_serves_port(&config, "mlx5_0", 1);
+	config_for_port(&config, "mlx5_0", 1, &port);
+	require(port.gsa.min_buffers_per_port >= 1);
+	require(port.gsa.min_buffers_per_port <= port.gsa.prealloc_buffers_per_port);
+	require(port.gsa.prealloc_buffers_per_port <= port.gsa.max_recv_buffers);
+	config_init(&running);
+	config_update(&running, &config, names, sizeof(names));
+	require_round_trip(&config);
+	return 0;
+}

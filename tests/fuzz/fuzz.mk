@@ -1,0 +1,35 @@
+# make fuzz [DURATION=SECONDS] [TARGETS='NAME...'] runs each libFuzzer target in turn.
+# make test replays the corpus through the same targets, built without libFuzzer.
+FUZZ_NAMES := $(patsubst tests/fuzz/%_fuzz.c,%,$(wildcard tests/fuzz/*_fuzz.c))
+FUZZ_BUILD := build/fuzz
+FUZZ_SANITIZERS := -fsanitize=fuzzer-no-link -fsanitize=address -fsanitize=undefined \
+	-fno-sanitize-recover=all
+
+.PHONY: fuzz
+
+test-programs: $(FUZZ_NAMES:%=$(BUILD)/tests/fuzz/%_replay)
+
+fuzz: TARGETS ?= $(FUZZ_NAMES)
+fuzz: DURATION ?= 60
+fuzz:
+	@tests/support/packages install build test clang libclang-rt-dev
+	@$(MAKE) --no-print-directory -j$(JOBS) CC=clang BUILD=$(FUZZ_BUILD) \
+		SANITIZERS='$(FUZZ_SANITIZERS)' CFLAGS='-O2 -g -fno-omit-frame-pointer' \
+		$(TARGETS:%=$(FUZZ_BUILD)/tests/fuzz/%_fuzzer)
+	@tests/fuzz/run $(FUZZ_BUILD) $(DURATION) $(TARGETS)
+
+# Code that several targets share is any other file here.
+FUZZ_SHARED := $(BUILD)/obj/libfuzz.a
+
+$(FUZZ_SHARED): $(filter-out %_fuzz.o %/replay.o,$(call objects,tests/fuzz/*.c))
+	$(call quiet,AR,$@)mkdir -p $(@D) && rm -f $@ && $(AR) qcs $@ $^
+
+# tests.mk is read before this file, and names the support library.
+$(BUILD)/tests/fuzz/%_replay: $(BUILD)/obj/tests/fuzz/%_fuzz.o $(BUILD)/obj/tests/fuzz/replay.o \
+		$(FUZZ_SHARED) $(SUPPORT) $(ARCHIVE)
+	$(link) $(FUZZ_LDFLAGS) $(TEST_LDLIBS) $(LDLIBS)
+
+$(BUILD)/tests/fuzz/%_fuzzer: $(BUILD)/obj/tests/fuzz/%_fuzz.o $(FUZZ_SHARED) $(SUPPORT) $(ARCHIVE)
+	$(link) -fsanitize=fuzzer $(FUZZ_LDFLAGS) $(TEST_LDLIBS) $(LDLIBS)
+
+$(BUILD)/tests/fuzz/topology_%: FUZZ_LDFLAGS := -Wl,--wrap=textfile_open
