@@ -235,8 +235,9 @@ static int parse_link_comment(char *text, struct line *line, struct error *error
 	if (take_char(&text, '"')) {
 		line->dumped = true;
 		text = strrchr(text, '"');
-		if (!text++)
+		if (!text)
 			return refuse("the description lacks its closing quote");
+		text++;
 	}
 	for (char *word; !line->rate.width && (word = strsep(&text, BLANKS));) {
 		status = parse_option(&word, line, error);

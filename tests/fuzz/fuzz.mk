@@ -14,7 +14,7 @@ fuzz: DURATION ?= 60
 fuzz:
 	@tests/support/packages install build test clang libclang-rt-dev
 	@$(MAKE) --no-print-directory -j$(JOBS) CC=clang BUILD=$(FUZZ_BUILD) \
-		SANITIZERS='$(FUZZ_SANITIZERS)' CFLAGS='-O2 -g -fno-omit-frame-pointer' \
+		SANITIZERS='$(FUZZ_SANITIZERS)' CFLAGS='-w -O2 -g -fno-omit-frame-pointer' \
 		$(TARGETS:%=$(FUZZ_BUILD)/tests/fuzz/%_fuzzer)
 	@tests/fuzz/run $(FUZZ_BUILD) $(DURATION) $(TARGETS)
 
