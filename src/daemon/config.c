@@ -7,7 +7,7 @@
 #define SECTION(name)                                                              \
 	{                                                                          \
 		offsetof(struct config, name), offsetof(struct config_port, name), \
-			sizeof(struct config_##name)                               \
+			sizeof(((struct config *)NULL)->name)                      \
 	}
 
 /* Where the sections of struct config_port come from. */
@@ -101,14 +101,14 @@ void config_overlay(const struct config *config, const char *port, struct config
 void config_for_port(const struct config *config, const char *device, unsigned int number,
 		     struct config_port *port)
 {
-	struct config_gsa *gsa = &port->gsa;
+	struct gsa_settings *gsa = &port->gsa;
 	char name[CONFIG_PORT_NAME_SIZE];
 
 	snprintf(name, sizeof(name), "%s/%u", device, number);
 	config_overlay(config, name, port);
 	/* Each section was checked by itself, but two patterns may meet in this port. */
-	gsa->prealloc_buffers_per_port = MIN(gsa->prealloc_buffers_per_port, gsa->max_recv_buffers);
-	gsa->min_buffers_per_port = MIN(gsa->min_buffers_per_port, gsa->prealloc_buffers_per_port);
+	gsa->buffers_per_port = MIN(gsa->buffers_per_port, gsa->max_buffers);
+	gsa->reserve_per_port = MIN(gsa->reserve_per_port, gsa->buffers_per_port);
 }
 
 /* The first override of @option from *@index on, or NULL. */

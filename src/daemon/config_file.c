@@ -275,7 +275,7 @@ static int parse(struct loader *loader)
 					   "expected \"Key = value\", a [section] or a # comment"));
 }
 
-/* The later of the lines that set two fields of struct config_gsa. */
+/* The later of the lines that set two fields of struct gsa_settings. */
 static unsigned int later_line(const struct loader *loader, size_t a, size_t b)
 {
 	unsigned int line = 0;
@@ -290,26 +290,25 @@ static unsigned int later_line(const struct loader *loader, size_t a, size_t b)
 }
 
 /* @line is 0 for [gsa] itself. */
-static int check_buffers(struct loader *loader, const struct config_gsa *gsa, unsigned int line)
+static int check_buffers(struct loader *loader, const struct gsa_settings *gsa, unsigned int line)
 {
 	size_t other;
 
-	if (gsa->min_buffers_per_port > gsa->prealloc_buffers_per_port) {
-		other = offsetof(struct config_gsa, min_buffers_per_port);
+	if (gsa->reserve_per_port > gsa->buffers_per_port) {
+		other = offsetof(struct gsa_settings, reserve_per_port);
 		error_format(loader->error,
 			     "MinBuffersToPostPerPort (%u) exceeds PreAllocRecvBuffersPerPort (%u)",
-			     gsa->min_buffers_per_port, gsa->prealloc_buffers_per_port);
-	} else if (gsa->prealloc_buffers_per_port > gsa->max_recv_buffers) {
-		other = offsetof(struct config_gsa, max_recv_buffers);
+			     gsa->reserve_per_port, gsa->buffers_per_port);
+	} else if (gsa->buffers_per_port > gsa->max_buffers) {
+		other = offsetof(struct gsa_settings, max_buffers);
 		error_format(loader->error,
 			     "PreAllocRecvBuffersPerPort (%u) exceeds MaxRecvBuffers (%u)",
-			     gsa->prealloc_buffers_per_port, gsa->max_recv_buffers);
+			     gsa->buffers_per_port, gsa->max_buffers);
 	} else {
 		return 0;
 	}
 	if (!line)
-		line = later_line(loader, other,
-				  offsetof(struct config_gsa, prealloc_buffers_per_port));
+		line = later_line(loader, other, offsetof(struct gsa_settings, buffers_per_port));
 	return textfile_blame(textfile_name(loader->file), line, -EINVAL, loader->error);
 }
 
@@ -322,8 +321,8 @@ static int check(struct loader *loader)
 		size_t offset = config_options[config->overrides[i].option].offset;
 		struct config_port settings;
 
-		if (offset != offsetof(struct config, gsa.min_buffers_per_port) &&
-		    offset != offsetof(struct config, gsa.prealloc_buffers_per_port))
+		if (offset != offsetof(struct config, gsa.reserve_per_port) &&
+		    offset != offsetof(struct config, gsa.buffers_per_port))
 			continue;
 		config_overlay(config, config->overrides[i].port, &settings);
 		status = check_buffers(loader, &settings.gsa, loader->override_lines[i]);

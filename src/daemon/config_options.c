@@ -13,15 +13,15 @@
 	sizeof(((struct config *)NULL)->section.field)
 
 const struct config_option config_options[] = {
-	{ FIELD(gsa, send_queue_depth), "SendQDepth",
+	{ FIELD(gsa, send_depth), "SendQDepth",
 	  OPTION_NUMBER, "8192", PORT, 1, MAX_COUNT },
-	{ FIELD(gsa, recv_queue_depth), "RecvQDepth",
+	{ FIELD(gsa, recv_depth), "RecvQDepth",
 	  OPTION_NUMBER, "8192", PORT, 1, MAX_COUNT },
-	{ FIELD(gsa, prealloc_buffers_per_port), "PreAllocRecvBuffersPerPort",
+	{ FIELD(gsa, buffers_per_port), "PreAllocRecvBuffersPerPort",
 	  OPTION_NUMBER, "500", PORT | RESTART, 1, MAX_COUNT },
-	{ FIELD(gsa, min_buffers_per_port), "MinBuffersToPostPerPort",
+	{ FIELD(gsa, reserve_per_port), "MinBuffersToPostPerPort",
 	  OPTION_NUMBER, "60", PORT | RESTART, 1, MAX_COUNT },
-	{ FIELD(gsa, max_recv_buffers), "MaxRecvBuffers",
+	{ FIELD(gsa, max_buffers), "MaxRecvBuffers",
 	  OPTION_NUMBER, "8000", RESTART, 2, MAX_COUNT },
 	{ FIELD(gsa, full_packet_dump), "FullPacketDump",
 	  OPTION_BOOL, "no", 0, 0, 0 },

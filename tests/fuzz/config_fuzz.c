@@ -45,9 +45,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	}
 	config_serves_port(&config, "mlx5_0", 1);
 	config_for_port(&config, "mlx5_0", 1, &port);
-	require(port.gsa.min_buffers_per_port >= 1);
-	require(port.gsa.min_buffers_per_port <= port.gsa.prealloc_buffers_per_port);
-	require(port.gsa.prealloc_buffers_per_port <= port.gsa.max_recv_buffers);
+	require(port.gsa.reserve_per_port >= 1);
+	require(port.gsa.reserve_per_port <= port.gsa.buffers_per_port);
+	require(port.gsa.buffers_per_port <= port.gsa.max_buffers);
 	config_init(&running);
 	config_update(&running, &config, names, sizeof(names));
 	require_round_trip(&config);

@@ -40,11 +40,11 @@ static const char *printed(void)
 TEST(the_defaults_are_the_designed_ones)
 {
 	config_init(&config);
-	assert_int_equal(config.gsa.send_queue_depth, 8192);
-	assert_int_equal(config.gsa.recv_queue_depth, 8192);
-	assert_int_equal(config.gsa.prealloc_buffers_per_port, 500);
-	assert_int_equal(config.gsa.min_buffers_per_port, 60);
-	assert_int_equal(config.gsa.max_recv_buffers, 8000);
+	assert_int_equal(config.gsa.send_depth, 8192);
+	assert_int_equal(config.gsa.recv_depth, 8192);
+	assert_int_equal(config.gsa.buffers_per_port, 500);
+	assert_int_equal(config.gsa.reserve_per_port, 60);
+	assert_int_equal(config.gsa.max_buffers, 8000);
 	assert_false(config.gsa.full_packet_dump);
 	assert_int_equal(config.sa.sm_key, 1);
 	assert_string_equal(config.metrics.address, "127.0.0.1");
@@ -84,8 +84,8 @@ TEST(untidy_files_read_like_clean_ones)
 
 	for (size_t i = 0; i < ARRAY_SIZE(forms); i++) {
 		load(&config, forms[i]);
-		assert_int_equal(config.gsa.send_queue_depth, 100);
-		assert_int_equal(config.gsa.recv_queue_depth, 10);
+		assert_int_equal(config.gsa.send_depth, 100);
+		assert_int_equal(config.gsa.recv_depth, 10);
 	}
 }
 
@@ -95,7 +95,7 @@ TEST(long_lines_are_read_whole)
 
 	snprintf(text, sizeof(text), "#%20000s\n[gsa]\nSendQDepth =%20000s\n", "x", "77");
 	load(&config, text);
-	assert_int_equal(config.gsa.send_queue_depth, 77);
+	assert_int_equal(config.gsa.send_depth, 77);
 }
 
 TEST(mistakes_are_refused_with_line_and_cause)
@@ -144,7 +144,7 @@ TEST(a_bad_file_changes_nothing)
 	load(&config, "[gsa]\nSendQDepth = 5\n");
 	refusal("[gsa]\nSendQDepth = 6\njunk\n");
 	assert_int_equal(config_load(&config, "/no/such/file", &error), -ENOENT);
-	assert_int_equal(config.gsa.send_queue_depth, 5);
+	assert_int_equal(config.gsa.send_depth, 5);
 }
 
 TEST(the_key_is_never_shown)
@@ -180,10 +180,10 @@ TEST(later_port_sections_win)
 	assert_false(port.vendor.ping);
 	assert_true(port.vendor.sysstat);
 	assert_int_equal(port.health.expected_mbps, 100000);
-	assert_int_equal(port.gsa.send_queue_depth, 7);
+	assert_int_equal(port.gsa.send_depth, 7);
 	config_for_port(&config, "mlx5_1", 1, &port);
 	assert_int_equal(port.health.expected_mbps, 200000);
-	assert_int_equal(port.gsa.send_queue_depth, 9);
+	assert_int_equal(port.gsa.send_depth, 9);
 	config_for_port(&config, "mlx4_0", 1, &port);
 	assert_true(port.vendor.ping);
 	assert_non_null(strstr(printed(), "\n[port mlx5_1/2]\nExpectedRate = 100 Gb/s\n"));
@@ -201,7 +201,7 @@ TEST(a_reload_names_what_needs_a_restart)
 	assert_int_equal(config_update(&config, &fresh, names, sizeof(names)), 2);
 	assert_string_equal(names, "[gsa] MaxRecvBuffers, [sma] Hardware");
 	config_for_port(&config, "a", 1, &port);
-	assert_int_equal(port.gsa.max_recv_buffers, 8000);
+	assert_int_equal(port.gsa.max_buffers, 8000);
 	assert_true(port.gsa.full_packet_dump && port.sma.hardware && port.vendor.ping);
 	assert_false(port.vendor.sysstat);
 

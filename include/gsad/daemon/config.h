@@ -9,21 +9,12 @@
 #include <stdint.h>
 #include <stdio.h>
 
+#include "gsad/core/settings.h"
 #include "gsad/util/error.h"
 
 #define CONFIG_MAX_OVERRIDES 1024
 #define CONFIG_PORT_NAME_SIZE 72
 #define CONFIG_PATTERNS_SIZE 4096
-
-/* 1 <= min_buffers_per_port <= prealloc_buffers_per_port <= max_recv_buffers, which is over 1. */
-struct config_gsa {
-	uint32_t send_queue_depth;
-	uint32_t recv_queue_depth;
-	uint32_t prealloc_buffers_per_port;
-	uint32_t min_buffers_per_port;
-	uint32_t max_recv_buffers;
-	bool full_packet_dump;
-};
 
 struct config_subnet {
 	uint64_t seed;
@@ -88,7 +79,7 @@ struct config_override {
 };
 
 struct config {
-	struct config_gsa gsa;
+	struct gsa_settings gsa; /* 1 <= reserve_per_port <= buffers_per_port <= max_buffers */
 	struct config_subnet subnet;
 	struct config_ports ports;
 	struct config_sma sma;
@@ -104,7 +95,7 @@ struct config {
 
 /* What is in force on one hardware port. */
 struct config_port {
-	struct config_gsa gsa;
+	struct gsa_settings gsa;
 	struct config_sma sma;
 	struct config_vendor vendor;
 	struct config_sa sa;
@@ -136,3 +127,10 @@ void config_for_port(const struct config *config, const char *device, unsigned i
  */
 unsigned int config_update(struct config *running, const struct config *fresh, char *names,
 			   size_t size);
+
+/* The former names in [gsa], until hardware.c has moved to the present ones. */
+#define send_queue_depth send_depth
+#define recv_queue_depth recv_depth
+#define prealloc_buffers_per_port buffers_per_port
+#define min_buffers_per_port reserve_per_port
+#define max_recv_buffers max_buffers
