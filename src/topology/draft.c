@@ -33,12 +33,12 @@ void draft_warn(struct draft *draft, struct place place, const char *format, ...
 	struct error warning;
 	va_list arguments;
 
-	if (draft->warnings > MAX_WARNINGS)
+	if (draft->warnings == MAX_WARNINGS)
 		return;
 	va_start(arguments, format);
 	vsnprintf(warning.text, sizeof(warning.text), format, arguments);
 	va_end(arguments);
-	if (draft->warnings++ == MAX_WARNINGS)
+	if (++draft->warnings == MAX_WARNINGS)
 		error_format(&warning, "%s (further warnings are not shown)", warning.text);
 	textfile_blame(draft->files[place.file], place.line, 0, &warning);
 	draft->warner->warn(draft->warner->context, warning.text);
