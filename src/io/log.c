@@ -1,8 +1,14 @@
 #include "gsad/io/log.h"
 
 #include <errno.h>
+#include <inttypes.h>
 #include <stdarg.h>
 #include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <time.h>
+#include <unistd.h>
 
 #include "gsad/util/escape.h"
 
@@ -15,17 +21,81 @@ void log_set_priority(int priority)
 	least_priority = priority;
 }
 
-void log_message(int priority, const char *format, ...)
+bool log_limit_allows(struct log_limit *limit, uint64_t now)
 {
-	char message[MESSAGE_SIZE], escaped[ESCAPED_SIZE(MESSAGE_SIZE)];
+	uint64_t full_at = (limit->full_at > now ? limit->full_at : now) + LOG_REFILL;
+
+	if (full_at > now + LOG_BURST * LOG_REFILL)
+		return false;
+	limit->full_at = full_at;
+	return true;
+}
+
+static uint64_t read_clock(void)
+{
+	struct timespec now;
+
+	clock_gettime(CLOCK_MONOTONIC, &now);
+	return now.tv_sec * SECOND + now.tv_nsec;
+}
+
+/* The variable alone proves nothing: it is inherited across a redirection. */
+static bool stderr_is_journal(void)
+{
+	const char *stream = getenv("JOURNAL_STREAM");
+	struct stat status;
+	char own[48];
+
+	if (!stream || fstat(STDERR_FILENO, &status))
+		return false;
+	snprintf(own, sizeof(own), "%ju:%ju", (uintmax_t)status.st_dev, (uintmax_t)status.st_ino);
+	return !strcmp(stream, own);
+}
+
+static void write_line(int priority, const char *note, const char *message)
+{
+	char escaped[ESCAPED_SIZE(MESSAGE_SIZE)];
+
+	escape_text(escaped, sizeof(escaped), message, MESSAGE_SIZE);
+	if (stderr_is_journal())
+		fprintf(stderr, "<%d>%s%s\n", priority, escaped, note);
+	else
+		fprintf(stderr, "%s: %s%s%s\n", program_invocation_short_name,
+			priority == LOG_WARNING ? "warning: " : "", escaped, note);
+}
+
+/* Decides whether a message is written, and sets @note to what it must say of the others. */
+static bool admit(struct log_limit *limit, char *note, size_t size)
+{
+	uint64_t now = read_clock();
+	struct log_limit next;
+
+	if (!log_limit_allows(limit, now)) {
+		limit->suppressed++;
+		return false;
+	}
+	next = *limit;
+	if (limit->suppressed)
+		snprintf(note, size, " (%" PRIu64 " like this were left out)", limit->suppressed);
+	else if (!log_limit_allows(&next, now))
+		snprintf(note, size, " (too many like this; some will be left out)");
+	limit->suppressed = 0;
+	return true;
+}
+
+void log_limited(struct log_limit *limit, int priority, const char *format, ...)
+{
+	char message[MESSAGE_SIZE], note[64] = "";
+	int saved_errno = errno;
 	va_list arguments;
 
 	if (priority > least_priority)
 		return;
+	if (priority != LOG_DEBUG && !admit(limit, note, sizeof(note)))
+		return;
 	va_start(arguments, format);
 	vsnprintf(message, sizeof(message), format, arguments);
 	va_end(arguments);
-	fprintf(stderr, "%s: %s%s\n", program_invocation_short_name,
-		priority == LOG_WARNING ? "warning: " : "",
-		escape_text(escaped, sizeof(escaped), message, sizeof(message)));
+	write_line(priority, note, message);
+	errno = saved_errno;
 }
