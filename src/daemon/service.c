@@ -1,0 +1,84 @@
+#include "gsad/daemon/service.h"
+
+#include <systemd/sd-daemon.h>
+
+/* Without systemd, sd_notify() does nothing and there is no watchdog. */
+struct service {
+	struct daemon *daemon;
+	struct timer watchdog;
+	uint64_t watchdog_interval;
+	unsigned int port_count;
+};
+
+/* From the event loop, so that it stops when the loop does. */
+static void feed_watchdog(struct timer *timer)
+{
+	struct service *service = container_of(timer, struct service, watchdog);
+
+	sd_notify(0, "WATCHDOG=1");
+	timer_start(service->daemon->core.timers, timer, service->watchdog_interval, feed_watchdog);
+}
+
+/* The line in `systemctl status`. */
+static void describe(const struct service *service)
+{
+	if (service->daemon->options->topology)
+		sd_notify(0, "STATUS=Serving a soft subnet");
+	else if (!service->port_count)
+		sd_notify(0, "STATUS=Waiting for an RDMA port");
+	else
+		sd_notifyf(0, "STATUS=Serving %u port%s", service->port_count,
+			   service->port_count == 1 ? "" : "s");
+}
+
+static void port_added(void *state, struct port *port)
+{
+	struct service *service = state;
+
+	(void)port;
+	service->port_count++;
+	describe(service);
+}
+
+static void port_removed(void *state, struct port *port)
+{
+	struct service *service = state;
+
+	(void)port;
+	service->port_count--;
+	describe(service);
+}
+
+static int start(void *state, struct daemon *daemon, struct error *error)
+{
+	struct service *service = state;
+	uint64_t microseconds;
+
+	(void)error;
+	service->daemon = daemon;
+	if (sd_watchdog_enabled(0, &microseconds) > 0) {
+		service->watchdog_interval = microseconds / 2 * MICROSECOND;
+		feed_watchdog(&service->watchdog);
+	}
+	describe(service);
+	sd_notify(0, "READY=1");
+	return 0;
+}
+
+static void stop(void *state)
+{
+	struct service *service = state;
+
+	timer_stop(service->daemon->core.timers, &service->watchdog);
+	sd_notify(0, "STOPPING=1\nSTATUS=");
+}
+
+const struct daemon_part service_part = {
+	.name = "service",
+	.modes = MODE_ANY,
+	.state_size = sizeof(struct service),
+	.start = start,
+	.stop = stop,
+	.port_added = port_added,
+	.port_removed = port_removed,
+};
