@@ -29,8 +29,8 @@ struct config_option {
 	size_t offset; /* in struct config */
 	size_t size;
 	const char *key;
-	enum option_type type;
 	const char *preset;
+	enum option_type type;
 	unsigned int flags;
 	uint64_t min;
 	uint64_t max;

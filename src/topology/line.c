@@ -7,7 +7,6 @@
 
 #define GUID_DIGITS 16
 #define MAX_LMC 7
-#define BLANKS " \t"
 
 #define refuse(...) error_set(error, EINVAL, __VA_ARGS__)
 
@@ -77,7 +76,7 @@ static bool take_identifier(char **text, char **identifier)
 	return true;
 }
 
-static bool take_node_word(char **text, enum node_type *type)
+bool take_node_word(char **text, enum node_type *type)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(node_words); i++) {
 		if (take_word(text, node_words[i].word)) {
@@ -214,8 +213,7 @@ static int parse_option(char **text, struct line *line, struct error *error)
 	return 1;
 }
 
-/* A rate begins with its width: "4x", or "??" where ibnetdiscover did not know it. */
-static bool looks_like_rate(const char *word)
+bool looks_like_rate(const char *word)
 {
 	size_t digits = strspn(word, "0123456789");
 
@@ -367,75 +365,6 @@ static void parse_comment(char *text, struct line *line)
 		take_number(&text, 16, &line->port_guid);
 }
 
-/* The tools that list a fabric in another form, and that people mistake for the right one. */
-static const char *other_listing(char *text)
-{
-	enum node_type type;
-	uint64_t number;
-
-	if (!take_word(&text, "sw") && !take_node_word(&text, &type))
-		return NULL;
-	if (take_char(&text, ':'))
-		return "iblinkinfo, ibnodes or `ibnetdiscover -l`";
-	for (int column = 0; column < 3; column++) {
-		if (!take_number(&text, 10, &number))
-			return NULL;
-	}
-	return "`ibnetdiscover -p`";
-}
-
-/* A word, a number and a quote, as in a node with a mistyped type or behind a time stamp. */
-static bool resembles_node(char *text)
-{
-	for (char *at = text; *at; at++) {
-		enum node_type type;
-		uint64_t ports;
-		char *rest = at;
-
-		if (!is_letter(*at) || (at > text && is_letter(at[-1])))
-			continue;
-		if (!take_node_word(&rest, &type) && at > text)
-			continue;
-		while (is_letter(*rest))
-			rest++;
-		if (take_number(&rest, 10, &ports) && take_char(&rest, '"'))
-			return true;
-	}
-	return false;
-}
-
-/* A far end, or the tail of a link that a terminal wrapped. */
-static bool resembles_link(char *text)
-{
-	char *last = text + strlen(text);
-	struct link_rate rate;
-
-	for (char *quote = strchr(text, '"'); quote; quote = strchr(quote + 1, '"')) {
-		char *rest = quote + 1;
-
-		if (take_char(&rest, '[') && is_digit(*rest))
-			return true;
-	}
-	while (last > text && !strchr(BLANKS, last[-1]))
-		last--;
-	return looks_like_rate(last) && !link_rate_parse(last, &rate);
-}
-
-static int parse_stray(char *text, struct line *line, struct error *error)
-{
-	char *at = text;
-	uint64_t number;
-
-	if (resembles_node(text) || resembles_link(text))
-		return refuse(
-			"this looks like part of a node or a link, but cannot be read as one");
-	if (take_char(&at, '[') && take_number(&at, 10, &number) && (!*at || *at == ']')) {
-		line->kind = LINE_DOUBTFUL;
-		line->doubt = "this begins like a link but names no node, and is ignored";
-	}
-	return 0;
-}
-
 /* Tells a link from a shell's "[root@host ~]#" and "[1]+ Done", and from a time stamp. */
 static bool begins_link(char *text)
 {
@@ -458,7 +387,7 @@ int line_parse(char *text, struct line *line, struct error *error)
 	}
 	if (begins_link(text))
 		return parse_link(text, line, error);
-	tool = other_listing(text);
+	tool = stray_listing(text);
 	if (tool)
 		return refuse(
 			"this is the output of %s; save that of plain `ibnetdiscover` instead",
@@ -471,6 +400,6 @@ int line_parse(char *text, struct line *line, struct error *error)
 	if (!status && line->kind == LINE_OTHER)
 		status = parse_directive(text, line, error);
 	if (!status && line->kind == LINE_OTHER)
-		status = parse_stray(text, line, error);
+		status = stray_parse(text, line, error);
 	return status;
 }

@@ -66,3 +66,14 @@ int line_parse(char *text, struct line *line, struct error *error);
 
 /* The GUID in an identifier such as "H-0002c90300000010", or 0. */
 uint64_t identifier_guid(const char *identifier);
+
+bool take_node_word(char **text, enum node_type *type);
+
+/* A rate begins with its width: "4x", or "??" where ibnetdiscover did not know it. */
+bool looks_like_rate(const char *word);
+
+/* The tool that printed @text, if it is one that lists a fabric in another form; or NULL. */
+const char *stray_listing(char *text);
+
+/* Refuses a line that resembles a node or a link, and may raise a doubt about another. */
+int stray_parse(char *text, struct line *line, struct error *error);

@@ -339,7 +339,7 @@ static int read_files(struct reader *reader, const char *path)
 
 		if (!status)
 			status = textfile_read(file, &text, draft->error);
-		if (status <= 0)
+		if (status <= 0 || !text)
 			pop_file(reader);
 		else
 			status = *text ? read_line(reader, file, text) : 0;

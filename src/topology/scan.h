@@ -5,6 +5,8 @@
 #include <stdint.h>
 #include <string.h>
 
+#define BLANKS " \t"
+
 static inline bool is_digit(char c)
 {
 	return c >= '0' && c <= '9';

@@ -18,16 +18,19 @@ static char *print(const struct config *config)
 static void require_round_trip(const struct config *config)
 {
 	static struct config again;
-	char *first = print(config), *second;
+	char *first = print(config), *second = NULL;
 	char *hidden = strstr(first, "SMKey = (hidden)");
 	struct error error;
+	int status;
 
 	require(hidden);
 	*hidden = '#';
-	require(!config_load(&again, scratch_text(first), &error));
+	status = config_load(&again, scratch_text(first), &error);
 	*hidden = 'S';
-	second = print(&again);
-	require(!strcmp(first, second));
+	if (status != -ENOMEM) {
+		second = print(&again);
+		require(!status && !strcmp(first, second));
+	}
 	free(first);
 	free(second);
 }

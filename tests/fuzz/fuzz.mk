@@ -18,6 +18,8 @@ fuzz:
 		$(TARGETS:%=$(FUZZ_BUILD)/tests/fuzz/%_fuzzer)
 	@tests/fuzz/run $(FUZZ_BUILD) $(DURATION) $(TARGETS)
 
+ALLOCATORS := malloc calloc realloc reallocarray aligned_alloc strdup strndup free
+
 # Code that several targets share is any other file here.
 FUZZ_SHARED := $(BUILD)/obj/libfuzz.a
 
@@ -27,7 +29,7 @@ $(FUZZ_SHARED): $(filter-out %_fuzz.o %/replay.o,$(call objects,tests/fuzz/*.c))
 # tests.mk is read before this file, and names the support library.
 $(BUILD)/tests/fuzz/%_replay: $(BUILD)/obj/tests/fuzz/%_fuzz.o $(BUILD)/obj/tests/fuzz/replay.o \
 		$(FUZZ_SHARED) $(SUPPORT) $(ARCHIVE)
-	$(link) $(FUZZ_LDFLAGS) $(TEST_LDLIBS) $(LDLIBS)
+	$(link) $(ALLOCATORS:%=-Xlinker --wrap=%) $(FUZZ_LDFLAGS) $(TEST_LDLIBS) $(LDLIBS)
 
 $(BUILD)/tests/fuzz/%_fuzzer: $(BUILD)/obj/tests/fuzz/%_fuzz.o $(FUZZ_SHARED) $(SUPPORT) $(ARCHIVE)
 	$(link) -fsanitize=fuzzer $(FUZZ_LDFLAGS) $(TEST_LDLIBS) $(LDLIBS)

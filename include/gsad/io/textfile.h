@@ -16,7 +16,7 @@
 struct textfile;
 
 /* "-" is standard input. @max_size counts unpacked bytes, and is whole mebibytes. */
-int textfile_open(struct textfile **file, const char *path, size_t max_size, struct error *error);
+int textfile_open(struct textfile **opened, const char *path, size_t max_size, struct error *error);
 void textfile_close(struct textfile *file);
 
 /*
