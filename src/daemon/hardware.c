@@ -78,13 +78,7 @@ static struct gsa_settings slot_settings(const struct slot *slot)
 	struct config_port config;
 
 	config_for_port(&slot->hardware->daemon->config, slot->id.device, slot->id.number, &config);
-	return (struct gsa_settings){
-		.send_depth = config.gsa.send_queue_depth,
-		.recv_depth = config.gsa.recv_queue_depth,
-		.buffers_per_port = config.gsa.prealloc_buffers_per_port,
-		.reserve_per_port = config.gsa.min_buffers_per_port,
-		.max_buffers = config.gsa.max_recv_buffers,
-	};
+	return config.gsa;
 }
 
 static void announce(struct slot *slot)

@@ -10,7 +10,7 @@
 
 extern const struct daemon_part hardware_part;
 /* What is served on the ports. The first also serves a soft subnet's nodes. */
-extern const struct daemon_part vendor_part, hardware_sma_part;
+extern const struct daemon_part vendor_part, hardware_sma_part, hardware_sa_part;
 
 /* Embedded in the follower. link->port is set before added() if the port could be opened. */
 struct link_follower {

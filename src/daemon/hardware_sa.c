@@ -1,0 +1,304 @@
+/* What gsad does as a client of the SA on each InfiniBand port: the path cache, and Reports. */
+#include <arpa/inet.h>
+#include <stdlib.h>
+
+#include "gsad/daemon/hardware.h"
+#include "gsad/hw/path_netlink.h"
+#include "gsad/io/log.h"
+#include "gsad/sa/path_cache.h"
+#include "gsad/wire/notice.h"
+
+/* A Report comes once for each subscription that covers it, and again if our answer is lost. */
+#define REPEAT_WINDOW (2 * SECOND)
+
+#define RIVAL_TEXT                                                                                \
+	"another program, probably ibacm, answers the kernel's path requests too, and the first " \
+	"answer counts; run \"systemctl disable --now ibacm.socket ibacm.service\""
+
+struct sa_port {
+	struct hardware_sa *part;
+	struct sa_client client;
+	struct path_cache cache;
+	struct sa_registration reports;
+	int report_refusal;
+	uint8_t last_notice[NOTICE_SIZE];
+	uint64_t last_notice_time;
+};
+
+struct hardware_sa {
+	struct daemon *daemon;
+	struct map ports;
+	struct path_netlink netlink; /* open only while some port caches */
+	struct error netlink_trouble;
+	unsigned int caches;
+};
+
+static struct sa_port *sa_port_of(const struct hardware_sa *part, const struct port *port)
+{
+	return map_get(&part->ports, (uintptr_t)port);
+}
+
+static void describe_subject(const uint8_t *notice, char *text, size_t size)
+{
+	uint16_t trap = notice_trap_number(notice);
+
+	if (trap >= UMAD_SM_GID_IN_SERVICE_TRAP && trap <= UMAD_SM_MGID_DESTROYED_TRAP)
+		inet_ntop(AF_INET6, notice_gid_gid(notice), text, (socklen_t)size);
+	else
+		snprintf(text, size, "LID %u", notice_issuer_lid(notice));
+}
+
+static void log_report(struct sa_registration *registration, const uint8_t *notice)
+{
+	struct sa_port *sa = container_of(registration, struct sa_port, reports);
+	uint64_t now = port_now(sa->client.port);
+	char subject[INET6_ADDRSTRLEN];
+
+	if (now - sa->last_notice_time < REPEAT_WINDOW &&
+	    memcmp(notice, sa->last_notice, NOTICE_SIZE) == 0)
+		return;
+	memcpy(sa->last_notice, notice, NOTICE_SIZE);
+	sa->last_notice_time = now;
+	describe_subject(notice, subject, sizeof(subject));
+	log_notice("%s: fabric report on %s: %s (trap %u)", sa->client.port->name, subject,
+		   trap_text(notice_trap_number(notice)), notice_trap_number(notice));
+}
+
+static void subscription_answered(struct sa_registration *registration,
+				  const struct sa_answer *answer)
+{
+	if (answer->error == -EREMOTEIO)
+		log_warning("%s: the SA refuses to send Reports: %s",
+			    container_of(registration, struct sa_port, reports)->client.port->name,
+			    sa_answer_text(answer));
+}
+
+static void note_report_refusal(struct sa_port *sa, int err)
+{
+	if (err && err != sa->report_refusal)
+		log_warning("%s: cannot take Reports: %s", sa->client.port->name,
+			    claim_refusal(err));
+	sa->report_refusal = err;
+}
+
+static void set_report_log(struct sa_port *sa, bool on)
+{
+	struct sa_request farewell = { 0 };
+	struct sa_query query;
+
+	if (!on) {
+		/* One try: an SA that misses it gives up on us by itself. */
+		sa_withdraw(&sa->reports, &farewell);
+		sa_cancel(&farewell);
+	} else if (!sa->reports.client) {
+		sa->reports.report = log_report;
+		sa->reports.answered = subscription_answered;
+		sa_query_subscribe(&query, INFORM_ANY);
+		note_report_refusal(sa, sa_register(&sa->client, &sa->reports, &query));
+	}
+}
+
+static void path_requested(struct path_netlink *netlink, const struct path_request *request)
+{
+	struct hardware_sa *part = container_of(netlink, struct hardware_sa, netlink);
+	struct port *port;
+
+	list_for_each(port, &part->daemon->ports, link) {
+		const struct hw_id *id = &hw_port_link(port)->id;
+		struct sa_port *sa;
+
+		if (id->number != request->port || strcmp(id->device, request->device) != 0)
+			continue;
+		sa = sa_port_of(part, port);
+		if (!sa || !sa->cache.client)
+			break;
+		path_cache_resolve(&sa->cache, &request->query, request->sequence);
+		return;
+	}
+	path_netlink_answer(netlink, request->sequence, NULL);
+}
+
+static void path_answered(struct path_cache *cache, uint32_t token, const uint8_t *record)
+{
+	path_netlink_answer(&container_of(cache, struct sa_port, cache)->part->netlink, token,
+			    record);
+}
+
+static int open_netlink(struct hardware_sa *part, struct error *error)
+{
+	int err;
+
+	if (hw_is_attached())
+		return error_set(error, ENODEV, "the kernel asks no paths of a soft subnet");
+	err = path_netlink_open(&part->netlink, &part->daemon->loop, path_requested, error);
+	if (err == -EPERM)
+		error_format(error,
+			     "answering the kernel needs CAP_NET_ADMIN; copy path-cache.conf into "
+			     "/etc/systemd/system/gsad.service.d, as gsad(8) shows");
+	if (!err && path_netlink_has_rival(&part->netlink))
+		log_warning(RIVAL_TEXT);
+	return err;
+}
+
+static void start_cache(struct sa_port *sa)
+{
+	struct hardware_sa *part = sa->part;
+
+	if (!part->caches && open_netlink(part, &part->netlink_trouble)) {
+		log_warning("%s: not caching paths: %s", sa->client.port->name,
+			    part->netlink_trouble.text);
+		return;
+	}
+	part->caches++;
+	sa->cache.capacity = part->daemon->config.sa.cache_entries;
+	sa->cache.answer = path_answered;
+	path_cache_start(&sa->cache, &sa->client);
+}
+
+static void stop_cache(struct sa_port *sa)
+{
+	if (!sa->cache.client)
+		return;
+	path_cache_stop(&sa->cache);
+	if (!--sa->part->caches)
+		path_netlink_close(&sa->part->netlink);
+}
+
+static void configure(struct sa_port *sa)
+{
+	struct config_port config;
+
+	port_config(sa->part->daemon, sa->client.port, &config);
+	if (config.sa.cache && !sa->cache.client)
+		start_cache(sa);
+	if (sa->cache.client) {
+		sa->cache.lifetime = config.sa.cache_lifetime;
+		note_report_refusal(sa, path_cache_subscribe(&sa->cache));
+		path_cache_set_prefetch(&sa->cache, config.sa.prefetch);
+	}
+	set_report_log(sa, config.sa.log_reports);
+	/* A port has one taker of Reports, and another program may want to be that. */
+	if (list_empty(&sa->client.registrations))
+		service_stop(&sa->client.reports);
+}
+
+static void port_added(void *state, struct port *port)
+{
+	const struct hw_link *link = hw_port_link(port);
+	struct hardware_sa *part = state;
+	struct sa_port *sa;
+
+	if (link->id.link_layer != LINK_INFINIBAND)
+		return;
+	sa = calloc(1, sizeof(*sa));
+	if (!sa || map_put(&part->ports, (uintptr_t)port, sa)) {
+		log_error("%s: no SA client: out of memory", port->name);
+		free(sa);
+		return;
+	}
+	sa->part = part;
+	sa_client_init(&sa->client, port, link->local);
+	configure(sa);
+}
+
+static void port_removed(void *state, struct port *port)
+{
+	struct hardware_sa *part = state;
+	struct sa_port *sa = sa_port_of(part, port);
+
+	if (!sa)
+		return;
+	stop_cache(sa);
+	set_report_log(sa, false);
+	sa_client_close(&sa->client);
+	map_remove(&part->ports, (uintptr_t)port);
+	free(sa);
+}
+
+static void add_cache_status(const struct sa_port *sa, json_t *status)
+{
+	const struct path_cache *cache = &sa->cache;
+	const struct hardware_sa *part = sa->part;
+	struct config_port config;
+
+	if (!cache->client) {
+		port_config(part->daemon, sa->client.port, &config);
+		status_add_class(status, "path_cache", false,
+				 config.sa.cache ? part->netlink_trouble.text
+						 : "off; set Cache = yes in [sa]");
+		return;
+	}
+	status_add_class(status, "path_cache", true,
+			 path_netlink_has_rival(&part->netlink) ? RIVAL_TEXT : "");
+	json_object_set_new(status, "path_cache",
+			    json_pack("{s:o, s:o, s:o, s:o, s:o}", "entries",
+				      json_count(cache->by_key.count), "requests",
+				      json_count(cache->stats.requests), "hits",
+				      json_count(cache->stats.hits), "declined",
+				      json_count(cache->stats.declined), "queries",
+				      json_count(cache->stats.queries)));
+}
+
+/* NULL if Reports are coming. */
+static const char *why_no_reports(const struct sa_port *sa)
+{
+	if (sa->reports.accepted || sa->cache.departures.accepted)
+		return NULL;
+	if (sa->reports.client || sa->cache.departures.client)
+		return "no SA has accepted the subscription yet";
+	if (sa->report_refusal)
+		return claim_refusal(sa->report_refusal);
+	return "off; set LogReports = yes in [sa]";
+}
+
+static void port_status(void *state, const struct port *port, json_t *status)
+{
+	const struct sa_port *sa = sa_port_of(state, port);
+	const char *reason = sa ? why_no_reports(sa) : "only InfiniBand has an SA";
+
+	status_add_class(status, "sa_reports", !reason, reason ? reason : "");
+	if (sa)
+		add_cache_status(sa, status);
+	else
+		status_add_class(status, "path_cache", false, reason);
+}
+
+static int start(void *state, struct daemon *daemon, struct error *error UNUSED)
+{
+	struct hardware_sa *part = state;
+
+	part->daemon = daemon;
+	return 0;
+}
+
+static void stop(void *state)
+{
+	struct hardware_sa *part = state;
+
+	map_clear(&part->ports);
+}
+
+static void reload(void *state)
+{
+	struct hardware_sa *part = state;
+	struct port *port;
+
+	list_for_each(port, &part->daemon->ports, link) {
+		struct sa_port *sa = sa_port_of(part, port);
+
+		if (sa)
+			configure(sa);
+	}
+}
+
+const struct daemon_part hardware_sa_part = {
+	.name = "hardware SA client",
+	.modes = MODE_HARDWARE,
+	.state_size = sizeof(struct hardware_sa),
+	.start = start,
+	.stop = stop,
+	.reload = reload,
+	.port_added = port_added,
+	.port_removed = port_removed,
+	.port_status = port_status,
+};
