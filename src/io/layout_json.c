@@ -35,11 +35,20 @@ static json_t *json_decimal(const struct field *field, uint64_t code, unsigned i
 	return has_words ? words : json_count(code);
 }
 
+static bool is_hidden(const struct field *field, unsigned int style)
+{
+	if ((field->format != FIELD_KEY && field->format != FIELD_SECRET) || style & LAYOUT_KEYS)
+		return false;
+	/* M_Key, SM_Key and ServiceKey are all wider than a Q_Key. */
+	return !(style & LAYOUT_DATA_KEYS) ||
+	       (field->width > 32 && strcmp(field->label, "P_KeyTable") != 0);
+}
+
 json_t *field_json(const struct field *field, const uint8_t *data, unsigned int style)
 {
 	const uint8_t *bytes = data + field->offset / 8;
 
-	if ((field->format == FIELD_KEY || field->format == FIELD_SECRET) && !(style & LAYOUT_KEYS))
+	if (is_hidden(field, style))
 		return json_null();
 
 	switch (field->format) {

@@ -13,8 +13,9 @@
 
 enum layout_style {
 	LAYOUT_PLAIN = 0,
-	LAYOUT_NUMERIC = 1 << 0, /* codes as they are on the wire, and no words */
-	LAYOUT_KEYS = 1 << 1,	 /* keys are shown */
+	LAYOUT_NUMERIC = 1 << 0,   /* codes as they are on the wire, and no words */
+	LAYOUT_KEYS = 1 << 1,	   /* all keys are shown */
+	LAYOUT_DATA_KEYS = 1 << 2, /* P_Keys and Q_Keys are, but no key that grants management */
 };
 
 /* An object with every field but the reserved ones. @data must reach to the layout's end. */

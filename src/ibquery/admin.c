@@ -1,0 +1,102 @@
+#include "admin.h"
+
+#include <stdlib.h>
+
+#include "diagnose.h"
+
+struct waiter {
+	struct sa_request request;
+	struct sa_answer answer;
+	struct records *records;
+	struct loop *loop;
+	bool done;
+};
+
+static uint16_t manager_lid(const struct query *query)
+{
+	return port_info_sm_lid(query->local->info);
+}
+
+bool admin_is_known(const struct query *query)
+{
+	return port_state(query->local) == PORT_ACTIVE && lid_is_unicast(manager_lid(query));
+}
+
+int admin_explain(struct query *query, const struct sa_query *question,
+		  const struct sa_answer *answer)
+{
+	const struct sa_record_type *type = sa_record_type_of(question->attribute);
+	const struct destination manager = { .lid = manager_lid(query) };
+
+	switch (answer->error) {
+	case -ENOMEM:
+		return error_no_memory(&query->error);
+	case -ENETUNREACH:
+		return query_fail(query, ETIMEDOUT,
+				  "no SA to ask: %s is %s, with SM LID %u; is a manager running?",
+				  query->link->name, port_state_name(port_state(query->local)),
+				  manager.lid);
+	case -ETIMEDOUT:
+		error_format(&query->error, "no answer from the SA at LID %u", manager.lid);
+		diagnose_silence(query, &manager,
+				 "its manager has stopped, or the SM_Key or P_Key is wrong");
+		return -ETIMEDOUT;
+	case -EREMOTEIO:
+		return query_fail(query, EREMOTEIO, "the SA refused the %s: %s (status 0x%04x)",
+				  type ? type->name : "request", sa_answer_text(answer),
+				  answer->status);
+	default:
+		return query_fail(query, EIO, "cannot ask the SA: %s", sa_answer_text(answer));
+	}
+}
+
+static int keep_records(struct records *records, const struct sa_answer *answer)
+{
+	size_t size = answer->count * answer->stride;
+
+	/* With room to spare, so that no field of the last record can lie outside. */
+	records->data = calloc(1, size + MAD_SIZE);
+	if (!records->data)
+		return -ENOMEM;
+	if (size)
+		memcpy(records->data, answer->records, size);
+	records->count = answer->count;
+	records->stride = answer->stride;
+	return 0;
+}
+
+static void answered(struct sa_request *request, const struct sa_answer *answer)
+{
+	struct waiter *waiter = container_of(request, struct waiter, request);
+
+	waiter->answer = *answer;
+	if (!answer->error)
+		waiter->answer.error = keep_records(waiter->records, answer);
+	waiter->done = true;
+	loop_stop(waiter->loop);
+}
+
+int admin_ask(struct query *query, const struct sa_query *question, struct records *records)
+{
+	struct waiter waiter = { .request.done = answered,
+				 .records = records,
+				 .loop = &query->loop };
+	int err;
+
+	*records = (struct records){ 0 };
+	waiter.answer.error = admin_is_known(query) ? sa_send(&query->sa, &waiter.request, question)
+						    : -ENETUNREACH;
+	waiter.done = waiter.answer.error;
+	err = query_wait(query, &waiter.done);
+	sa_cancel(&waiter.request);
+	if (err) {
+		free(records->data);
+		*records = (struct records){ 0 };
+		return err;
+	}
+
+	records->status = waiter.answer.status;
+	if (!waiter.answer.error || records->status == SA_NO_RECORDS)
+		return 0;
+	return admin_explain(query, question, &waiter.answer);
+}

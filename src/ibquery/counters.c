@@ -1,0 +1,88 @@
+#include "commands.h"
+#include "counts.h"
+#include "diagnose.h"
+#include "output.h"
+#include "resolve.h"
+
+static int pma_get(struct query *query, const struct destination *to, uint16_t attribute,
+		   uint8_t port, uint8_t response[static MAD_SIZE])
+{
+	struct transaction request;
+	int err;
+
+	pma_prepare(query, &request, to->lid, attribute, port);
+	err = query_exchange(query, &request, response);
+	if (err == -ETIMEDOUT) {
+		error_format(&query->error, "no answer from the performance agent at LID %u",
+			     to->lid);
+		diagnose_silence(query, to, "it may be in another partition (--pkey-index)");
+	}
+	if (err || !response_status(response))
+		return err;
+	return query_fail(query, EREMOTEIO,
+			  "LID %u refused the counters of port %u: %s (status 0x%04x)", to->lid,
+			  port, status_text(response_status(response)), response_status(response));
+}
+
+static int add_port(struct query *query, const struct destination *to,
+		    struct pma_abilities abilities, uint8_t port, struct counts *sum)
+{
+	uint8_t response[MAD_SIZE];
+	struct counts counts = { 0 };
+	int err = pma_get(query, to, PMA_PORT_COUNTERS, port, response);
+
+	if (err)
+		return err;
+	counts_take(&counts, abilities, response);
+	if (pma_has_extended(abilities)) {
+		err = pma_get(query, to, PMA_PORT_COUNTERS_EXTENDED, port, response);
+		if (err)
+			return err;
+		counts_take_extended(&counts, abilities, response);
+	}
+	counts_add(sum, &counts);
+	return 0;
+}
+
+/* An adapter's port that DEST names, or all of a switch's. */
+static int default_ports(struct query *query, const struct destination *to, int *port,
+			 uint8_t *first, uint8_t *last)
+{
+	uint8_t info[SMP_DATA_SIZE];
+	int err = smp_get(query, to, UMAD_SM_ATTR_NODE_INFO, 0, info);
+
+	if (err)
+		return err;
+	if (node_info_node_type(info) == NODE_SWITCH) {
+		*port = PMA_ALL_PORTS;
+		*first = 1;
+		*last = node_info_port_count(info);
+	} else {
+		*port = *first = *last = node_info_local_port(info);
+	}
+	return 0;
+}
+
+int command_counters(struct query *query)
+{
+	uint8_t response[MAD_SIZE];
+	struct counts counts = { 0 };
+	struct destination to;
+	int port, err = parse_port_argument(query, query->arguments[1], &port);
+	uint8_t first = (uint8_t)port, last = first;
+
+	if (!err)
+		err = resolve_destination(query, query->arguments[0], port, &to);
+	if (!err)
+		err = resolve_lid(query, &to);
+	if (!err && port == NO_PORT)
+		err = default_ports(query, &to, &port, &first, &last);
+	if (!err)
+		err = pma_get(query, &to, UMAD_ATTR_CLASS_PORT_INFO, first, response);
+	for (unsigned int number = first; !err && number <= last; number++)
+		err = add_port(query, &to, pma_abilities_of(response), (uint8_t)number, &counts);
+	if (err)
+		return err;
+	return output_result(query, with_members(json_pack("{sisi}", "lid", to.lid, "port", port),
+						 counts_json(&counts)));
+}

@@ -1,0 +1,226 @@
+#include "query.h"
+
+#include <signal.h>
+#include <unistd.h>
+
+#include "gsad/hw/port.h"
+
+/* An SA may have to gather a whole table before it answers. */
+#define SA_TIMEOUT (2 * SECOND)
+
+static const struct gsa_settings settings = {
+	.send_depth = 8192,
+	.recv_depth = 8192,
+	.buffers_per_port = 64,
+	.reserve_per_port = 8,
+	.max_buffers = 8192,
+};
+
+int query_init(struct query *query)
+{
+	int err = loop_init(&query->loop, &query->error);
+
+	if (err)
+		return err;
+	query->core.timers = &query->loop.timers;
+	query->core.random.state = random_mix(query_now(query)) ^ (uint64_t)getpid();
+	pool_init(&query->core.pool, &settings);
+	return 0;
+}
+
+void query_destroy(struct query *query)
+{
+	sa_client_close(&query->sa);
+	if (query->link)
+		hw_port_close(query->link);
+	hw_link_close(query->link);
+	for (size_t i = 0; i < ARRAY_SIZE(query->signals); i++)
+		if (query->signals[i])
+			event_free(query->signals[i]);
+	pool_destroy(&query->core.pool);
+	loop_destroy(&query->loop);
+}
+
+struct transaction_policy query_policy(const struct query *query)
+{
+	return (struct transaction_policy){
+		.attempts = (uint32_t)query->options[OPTION_RETRIES].number + 1,
+		.timeout = query->options[OPTION_TIMEOUT].number * MILLISECOND,
+	};
+}
+
+static void start_sa_client(struct query *query)
+{
+	struct sa_client *sa = &query->sa;
+
+	sa_client_init(sa, query->port, query->local);
+	sa->policy = query_policy(query);
+	if (!query->options[OPTION_TIMEOUT].given)
+		sa->policy.timeout = SA_TIMEOUT;
+	sa->sm_key = query->options[OPTION_SM_KEY].number;
+	if (query->options[OPTION_PKEY_INDEX].given)
+		sa->pkey_index = (int)query->options[OPTION_PKEY_INDEX].number;
+}
+
+static void link_lost(struct hw_link *link)
+{
+	loop_stop(link->loop);
+}
+
+static int open_port(struct query *query, bool any_link_layer)
+{
+	uint64_t pkey_index = query->options[OPTION_PKEY_INDEX].number;
+	struct hw_id id;
+
+	if (query->port)
+		return 0;
+	/* Their errnos would be taken for ours. */
+	if (hw_find(&id, query->options[OPTION_ADAPTER_NAME].text,
+		    (unsigned int)query->options[OPTION_PORT].number, &query->error))
+		return -ENODEV;
+	if (id.link_layer != LINK_INFINIBAND && !any_link_layer)
+		return query_fail(query, ENODEV, "%s/%u is %s, and this needs an InfiniBand port",
+				  id.device, id.number, link_layer_name(id.link_layer));
+	if (hw_link_open(&query->link, &query->loop, &id, &query->error) ||
+	    hw_port_open(query->link, &query->core, &settings, &query->error))
+		return -ENODEV;
+
+	query->link->lost = link_lost;
+	query->port = query->link->port;
+	query->local = query->link->local;
+	start_sa_client(query);
+	if (pkey_index && pkey_index >= query->local->node->partition_cap)
+		return query_fail(query, EINVAL,
+				  "--pkey-index: the table of %s has only %u entries",
+				  query->link->name, query->local->node->partition_cap);
+	return 0;
+}
+
+int query_open(struct query *query)
+{
+	return open_port(query, false);
+}
+
+int query_open_any(struct query *query)
+{
+	return open_port(query, true);
+}
+
+static int run_until(struct query *query, const bool *done, const bool *or_else)
+{
+	for (;;) {
+		if (query->link && query->link->gone)
+			return query_fail(query, ENODEV, "%s has gone", query->link->name);
+		if (*done || *or_else)
+			return 0;
+		if (loop_run(&query->loop))
+			return query_fail(query, EIO, "the event loop failed");
+	}
+}
+
+int query_wait(struct query *query, const bool *done)
+{
+	return run_until(query, done, done);
+}
+
+int query_wait_interruptibly(struct query *query, const bool *done)
+{
+	return run_until(query, done, &query->interrupted);
+}
+
+static void interrupt(evutil_socket_t number UNUSED, short what UNUSED, void *context)
+{
+	struct query *query = context;
+
+	query->interrupted = true;
+	loop_stop(&query->loop);
+}
+
+int query_catch_signals(struct query *query)
+{
+	static const int numbers[ARRAY_SIZE(query->signals)] = { SIGINT, SIGTERM };
+
+	for (size_t i = 0; i < ARRAY_SIZE(numbers); i++) {
+		query->signals[i] = evsignal_new(query->loop.base, numbers[i], interrupt, query);
+		if (!query->signals[i] || evsignal_add(query->signals[i], NULL))
+			return error_no_memory(&query->error);
+	}
+	return 0;
+}
+
+struct sleeper {
+	struct timer timer;
+	struct loop *loop;
+	bool done;
+};
+
+static void wake(struct timer *timer)
+{
+	struct sleeper *sleeper = container_of(timer, struct sleeper, timer);
+
+	sleeper->done = true;
+	loop_stop(sleeper->loop);
+}
+
+int query_sleep(struct query *query, uint64_t duration)
+{
+	struct sleeper sleeper = { .loop = &query->loop };
+	int err;
+
+	timer_start(&query->loop.timers, &sleeper.timer, duration, wake);
+	err = query_wait_interruptibly(query, &sleeper.done);
+	timer_stop(&query->loop.timers, &sleeper.timer);
+	return err;
+}
+
+struct waiter {
+	struct transaction transaction;
+	struct loop *loop;
+	uint8_t *response;
+	int error;
+	bool done;
+};
+
+static void answered(struct transaction *transaction, int error, const struct mad *response)
+{
+	struct waiter *waiter = container_of(transaction, struct waiter, transaction);
+
+	if (response)
+		memcpy(waiter->response, response->data, MAD_SIZE);
+	waiter->error = error;
+	waiter->done = true;
+	loop_stop(waiter->loop);
+}
+
+int query_exchange(struct query *query, const struct transaction *request,
+		   uint8_t response[static MAD_SIZE])
+{
+	struct waiter waiter = { *request, &query->loop, response, 0, false };
+	int err;
+
+	waiter.transaction.done = answered;
+	waiter.error = transaction_start(query->port, &waiter.transaction);
+	waiter.done = waiter.error;
+	err = query_wait(query, &waiter.done);
+	transaction_cancel(&waiter.transaction);
+	if (err)
+		return err;
+	if (waiter.error && waiter.error != -ETIMEDOUT)
+		return query_fail(query, EIO, "cannot send on %s: %s", query->link->name,
+				  strerror(-waiter.error));
+	return waiter.error;
+}
+
+void query_prepare_get(const struct query *query, struct transaction *request, uint16_t lid,
+		       uint8_t mgmt_class, uint16_t attribute)
+{
+	*request = (struct transaction){
+		.local = query->local,
+		.peer.lid = lid,
+		.peer.qp = QP_GSI,
+		.peer.qkey = UMAD_QKEY,
+		.peer.pkey_index = (uint16_t)query->options[OPTION_PKEY_INDEX].number,
+		.policy = query_policy(query),
+	};
+	header_init(&request->header, mgmt_class, 1, UMAD_METHOD_GET, attribute, 0);
+}
