@@ -1,0 +1,56 @@
+/*
+ * Programs attached to a soft subnet through libgsad-umad.so. This is to them what Linux's
+ * ib_umad is on hardware: agents, TIDs, timeouts and retries, queue limits and issm.
+ */
+#pragma once
+
+#include <sys/types.h>
+
+#include "gsad/attach/protocol.h"
+#include "gsad/io/loop.h"
+#include "gsad/subnet/subnet.h"
+#include "gsad/util/escape.h"
+
+#define ATTACH_DEFAULT_PREFIX "mlx5_"
+
+struct attach;
+
+/* One open descriptor. */
+struct attach_client {
+	uint64_t id; /* never reused */
+	pid_t pid;   /* of the process that opened it */
+	char program[ESCAPED_SIZE(ATTACH_PROGRAM_NAME_SIZE)];
+	struct node_port *port;
+	bool manager; /* the process holds the port's issm */
+	uint32_t agents;
+
+	uint32_t sending; /* sends that await an answer */
+	uint32_t send_depth;
+	uint32_t receiving; /* messages that the program has not read */
+	uint32_t recv_depth;
+
+	uint64_t sent;
+	uint64_t received;
+	uint64_t timeouts;
+	uint64_t send_drops; /* sends refused at SendQDepth */
+	uint64_t recv_drops; /* messages dropped at RecvQDepth */
+};
+
+/*
+ * A program's adapters are named @adapter_prefix and their index; NULL gives the default.
+ * Each descriptor gets the depths of the subnet's port. Returns NULL, with errno set, on failure.
+ */
+struct attach *attach_create(struct loop *loop, struct subnet *subnet, const char *adapter_prefix);
+
+/* Before the subnet and the loop go. The programs' descriptors then report an error. */
+void attach_destroy(struct attach *attach);
+
+/* Takes over a connection whose first bytes have arrived and are unread. */
+void attach_accept(struct attach *attach, int fd);
+
+size_t attach_client_count(const struct attach *attach);
+
+/* Oldest first. @client lasts for the call. */
+void attach_for_each_client(struct attach *attach,
+			    void (*visit)(const struct attach_client *client, void *context),
+			    void *context);

@@ -1,0 +1,218 @@
+/* Waits on the programs' sockets, and gives the busy ones their turns. */
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/epoll.h>
+#include <unistd.h>
+
+#include "internal.h"
+
+/* How long requests are served before the event loop gets a look in. */
+#define TURN_LENGTH (2 * MILLISECOND)
+#define EVENTS_PER_POLL 64
+
+struct attach_point *point_get(struct node_port *port)
+{
+	struct attach_point *point = port->attached;
+
+	if (!point) {
+		point = calloc(1, sizeof(*point));
+		if (!point)
+			return NULL;
+		point->port = port;
+		list_init(&point->servers);
+		list_init(&point->holds);
+		port->attached = point;
+	}
+	point->users++;
+	return point;
+}
+
+void point_put(struct attach_point *point)
+{
+	if (--point->users)
+		return;
+	point->port->attached = NULL;
+	free(point);
+}
+
+int attach_watch(struct attach *attach, struct connection *connection, uint32_t events)
+{
+	struct epoll_event event = { .events = events, .data.ptr = connection };
+
+	return epoll_ctl(attach->epoll, EPOLL_CTL_ADD, connection->fd, &event) ? -errno : 0;
+}
+
+void attach_close(struct attach *attach, struct connection *connection)
+{
+	/* Closing alone leaves it in the set while a child of ours has not reached exec. */
+	epoll_ctl(attach->epoll, EPOLL_CTL_DEL, connection->fd, NULL);
+	close(connection->fd);
+}
+
+void attach_poll(struct attach *attach)
+{
+	struct epoll_event events[EVENTS_PER_POLL];
+	size_t rounds = attach->client_count / EVENTS_PER_POLL + 1;
+	int count;
+
+	do {
+		count = epoll_wait(attach->epoll, events, EVENTS_PER_POLL, 0);
+		for (int i = 0; i < count; i++) {
+			struct connection *connection = events[i].data.ptr;
+
+			connection->ready(connection, events[i].events);
+		}
+	} while (count == EVENTS_PER_POLL && rounds--);
+}
+
+static void publish(struct attach *attach)
+{
+	while (!list_empty(&attach->unpublished)) {
+		struct client *client =
+			list_first(&attach->unpublished, struct client, unpublished_link);
+
+		list_remove(&client->unpublished_link);
+		deliver_publish(client);
+	}
+}
+
+static void turn_is_due(struct timer *timer);
+
+static void take_turns(struct attach *attach)
+{
+	uint64_t deadline = timers_now(attach->timers) + TURN_LENGTH;
+
+	attach->in_turn = true;
+	publish(attach);
+	while (!list_empty(&attach->busy) && timers_now(attach->timers) < deadline) {
+		struct client *client = list_first(&attach->busy, struct client, busy_link);
+
+		list_remove(&client->busy_link);
+		client_take_turn(client, deadline);
+		publish(attach);
+	}
+	attach->in_turn = false;
+
+	if (!list_empty(&attach->busy))
+		timer_start(attach->timers, &attach->turn, 0, turn_is_due);
+}
+
+static void turn_is_due(struct timer *timer)
+{
+	take_turns(container_of(timer, struct attach, turn));
+}
+
+static void sockets_are_ready(evutil_socket_t fd UNUSED, short what UNUSED, void *context)
+{
+	struct attach *attach = context;
+
+	attach->in_turn = true;
+	attach_poll(attach);
+	take_turns(attach);
+}
+
+static void schedule(struct attach *attach, struct list *queue, struct list *link)
+{
+	if (!list_empty(link))
+		return;
+	list_append(queue, link);
+	if (!attach->in_turn && !timer_running(&attach->turn))
+		timer_start(attach->timers, &attach->turn, 0, turn_is_due);
+}
+
+void attach_schedule_turn(struct client *client)
+{
+	schedule(client->attach, &client->attach->busy, &client->busy_link);
+}
+
+void attach_schedule_publishing(struct client *client)
+{
+	schedule(client->attach, &client->attach->unpublished, &client->unpublished_link);
+}
+
+static bool offer(struct subnet_programs *programs, const struct mad *mad)
+{
+	struct attach *attach = container_of(programs, struct attach, programs);
+	struct agent *agent = agent_find(attach, mad);
+
+	if (!agent)
+		return false;
+	/* An agent that does its own RMPP needs the segments after the one that ended its send. */
+	if (!header_is_response(mad->header) || send_answer(agent, mad->header) ||
+	    (!agent_has_rmpp(agent) && segments_active(mad->data)))
+		deliver_mad(agent, mad);
+	else
+		port_count_drop(&attach->subnet->port, mad, DROP_UNEXPECTED_RESPONSE);
+	return true;
+}
+
+struct attach *attach_create(struct loop *loop, struct subnet *subnet, const char *adapter_prefix)
+{
+	struct attach *attach = calloc(1, sizeof(*attach));
+	int error;
+
+	if (!attach)
+		return NULL;
+	attach->programs.offer = offer;
+	attach->subnet = subnet;
+	attach->timers = &loop->timers;
+	snprintf(attach->prefix, sizeof(attach->prefix), "%s",
+		 adapter_prefix ? adapter_prefix : ATTACH_DEFAULT_PREFIX);
+	list_init(&attach->clients);
+	list_init(&attach->holds);
+	list_init(&attach->busy);
+	list_init(&attach->unpublished);
+	list_init(&attach->spare_messages);
+	subnet->programs = &attach->programs;
+
+	attach->epoll = epoll_create1(EPOLL_CLOEXEC);
+	if (attach->epoll >= 0)
+		attach->epoll_event = event_new(loop->base, attach->epoll, EV_READ | EV_PERSIST,
+						sockets_are_ready, attach);
+	if (attach->epoll_event && !event_add(attach->epoll_event, NULL))
+		return attach;
+
+	error = attach->epoll < 0 ? errno : ENOMEM;
+	attach_destroy(attach);
+	errno = error;
+	return NULL;
+}
+
+void attach_destroy(struct attach *attach)
+{
+	struct client *client;
+
+	if (!attach)
+		return;
+	list_for_each_safe(client, &attach->clients, link)
+		client_close(client);
+	issm_close_all(attach);
+	attach->subnet->programs = NULL;
+
+	timer_stop(attach->timers, &attach->turn);
+	message_free_spares(attach);
+	map_clear(&attach->agents);
+	if (attach->epoll_event)
+		event_free(attach->epoll_event);
+	if (attach->epoll >= 0)
+		close(attach->epoll);
+	free(attach);
+}
+
+size_t attach_client_count(const struct attach *attach)
+{
+	return attach->client_count;
+}
+
+void attach_for_each_client(struct attach *attach,
+			    void (*visit)(const struct attach_client *client, void *context),
+			    void *context)
+{
+	struct client *client;
+
+	list_for_each(client, &attach->clients, link) {
+		client->info.manager = issm_is_held_by(client->point, client->info.pid);
+		client->info.receiving = deliver_unread_count(client);
+		visit(&client->info, context);
+	}
+}

@@ -1,0 +1,277 @@
+/* One descriptor: its ring, its socket, and the requests that come through them. */
+#include <fcntl.h>
+#include <poll.h>
+#include <stdlib.h>
+#include <sys/epoll.h>
+#include <sys/ioctl.h>
+#include <sys/mman.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include "gsad/io/log.h"
+#include "internal.h"
+
+/* Doorbells are read in bulk, but long before they could make the socket unwritable. */
+#define DOORBELLS_PER_DRAIN 16
+#define DRAIN_SIZE 256
+
+/* The program can start on the first answers while gsad works on the next. */
+#define SLOTS_PER_TURN 32
+
+static void answer(struct client *client, int result)
+{
+	atomic_store_explicit(&client->ring->answer, result, memory_order_relaxed);
+}
+
+static void continue_send(struct client *client, const uint8_t *data)
+{
+	struct message *message = client->arriving;
+	uint32_t size = MIN(message->header.length - message->progress, MAD_SIZE);
+	bool checked = message->header.kind == SLOT_CHECKED_SEND;
+	int result;
+
+	memcpy(message->data + message->progress, data, size);
+	message->progress += size;
+	if (message->progress < message->header.length)
+		return;
+
+	client->arriving = NULL;
+	result = send_submit(message);
+	if (checked)
+		answer(client, result);
+}
+
+static void begin_send(struct client *client, const struct slot_header *header,
+		       const struct ring_slot *slot)
+{
+	struct umad_hdr mad;
+
+	client->arriving = message_create(client, header);
+	if (client->arriving) {
+		continue_send(client, slot->data);
+		return;
+	}
+	mad = slot->mad;
+	client->info.send_drops++;
+	client->attach->subnet->port.stats.drops[DROP_NO_BUFFER]++;
+	send_settle(client, header, &mad);
+	answer(client, -ENOMEM);
+}
+
+/* Its sender was killed in mid-message, and another process shares the descriptor. */
+static void abandon_send(struct client *client)
+{
+	struct message *message = client->arriving;
+
+	if (!message)
+		return;
+	client->arriving = NULL;
+	send_settle(client, &message->header, message->mad);
+	message_destroy(message);
+}
+
+/* Returns false if the library cannot have written this slot. */
+static bool serve_slot(struct client *client, const struct ring_slot *slot)
+{
+	struct slot_header header = slot->header;
+	struct umad_reg_attr registration;
+
+	/* Keeps the compiler from reading the ring again in place of the copy. */
+	atomic_signal_fence(memory_order_seq_cst);
+
+	if (header.kind != SLOT_CONTINUATION)
+		abandon_send(client);
+
+	switch (header.kind) {
+	case SLOT_MESSAGE:
+	case SLOT_CHECKED_SEND:
+		if (header.length < SEND_MIN_LENGTH || header.length > MAD_MAX_LENGTH)
+			return false;
+		begin_send(client, &header, slot);
+		return true;
+	case SLOT_CONTINUATION:
+		/* There is none if it was refused at its first slot. */
+		if (client->arriving)
+			continue_send(client, slot->data);
+		return true;
+	case SLOT_REGISTER:
+		registration = slot->registration;
+		answer(client, agent_register(client, &registration));
+		return true;
+	case SLOT_UNREGISTER:
+		answer(client, agent_unregister(client, header.agent));
+		return true;
+	default:
+		return false;
+	}
+}
+
+/* Returns false if the ring holds garbage. */
+static bool serve_requests(struct client *client, uint32_t most, uint64_t deadline)
+{
+	uint32_t count = client->ring->requests_written - client->requests_read;
+
+	if (count > RING_SLOTS)
+		return false;
+	for (count = MIN(count, most); count; count--) {
+		if (!serve_slot(client,
+				&client->ring->requests[client->requests_read % RING_SLOTS]))
+			return false;
+		client->requests_read++;
+		if (timers_now(client->attach->timers) >= deadline)
+			break;
+	}
+	return true;
+}
+
+static bool has_requests(const struct client *client)
+{
+	return client->ring->requests_written != client->requests_read;
+}
+
+void client_take_turn(struct client *client, uint64_t deadline)
+{
+	if (!serve_requests(client, SLOTS_PER_TURN, deadline)) {
+		log_warning("%s (pid %d) wrote garbage to its ring, and has been detached",
+			    client->info.program, client->info.pid);
+		client->attach->subnet->port.stats.drops[DROP_MALFORMED]++;
+		client_close(client);
+		return;
+	}
+	attach_schedule_publishing(client);
+
+	/* A request written before the program saw the flag comes with no doorbell. */
+	if (!has_requests(client))
+		client->ring->daemon_asleep = true;
+	if (has_requests(client))
+		attach_schedule_turn(client);
+}
+
+static void drain_doorbells(struct client *client)
+{
+	char doorbells[DRAIN_SIZE];
+	int unread = 0;
+
+	client->doorbells = 0;
+	if (!ioctl(client->connection.fd, FIONREAD, &unread) && unread > 1)
+		recv(client->connection.fd, doorbells, MIN(unread - 1, DRAIN_SIZE), MSG_DONTWAIT);
+}
+
+static void socket_is_ready(struct connection *connection, uint32_t events)
+{
+	struct client *client = container_of(connection, struct client, connection);
+
+	if (events & (EPOLLRDHUP | EPOLLHUP | EPOLLERR)) {
+		/* A program may send and exit at once. */
+		serve_requests(client, RING_SLOTS, TIME_NEVER);
+		client_close(client);
+		return;
+	}
+	if (++client->doorbells == DOORBELLS_PER_DRAIN)
+		drain_doorbells(client);
+	attach_schedule_turn(client);
+}
+
+bool client_has_hung_up(const struct client *client)
+{
+	struct pollfd socket = { .fd = client->connection.fd, .events = POLLRDHUP };
+
+	return poll(&socket, 1, 0) > 0;
+}
+
+/* Returns the memory's descriptor. The seals keep the program from causing SIGBUS here. */
+static int create_ring(struct client *client)
+{
+	int memory = memfd_create("gsad-ring", MFD_CLOEXEC | MFD_ALLOW_SEALING);
+	struct ring *ring = MAP_FAILED;
+	int result;
+
+	if (memory < 0)
+		return -errno;
+	if (!ftruncate(memory, sizeof(*ring)) &&
+	    !fcntl(memory, F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_SEAL))
+		ring = mmap(NULL, sizeof(*ring), PROT_READ | PROT_WRITE, MAP_SHARED, memory, 0);
+	if (ring == MAP_FAILED) {
+		result = -errno;
+		close(memory);
+		return result;
+	}
+
+	ring->send_depth = client->info.send_depth;
+	ring->port = client->info.port->number;
+	ring->daemon_asleep = true;
+	client->ring = ring;
+	return memory;
+}
+
+static void free_client(struct client *client)
+{
+	if (client->ring)
+		munmap(client->ring, sizeof(*client->ring));
+	if (client->point)
+		point_put(client->point);
+	free(client);
+}
+
+int client_open(struct attach *attach, struct connection connection, struct node_port *port,
+		const char *program)
+{
+	static const struct attach_reply opened;
+	struct client *client = calloc(1, sizeof(*client));
+	int memory, result;
+
+	if (!client)
+		return -ENOMEM;
+	connection.ready = socket_is_ready;
+	client->connection = connection;
+	client->attach = attach;
+	client->info = (struct attach_client){
+		.id = ++attach->last_client_id,
+		.pid = connection.pid,
+		.port = port,
+		.send_depth = attach->subnet->port.send_depth,
+		.recv_depth = attach->subnet->port.recv_depth,
+	};
+	escape_text(client->info.program, sizeof(client->info.program), program, strlen(program));
+	list_init(&client->busy_link);
+	list_init(&client->unpublished_link);
+	list_init(&client->pending);
+	list_init(&client->backlog);
+
+	client->point = point_get(port);
+	memory = client->point ? create_ring(client) : -ENOMEM;
+	result = memory < 0 ? memory
+			    : attach_watch(attach, &client->connection,
+					   EPOLLIN | EPOLLRDHUP | EPOLLET);
+	if (result) {
+		free_client(client);
+	} else {
+		list_append(&attach->clients, &client->link);
+		attach->client_count++;
+		handshake_reply(connection.fd, &opened, memory);
+	}
+	if (memory >= 0)
+		close(memory);
+	return result;
+}
+
+void client_close(struct client *client)
+{
+	struct message *message;
+
+	abandon_send(client);
+	for (uint32_t i = 0; i < UMAD_CA_MAX_AGENTS; i++)
+		agent_unregister(client, i);
+	list_for_each_safe(message, &client->backlog, link)
+		message_destroy(message);
+	map_clear(&client->pending_by_key);
+
+	list_remove(&client->link);
+	list_remove(&client->busy_link);
+	list_remove(&client->unpublished_link);
+	client->attach->client_count--;
+
+	attach_close(client->attach, &client->connection);
+	client->ring->closed = true;
+	free_client(client);
+}

@@ -1,0 +1,187 @@
+/* Messages for a program: into its ring if there is room, and otherwise into a backlog. */
+#include <limits.h>
+#include <linux/futex.h>
+#include <sys/socket.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "internal.h"
+
+/* The program's counts are read only when ours say that it matters, to spare its cache. */
+static bool has_room(struct client *client)
+{
+	if (client->deliveries_written - client->deliveries_read >= RING_SLOTS)
+		client->deliveries_read = client->ring->deliveries_read;
+	return client->deliveries_written - client->deliveries_read < RING_SLOTS;
+}
+
+static uint32_t unread_at_most(const struct client *client)
+{
+	return MIN(client->messages_written - client->messages_read, RING_SLOTS) +
+	       client->backlog_count;
+}
+
+uint32_t deliver_unread_count(struct client *client)
+{
+	client->messages_read = client->ring->messages_read;
+	return unread_at_most(client);
+}
+
+static struct ring_slot *next_slot(struct client *client)
+{
+	return &client->ring->deliveries[client->deliveries_written++ % RING_SLOTS];
+}
+
+/*
+ * Returns where the message's bytes go, or NULL if it has been dropped. There is room for
+ * MAD_SIZE at least, in memory that the program may be able to write.
+ */
+static uint8_t *enqueue(struct client *client, const struct slot_header *header)
+{
+	struct message *message;
+	struct ring_slot *slot;
+
+	if (unread_at_most(client) >= client->info.recv_depth &&
+	    deliver_unread_count(client) >= client->info.recv_depth)
+		return NULL;
+	attach_schedule_publishing(client);
+
+	if (header->length <= MAD_SIZE && !client->backlog_count && has_room(client)) {
+		slot = next_slot(client);
+		slot->header = *header;
+		client->messages_written++;
+		return slot->data;
+	}
+	message = message_create(client, header);
+	if (!message)
+		return NULL;
+	list_append(&client->backlog, &message->link);
+	client->backlog_count++;
+	return message->data;
+}
+
+static ib_mad_addr_t address_for_program(const struct mad_address *from)
+{
+	ib_mad_addr_t address = {
+		.qpn = htobe32(from->qp),
+		.lid = htobe16(from->lid),
+		.sl = from->sl,
+		.path_bits = from->path_bits,
+		.pkey_index = from->pkey_index,
+		.grh_present = from->global,
+	};
+
+	if (from->global) {
+		address.gid_index = from->gid_index;
+		address.hop_limit = from->hop_limit;
+		address.traffic_class = from->traffic_class;
+		address.flow_label = htobe32(from->flow_label);
+		memcpy(address.gid, from->gid, GID_SIZE);
+	}
+	return address;
+}
+
+/* One segment of a program's own RMPP is a full packet with a number, and passes as it is. */
+static bool is_whole_message(const struct mad *mad)
+{
+	const struct umad_rmpp_packet *packet = (const void *)mad->data;
+
+	if (mad->length > MAD_SIZE)
+		return class_has_rmpp(mad->header->mgmt_class);
+	return segments_active(mad->data) &&
+	       mad->length >= segments_header_size(mad->header->mgmt_class) &&
+	       (mad->length < MAD_SIZE || !packet->rmpp_hdr.seg_num);
+}
+
+void deliver_mad(struct agent *agent, const struct mad *mad)
+{
+	struct client *client = agent->client;
+	bool whole = is_whole_message(mad);
+	struct slot_header header = {
+		.kind = SLOT_MESSAGE,
+		.agent = agent_number(agent),
+		.length = whole && agent_has_rmpp(agent) ? mad->length : MAD_SIZE,
+		.address = address_for_program(&mad->peer),
+	};
+	uint8_t *data = enqueue(client, &header);
+
+	if (!data) {
+		client->info.recv_drops++;
+		port_count_drop(&client->attach->subnet->port, mad, DROP_RECV_QUEUE_FULL);
+		return;
+	}
+	client->info.received++;
+	memcpy(data, mad->data, MAX(header.length, MAD_SIZE));
+	if (whole)
+		segments_mark_first(data, mad->header->mgmt_class, mad->length);
+}
+
+void deliver_timeout(const struct message *send)
+{
+	struct client *client = send->client;
+	struct slot_header header = send->header;
+	uint8_t *data;
+
+	header.kind = SLOT_MESSAGE;
+	header.status = ETIMEDOUT;
+	header.length = MAD_HEADER_SIZE;
+	data = enqueue(client, &header);
+	if (data) {
+		memcpy(data, send->data, MAD_HEADER_SIZE);
+	} else {
+		client->info.recv_drops++;
+		client->attach->subnet->port.stats.drops[DROP_RECV_QUEUE_FULL]++;
+	}
+}
+
+static void write_backlog(struct client *client)
+{
+	while (client->backlog_count && has_room(client)) {
+		struct message *message = list_first(&client->backlog, struct message, link);
+		uint32_t size = MIN(message->header.length - message->progress, MAD_SIZE);
+		struct ring_slot *slot = next_slot(client);
+
+		slot->header = message->header;
+		if (message->progress)
+			slot->header.kind = SLOT_CONTINUATION;
+		memcpy(slot->data, message->data + message->progress, size);
+		message->progress += size;
+
+		if (message->progress == message->header.length) {
+			client->backlog_count--;
+			client->messages_written++;
+			message_destroy(message);
+		}
+	}
+}
+
+static void publish_deliveries(struct client *client)
+{
+	uint64_t state = client->deliveries_written | RING_SIGNALLED;
+	int fd = client->connection.fd;
+
+	if (client->backlog_count)
+		state |= RING_BACKLOG;
+	if (state == (client->published_state | RING_SIGNALLED))
+		return;
+	client->published_state = state;
+	if (atomic_exchange(&client->ring->delivery_state, state) & RING_SIGNALLED)
+		return;
+
+	/* The program counts on this byte. Without it, a hang-up is better than a hang. */
+	if (send(fd, "", 1, MSG_DONTWAIT | MSG_NOSIGNAL) != 1)
+		shutdown(fd, SHUT_RDWR);
+}
+
+void deliver_publish(struct client *client)
+{
+	struct ring *ring = client->ring;
+
+	atomic_store_explicit(&ring->sends_settled, client->sends_settled, memory_order_relaxed);
+	ring->requests_read = client->requests_read;
+	write_backlog(client);
+	publish_deliveries(client);
+
+	if (ring->program_waiting && atomic_exchange(&ring->program_waiting, false))
+		syscall(SYS_futex, &ring->program_waiting, FUTEX_WAKE, INT_MAX);
+}

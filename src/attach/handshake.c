@@ -1,0 +1,144 @@
+/* A new connection's one request, and the reply. */
+#include <string.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include "gsad/node/tables.h"
+#include "internal.h"
+
+#define MBPS_PER_GBPS 1000
+
+_Static_assert(ATTACH_MAX_PKEYS >= MAX_PKEYS, "a reply has room for any P_Key table");
+
+void handshake_reply(int fd, const struct attach_reply *reply, int passed)
+{
+	alignas(struct cmsghdr) char control[CMSG_SPACE(sizeof(passed))] = { 0 };
+	struct iovec whole = { (void *)reply, sizeof(*reply) };
+	struct msghdr message = { .msg_iov = &whole, .msg_iovlen = 1 };
+	struct cmsghdr *rights = (struct cmsghdr *)(void *)control;
+
+	if (passed >= 0) {
+		message.msg_control = control;
+		message.msg_controllen = sizeof(control);
+		rights->cmsg_level = SOL_SOCKET;
+		rights->cmsg_type = SCM_RIGHTS;
+		rights->cmsg_len = CMSG_LEN(sizeof(passed));
+		memcpy(CMSG_DATA(rights), &passed, sizeof(passed));
+	}
+	/* A new socket has room for it. After a failure, both ends see a hang-up and clean up. */
+	if (sendmsg(fd, &message, MSG_DONTWAIT | MSG_NOSIGNAL) != sizeof(*reply))
+		shutdown(fd, SHUT_RDWR);
+}
+
+static void describe_port(const struct node_port *port, struct attach_port_info *info)
+{
+	*info = (struct attach_port_info){
+		.gid_prefix = htobe64(port_info_gid_prefix(port->info)),
+		.guid = htobe64(port->guid),
+		.capabilities = htobe32(port_info_capabilities(port->info)),
+		.lid = port_lid(port),
+		.sm_lid = port_info_sm_lid(port->info),
+		.gbps = (uint16_t)(link_rate_mbps(port_rate(port)) / MBPS_PER_GBPS),
+		.pkey_count = port_pkey_cap(port),
+		.lmc = port_info_lmc(port->info),
+		.sm_sl = port_info_sm_sl(port->info),
+		.state = (uint8_t)port_state(port),
+		.physical_state = port_info_physical_state(port->info),
+	};
+	for (uint16_t i = 0; i < info->pkey_count; i++)
+		info->pkeys[i] = port_pkey(port, i);
+}
+
+static void describe_node(const struct attach *attach, struct node *node,
+			  struct attach_node_info *info)
+{
+	memcpy(info->name_prefix, attach->prefix, sizeof(info->name_prefix));
+	info->guid = htobe64(node->guid);
+	info->system_guid = htobe64(node->system_guid);
+	info->revision = node->revision;
+	info->device_id = node->device_id;
+	info->type = (uint8_t)node->type;
+	info->first_port = node_first_port(node)->number;
+
+	node_for_each_end_port(port, node) {
+		if (port->number == UMAD_CA_MAX_PORTS)
+			break;
+		describe_port(port, &info->ports[port->number]);
+		info->last_port = port->number;
+	}
+}
+
+static int read_request(int fd, struct attach_request *request, struct error *error)
+{
+	ssize_t length = recv(fd, request, sizeof(*request), MSG_DONTWAIT);
+
+	if (length != sizeof(*request) || request->magic != ATTACH_MAGIC ||
+	    request->version != ATTACH_VERSION)
+		return error_set(error, EPROTO,
+				 "the running gsad is " GSAD_VERSION
+				 ", and needs the libgsad-umad.so that was built with it");
+	request->node[sizeof(request->node) - 1] = '\0';
+	request->program[sizeof(request->program) - 1] = '\0';
+	return 0;
+}
+
+static int find_node(const struct attach *attach, const char *name, struct node **node,
+		     struct error *error)
+{
+	*node = attach->subnet->origin->node;
+	return *name ? fabric_find_node(&attach->subnet->fabric, name, node, error) : 0;
+}
+
+/* On success the connection has a new owner. */
+static int open_port(struct attach *attach, int fd, const struct attach_request *request,
+		     struct node *node, struct error *error)
+{
+	struct node_port *port = node_port_at(node, request->port);
+	struct connection connection = { .fd = fd };
+	struct ucred peer;
+	socklen_t size = sizeof(peer);
+	int result;
+
+	if (!port || !port_is_end_port(port))
+		return -EINVAL;
+	if (!getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &peer, &size))
+		connection.pid = peer.pid;
+
+	switch (request->operation) {
+	case ATTACH_OPEN:
+		result = client_open(attach, connection, port, request->program);
+		break;
+	case ATTACH_TRY_ISSM:
+	case ATTACH_WAIT_ISSM:
+		result =
+			issm_open(attach, connection, port, request->operation == ATTACH_WAIT_ISSM);
+		break;
+	default:
+		return -EINVAL;
+	}
+	if (result && result != -EAGAIN)
+		error_format(error, "gsad cannot take another program: %s", strerror(-result));
+	return result;
+}
+
+void attach_accept(struct attach *attach, int fd)
+{
+	struct attach_reply reply = { 0 };
+	struct attach_request request;
+	struct node *node = NULL;
+
+	attach_poll(attach);
+
+	reply.result = read_request(fd, &request, &reply.error);
+	if (!reply.result)
+		reply.result = find_node(attach, request.node, &node, &reply.error);
+	if (!reply.result && request.operation == ATTACH_DESCRIBE) {
+		describe_node(attach, node, &reply.node);
+	} else if (!reply.result) {
+		reply.result = open_port(attach, fd, &request, node, &reply.error);
+		if (!reply.result)
+			return;
+	}
+	handshake_reply(fd, &reply, -1);
+	close(fd);
+}

@@ -1,0 +1,200 @@
+/* What the files of this directory share. */
+#pragma once
+
+#include "gsad/attach/attach.h"
+#include "gsad/attach/ring.h"
+
+/* The most that gsad holds for one descriptor, in unread messages and copies for retries. */
+#define CLIENT_MAX_BYTES (2 * (size_t)MAD_MAX_LENGTH)
+
+struct attach {
+	struct subnet_programs programs;
+	struct subnet *subnet;
+	struct timers *timers;
+	char prefix[UMAD_CA_NAME_LEN];
+
+	/* An epoll set of our own: libevent cannot tell a hang-up from a doorbell left unread. */
+	int epoll;
+	struct event *epoll_event;
+
+	struct list clients;
+	size_t client_count;
+	uint64_t last_client_id;
+	struct list holds;
+
+	struct list busy;	 /* clients that wait for a turn */
+	struct list unpublished; /* clients with news that is not in their ring yet */
+	struct timer turn;
+	bool in_turn;
+
+	struct map agents; /* by the top half of their TIDs */
+	uint32_t last_tid_top;
+
+	struct list spare_messages;
+	size_t spare_count;
+};
+
+/* A socket in the epoll set. */
+struct connection {
+	int fd;
+	pid_t pid;
+	void (*ready)(struct connection *connection, uint32_t events);
+};
+
+/* An end port, for as long as a program has it open. */
+struct attach_point {
+	struct node_port *port;
+	unsigned int users;
+	struct list servers; /* the agents that take requests */
+	struct list holds;   /* on issm; the first has it, and the rest wait */
+};
+
+struct agent {
+	struct client *client; /* NULL while unregistered */
+	struct list link;
+	struct umad_reg_attr registration;
+	uint32_t tid_top;
+};
+
+/* A copy, outside the pool, of a send that awaits its answer or a delivery that awaits room. */
+struct message {
+	struct list link;
+	struct client *client;
+	struct timer timer;
+	uint64_t key;	   /* of a send, in client->pending_by_key */
+	uint32_t progress; /* how much of it has gone through the ring */
+	uint32_t attempts;
+	struct slot_header header;
+	union {
+		uint8_t *data; /* never fewer than MAD_SIZE bytes */
+		struct umad_hdr *mad;
+	};
+	alignas(8) uint8_t packet[MAD_SIZE];
+};
+
+struct client {
+	struct connection connection;
+	struct attach *attach;
+	struct attach_point *point;
+	struct attach_client info;
+	struct list link, busy_link, unpublished_link;
+	struct ring *ring;
+	unsigned int doorbells; /* since the socket was last drained */
+	size_t bytes_held;
+
+	uint32_t requests_read;
+	uint32_t sends_settled;
+	struct message *arriving; /* a send whose last slots are still to come */
+	struct message *leaving;  /* the send that the subnet is carrying right now */
+	struct list pending;
+	struct map pending_by_key;
+
+	uint32_t deliveries_written;
+	uint32_t deliveries_read; /* as last seen, like the next */
+	uint32_t messages_read;
+	uint32_t messages_written;
+	uint64_t published_state;
+	struct list backlog;
+	uint32_t backlog_count;
+
+	struct agent agents[UMAD_CA_MAX_AGENTS];
+};
+
+/* attach.c */
+
+int attach_watch(struct attach *attach, struct connection *connection, uint32_t events);
+void attach_close(struct attach *attach, struct connection *connection);
+/* Handles what has happened on the sockets, so that a program that has left is known to have. */
+void attach_poll(struct attach *attach);
+void attach_schedule_turn(struct client *client);
+void attach_schedule_publishing(struct client *client);
+
+/* Takes a reference, or returns NULL. */
+struct attach_point *point_get(struct node_port *port);
+void point_put(struct attach_point *point);
+
+/* handshake.c */
+
+/* Sends the reply to a request, with the descriptor @passed unless that is -1. */
+void handshake_reply(int fd, const struct attach_reply *reply, int passed);
+
+/* issm.c */
+
+/* On success it owns the connection, and replies when the port is free. */
+int issm_open(struct attach *attach, struct connection connection, struct node_port *port,
+	      bool wait);
+void issm_close_all(struct attach *attach);
+bool issm_is_held_by(const struct attach_point *point, pid_t pid);
+
+/* client.c */
+
+/* On success it owns the connection, and has replied. */
+int client_open(struct attach *attach, struct connection connection, struct node_port *port,
+		const char *program);
+void client_close(struct client *client);
+bool client_has_hung_up(const struct client *client);
+/* Serves requests until @deadline. It may close the client, or schedule another turn. */
+void client_take_turn(struct client *client, uint64_t deadline);
+
+/* agent.c */
+
+/* Returns the agent's number. */
+int agent_register(struct client *client, const struct umad_reg_attr *registration);
+int agent_unregister(struct client *client, uint32_t number);
+/* The one agent that @mad is for, or NULL. */
+struct agent *agent_find(struct attach *attach, const struct mad *mad);
+
+static inline uint32_t agent_number(const struct agent *agent)
+{
+	return (uint32_t)(agent - agent->client->agents);
+}
+
+/* Whether the agent sends and receives messages of many segments whole. */
+static inline bool agent_has_rmpp(const struct agent *agent)
+{
+	return agent->registration.rmpp_version && !(agent->registration.flags & UMAD_USER_RMPP);
+}
+
+/* message.c */
+
+/* With room for @header->length bytes; NULL past CLIENT_MAX_BYTES, or without memory. */
+struct message *message_create(struct client *client, const struct slot_header *header);
+/* Also takes it off its list. */
+void message_destroy(struct message *message);
+void message_free_spares(struct attach *attach);
+
+/* send.c */
+
+/* Takes a whole message from a program, and returns what write() on a umad device would. */
+int send_submit(struct message *message);
+/* Tells the ring that a send is over. */
+void send_settle(struct client *client, const struct slot_header *header,
+		 const struct umad_hdr *mad);
+/* Ends the send that @response answers. Returns false if none awaits it. */
+bool send_answer(struct agent *agent, const struct umad_hdr *response);
+void send_cancel_all(struct agent *agent);
+
+/* deliver.c */
+
+void deliver_mad(struct agent *agent, const struct mad *mad);
+void deliver_timeout(const struct message *send);
+uint32_t deliver_unread_count(struct client *client);
+/* Makes the client's progress visible, and wakes the program if it waits for that. */
+void deliver_publish(struct client *client);
+
+/* segments.c */
+
+bool class_has_rmpp(uint8_t mgmt_class);
+/* Whether the message says that it is, or is part of, one of many segments. */
+bool segments_active(const uint8_t *mad);
+/* The length of the headers that each segment of this class repeats. */
+uint32_t segments_header_size(uint8_t mgmt_class);
+/* Writes the RMPP header that the first segment of a message of @length bytes would have. */
+void segments_mark_first(uint8_t *mad, uint8_t mgmt_class, uint32_t length);
+
+/* Linux's rule, which takes in TrapRepress and baseboard management's way of answering. */
+static inline bool header_is_response(const struct umad_hdr *header)
+{
+	return method_is_response(header->method) || header->method == UMAD_METHOD_TRAP_REPRESS ||
+	       (header->mgmt_class == UMAD_CLASS_BM && be32toh(header->attr_mod) & 1);
+}

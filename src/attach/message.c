@@ -1,0 +1,70 @@
+/* Copies of messages. Freed ones are kept for reuse, so that a MAD costs no allocation. */
+#include <stdlib.h>
+
+#include "internal.h"
+
+/* About 4 MB, and enough for a descriptor at the default depth. */
+#define MAX_SPARES 8192
+
+static struct message *take_spare(struct attach *attach)
+{
+	struct message *message;
+
+	if (!attach->spare_count)
+		return malloc(sizeof(*message));
+	/* The last one freed is still in the cache. */
+	message = container_of(attach->spare_messages.prev, struct message, link);
+	list_remove(&message->link);
+	attach->spare_count--;
+	return message;
+}
+
+struct message *message_create(struct client *client, const struct slot_header *header)
+{
+	struct message *message;
+
+	if (client->bytes_held + header->length > CLIENT_MAX_BYTES)
+		return NULL;
+	message = take_spare(client->attach);
+	if (!message)
+		return NULL;
+	message->data = header->length > MAD_SIZE ? malloc(header->length) : message->packet;
+	if (!message->data) {
+		free(message);
+		return NULL;
+	}
+	if (header->length < MAD_SIZE)
+		memset(message->packet, 0, MAD_SIZE);
+
+	list_init(&message->link);
+	message->client = client;
+	message->timer = (struct timer){ 0 };
+	message->progress = 0;
+	message->attempts = 0;
+	message->header = *header;
+	client->bytes_held += header->length;
+	return message;
+}
+
+void message_destroy(struct message *message)
+{
+	struct attach *attach = message->client->attach;
+
+	list_remove(&message->link);
+	message->client->bytes_held -= message->header.length;
+	if (message->data != message->packet)
+		free(message->data);
+
+	if (attach->spare_count == MAX_SPARES) {
+		free(message);
+		return;
+	}
+	list_append(&attach->spare_messages, &message->link);
+	attach->spare_count++;
+}
+
+void message_free_spares(struct attach *attach)
+{
+	while (attach->spare_count)
+		free(take_spare(attach));
+}

@@ -1,0 +1,120 @@
+/* One request to gsad, and its reply. */
+#include <errno.h>
+#include <pthread.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <sys/un.h>
+#include <unistd.h>
+
+#include "gsad/util/socket_path.h"
+#include "preload.h"
+
+/* A gsad that takes longer than this has been stopped. */
+#define REPLY_TIMEOUT_SECONDS 30
+
+/* Programs try several calls before they give up, and a person needs the reason once. */
+static atomic_bool complained;
+
+static int connect_to(const struct sockaddr_un *address, bool patient)
+{
+	struct timeval timeout = { .tv_sec = patient ? 0 : REPLY_TIMEOUT_SECONDS };
+	int fd, result;
+
+	fd = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
+	if (fd < 0)
+		return -errno;
+	setsockopt(fd, SOL_SOCKET, SO_SNDTIMEO, &timeout, sizeof(timeout));
+	setsockopt(fd, SOL_SOCKET, SO_RCVTIMEO, &timeout, sizeof(timeout));
+	if (!TEMP_FAILURE_RETRY(connect(fd, (const struct sockaddr *)address, sizeof(*address))))
+		return fd;
+	result = errno == EAGAIN ? -ETIMEDOUT : -errno;
+	close(fd);
+	return result;
+}
+
+static ssize_t receive_part(int fd, void *data, size_t size, int *passed)
+{
+	alignas(struct cmsghdr) char control[CMSG_SPACE(sizeof(int))];
+	struct iovec part = { data, size };
+	struct msghdr message = {
+		.msg_iov = &part,
+		.msg_iovlen = 1,
+		.msg_control = control,
+		.msg_controllen = passed ? sizeof(control) : 0,
+	};
+	ssize_t length = recvmsg(fd, &message, MSG_CMSG_CLOEXEC);
+
+	if (length > 0 && passed && CMSG_FIRSTHDR(&message))
+		memcpy(passed, CMSG_DATA(CMSG_FIRSTHDR(&message)), sizeof(*passed));
+	return length;
+}
+
+static int exchange(int fd, const struct attach_request *request, struct attach_reply *reply,
+		    int *passed)
+{
+	size_t received = 0;
+
+	/* If this fails, gsad may still have said why. */
+	TEMP_FAILURE_RETRY(send(fd, request, sizeof(*request), MSG_NOSIGNAL));
+
+	while (received < sizeof(*reply)) {
+		ssize_t length = receive_part(fd, (char *)reply + received,
+					      sizeof(*reply) - received, passed);
+
+		if (length > 0)
+			received += length;
+		else if (reply->result)
+			break;
+		else if (!length)
+			return -ECONNRESET;
+		else if (errno != EINTR || request->operation == ATTACH_WAIT_ISSM)
+			return errno == EAGAIN ? -ETIMEDOUT : -errno;
+	}
+	reply->error.text[sizeof(reply->error.text) - 1] = '\0';
+
+	/* The kernel discards a passed descriptor for which there is no room. */
+	return passed && *passed < 0 && !reply->result ? -EMFILE : 0;
+}
+
+static void complain(const struct attach_reply *reply)
+{
+	if (reply->error.text[0] && !atomic_exchange(&complained, true))
+		fprintf(stderr, "libgsad-umad: %s\n", reply->error.text);
+}
+
+int call_daemon(const struct attach_request *request, struct attach_reply *reply, int *passed)
+{
+	struct sockaddr_un address;
+	int fd, result, cancel_state;
+
+	memset(reply, 0, sizeof(*reply));
+	if (passed)
+		*passed = -1;
+
+	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
+	fd = socket_client_address(&address)
+		     ?: connect_to(&address, request->operation == ATTACH_WAIT_ISSM);
+	result = fd < 0 ? fd : exchange(fd, request, reply, passed);
+	if (!result)
+		result = reply->result;
+	else if (result != -EINTR)
+		snprintf(reply->error.text, sizeof(reply->error.text),
+			 "cannot attach to gsad at %s: %s%s", address.sun_path, strerror(-result),
+			 result == -ENOENT || result == -ECONNREFUSED
+				 ? "; start gsad --topology, or set GSAD_SOCKET"
+				 : "");
+
+	if (!result) {
+		complained = false;
+		result = fd;
+	} else {
+		complain(reply);
+		if (fd >= 0)
+			close(fd);
+		if (passed && *passed >= 0)
+			close(*passed);
+	}
+	pthread_setcancelstate(cancel_state, NULL);
+	return result;
+}
