@@ -1,0 +1,445 @@
+/*
+ * Attached programs that are demanding, unlucky or broken. Each scene also shows that a
+ * bystander is still served. It needs two adapters, mlx5_0 and mlx5_1.
+ *
+ *   umad_clients SCENE
+ */
+#include <signal.h>
+#include <stdio.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "gsad/attach/ring.h"
+#include "gsad/util/random.h"
+#include "umad_peer.h"
+
+#define NEAR "mlx5_0"
+#define FAR "mlx5_1"
+
+/* What the tests' gsa.conf gives SendQDepth and RecvQDepth. */
+#define SMALL_DEPTH 16
+
+/* Nothing claims Set, so the far node refuses it at once: an answer that needs no server. */
+#define ANSWERED_BY_NODE UMAD_METHOD_SET
+
+static struct peer client, server;
+static struct random seed = { 1 };
+
+static void expect_service(void)
+{
+	peer_get(client, server, 0xb457a);
+	peer_answer_next(server);
+	expect_response(client, 0xb457a);
+}
+
+static int open_peers(void **state UNUSED)
+{
+	client = peer_open(NEAR, 0);
+	server = peer_open(FAR, BIT(UMAD_METHOD_GET));
+	return 0;
+}
+
+static int close_peers(void **state UNUSED)
+{
+	expect_service();
+	return umad_close_port(client.fd) | umad_close_port(server.fd);
+}
+
+static void ask_node(struct peer peer, uint32_t first_tid, uint32_t count)
+{
+	for (uint32_t tid = first_tid; tid < first_tid + count; tid++)
+		peer_send(peer, vendor_packet(server.lid, ANSWERED_BY_NODE, tid), PATIENCE_MS, 0);
+}
+
+static void expect_responses(struct peer peer, uint32_t first_tid, uint32_t count)
+{
+	for (uint32_t tid = first_tid; tid < first_tid + count; tid++)
+		expect_response(peer, tid);
+}
+
+/* Returns once gsad has dealt with all that was sent before. */
+static void catch_up(struct peer peer)
+{
+	assert_int_equal(umad_unregister(peer.fd, UMAD_CA_MAX_AGENTS), -1);
+	assert_int_equal(errno, EINVAL);
+}
+
+static pid_t start_child(void (*body)(void))
+{
+	pid_t child = fork();
+
+	assert_true(child >= 0);
+	if (child)
+		return child;
+	prctl(PR_SET_PDEATHSIG, SIGKILL);
+	setenv("CMOCKA_TEST_ABORT", "1", true);
+	body();
+	_exit(EXIT_SUCCESS);
+}
+
+static void expect_exit(pid_t child, int expected)
+{
+	int status;
+
+	assert_int_equal(waitpid(child, &status, 0), child);
+	assert_int_equal(status, expected);
+}
+
+static void expect_stop(pid_t child)
+{
+	int status;
+
+	assert_int_equal(waitpid(child, &status, WUNTRACED), child);
+	assert_true(WIFSTOPPED(status));
+}
+
+static void kill_child(pid_t child)
+{
+	kill(child, SIGKILL);
+	expect_exit(child, SIGKILL);
+}
+
+static void ask_stop_and_read(uint32_t count)
+{
+	struct peer peer = peer_open(NEAR, 0);
+
+	ask_node(peer, 0, count);
+	raise(SIGSTOP);
+	expect_responses(peer, 0, count);
+}
+
+static void one_of_a_crowd(void)
+{
+	ask_stop_and_read(1);
+}
+
+TEST(crowd)
+{
+	pid_t children[1000];
+
+	for (size_t i = 0; i < ARRAY_SIZE(children); i++)
+		children[i] = start_child(one_of_a_crowd);
+	for (size_t i = 0; i < ARRAY_SIZE(children); i++)
+		expect_stop(children[i]);
+	expect_service();
+	for (size_t i = 0; i < ARRAY_SIZE(children); i++)
+		kill(children[i], SIGCONT);
+	for (size_t i = 0; i < ARRAY_SIZE(children); i++)
+		expect_exit(children[i], 0);
+}
+
+TEST(wide_window)
+{
+	enum {
+		WINDOW = 4000
+	};
+	struct packet packet;
+	int length = PACKET_SIZE;
+
+	for (uint32_t tid = 0; tid < WINDOW; tid++)
+		peer_get(client, server, tid);
+	for (uint32_t tid = 0; tid < WINDOW; tid++)
+		peer_answer_next(server);
+	catch_up(server);
+	catch_up(client);
+
+	/* Most of them wait outside the ring, and that must not show. */
+	for (uint32_t tid = 0; tid < WINDOW; tid++) {
+		assert_int_equal(events_now(client.fd), POLLIN | POLLOUT);
+		assert_int_equal(umad_recv(client.fd, &packet, &length, 0), client.agent);
+		assert_int_equal(packet_tid(&packet), tid);
+	}
+	assert_int_equal(events_now(client.fd), POLLOUT);
+}
+
+static void flood_without_reading(void)
+{
+	struct peer peer = peer_open(NEAR, 0);
+
+	ask_node(peer, 0, 20000);
+	raise(SIGSTOP);
+	ask_node(peer, 0, UINT32_MAX);
+}
+
+TEST(flood)
+{
+	pid_t child = start_child(flood_without_reading);
+
+	expect_stop(child);
+	kill(child, SIGCONT);
+	for (int i = 0; i < 200; i++)
+		expect_service();
+	kill_child(child);
+}
+
+static void stop_with_replies_pending(void)
+{
+	ask_stop_and_read(8000);
+}
+
+TEST(stopped)
+{
+	pid_t children[] = { start_child(stop_with_replies_pending),
+			     start_child(stop_with_replies_pending) };
+
+	for (size_t i = 0; i < ARRAY_SIZE(children); i++)
+		expect_stop(children[i]);
+	expect_service();
+	for (size_t i = 0; i < ARRAY_SIZE(children); i++) {
+		kill(children[i], SIGCONT);
+		expect_exit(children[i], 0);
+	}
+}
+
+/* Sends itself messages that are longer than the ring, so that most moments are awkward. */
+static void talk_to_self(struct peer peer)
+{
+	enum {
+		LENGTH = 2 * RING_SLOTS * MAD_SIZE
+	};
+	struct packet *message = calloc(1, sizeof(*message) + LENGTH);
+	int length = LENGTH;
+
+	assert_non_null(message);
+	do {
+		*message = vendor_packet(peer.lid, UMAD_METHOD_SEND, 0);
+		message->vendor.rmpp_hdr.rmpp_rtime_flags = UMAD_RMPP_FLAG_ACTIVE;
+	} while (!umad_send(peer.fd, peer.agent, message, LENGTH, 0, 0) &&
+		 umad_recv(peer.fd, message, &length, PATIENCE_MS) == peer.agent);
+	free(message);
+}
+
+static void work_alone(void)
+{
+	struct peer peer = peer_open(NEAR, BIT(UMAD_METHOD_SEND));
+
+	peer_send(peer, vendor_packet(server.lid, UMAD_METHOD_REPORT, 1), PATIENCE_MS, 0);
+	talk_to_self(peer);
+}
+
+static void kill_at_random(void (*body)(void))
+{
+	pid_t child = start_child(body);
+
+	usleep((useconds_t)random_below(&seed, 5000));
+	kill_child(child);
+}
+
+/* Each child can register only if the last one's registration went with it. */
+TEST(killed)
+{
+	for (int i = 0; i < 100; i++) {
+		kill_at_random(work_alone);
+		expect_service();
+	}
+}
+
+static struct peer shared;
+
+static void work_on_shared_descriptor(void)
+{
+	talk_to_self(shared);
+}
+
+static void discard_messages(struct peer peer)
+{
+	int length = MAD_MAX_LENGTH;
+	void *message = malloc(umad_size() + length);
+
+	catch_up(peer);
+	catch_up(peer);
+	while (umad_recv(peer.fd, message, &length, 0) >= 0)
+		length = MAD_MAX_LENGTH;
+	assert_int_equal(errno, EAGAIN);
+	free(message);
+}
+
+TEST(killed_while_sharing)
+{
+	shared = peer_open(NEAR, BIT(UMAD_METHOD_SEND));
+	for (uint32_t i = 0; i < 100; i++) {
+		kill_at_random(work_on_shared_descriptor);
+		discard_messages(shared);
+		ask_node(shared, i, 1);
+		expect_response(shared, i);
+		assert_int_equal(events_now(shared.fd), POLLOUT);
+	}
+	umad_close_port(shared.fd);
+}
+
+enum {
+	SHARE = 1000
+};
+
+static void send_a_share_and_close(void)
+{
+	ask_node(client, SHARE, SHARE);
+	umad_close_port(client.fd);
+}
+
+static void read_a_response(void)
+{
+	expect_response(client, 1);
+}
+
+TEST(forked)
+{
+	pid_t child = start_child(send_a_share_and_close);
+	uint32_t next_tid[] = { 0, SHARE };
+
+	ask_node(client, 0, SHARE);
+	expect_exit(child, 0);
+	for (int i = 0; i < 2 * SHARE; i++) {
+		struct packet packet = peer_receive(client);
+
+		assert_int_equal(packet_tid(&packet), next_tid[packet_tid(&packet) >= SHARE]++);
+	}
+
+	ask_node(client, 1, 2);
+	expect_exit(start_child(read_a_response), 0);
+	expect_response(client, 2);
+}
+
+/* The ring of a process that has one descriptor. */
+static struct ring *find_ring(void)
+{
+	FILE *maps = fopen("/proc/self/maps", "r");
+	void *start = NULL;
+	char line[512];
+
+	assert_non_null(maps);
+	while (fgets(line, sizeof(line), maps))
+		if (strstr(line, "gsad-ring"))
+			assert_int_equal(sscanf(line, "%p", &start), 1);
+	fclose(maps);
+	assert_non_null(start);
+	return start;
+}
+
+static void write_garbage(void)
+{
+	struct peer peer;
+	struct ring *ring;
+	struct pollfd hang_up;
+
+	umad_close_port(client.fd);
+	umad_close_port(server.fd);
+	peer = peer_open(NEAR, 0);
+	ring = find_ring();
+	ask_node(peer, 0, 2 * RING_SLOTS);
+	catch_up(peer);
+
+	hang_up = (struct pollfd){ .fd = peer.fd };
+	for (uint32_t written = ring->requests_written; !poll(&hang_up, 1, 1);) {
+		for (size_t i = 0; i < sizeof(*ring); i++)
+			((uint8_t *)ring)[i] = (uint8_t)random_next(&seed);
+		/* With a count that makes sense, gsad goes on to the slots. */
+		if (random_below(&seed, 2))
+			ring->requests_written = written + RING_SLOTS;
+		send(peer.fd, "", 1, MSG_NOSIGNAL);
+	}
+	assert_true(hang_up.revents & POLLERR);
+}
+
+TEST(garbage)
+{
+	for (int i = 0; i < 20; i++) {
+		random_next(&seed);
+		expect_exit(start_child(write_garbage), 0);
+		expect_service();
+	}
+}
+
+/* Wants a gsad that has few descriptors, and takes all that it has. */
+TEST(descriptors_run_out)
+{
+	int fds[200];
+	size_t count = 0;
+
+	while ((fds[count] = umad_open_port(NEAR, 1)) >= 0)
+		assert_in_range(++count, 1, ARRAY_SIZE(fds) - 1);
+	assert_true(count > 0);
+	expect_service();
+	while (count)
+		umad_close_port(fds[--count]);
+	expect_service();
+	ask_node(peer_open(NEAR, 0), 0, 1);
+}
+
+/* gsad is killed in mid-flood, when the ring may be full and nobody rings a doorbell. */
+TEST(outlives_gsad)
+{
+	struct packet packet = vendor_packet(server.lid, ANSWERED_BY_NODE, 0);
+	int length = PACKET_SIZE;
+
+	puts("busy");
+	fflush(stdout);
+	while (!umad_send(client.fd, client.agent, &packet, PACKET_SIZE, 0, 0))
+		;
+	assert_int_equal(errno, EIO);
+	assert_int_equal(umad_recv(server.fd, &packet, &length, -1), -EIO);
+}
+
+TEST(send_depth)
+{
+	struct peer other = peer_open(NEAR, 0);
+	const struct packet one_more = vendor_packet(server.lid, UMAD_METHOD_GET, SMALL_DEPTH);
+
+	for (uint32_t tid = 0; tid < SMALL_DEPTH; tid++)
+		peer_get(client, server, tid);
+	expect_refusal(client, one_more, PACKET_SIZE, ENOMEM);
+	ask_node(other, 0, 1);
+	expect_response(other, 0);
+
+	peer_answer_next(server);
+	expect_response(client, 0);
+	peer_send(client, one_more, PATIENCE_MS, 0);
+	for (uint32_t tid = 1; tid <= SMALL_DEPTH; tid++) {
+		peer_answer_next(server);
+		expect_response(client, tid);
+	}
+}
+
+TEST(recv_depth)
+{
+	struct peer idle = peer_open(NEAR, 0);
+
+	ask_node(idle, 0, SMALL_DEPTH + 5);
+	catch_up(idle);
+	expect_service();
+	expect_responses(idle, 0, SMALL_DEPTH);
+	assert_int_equal(events_now(idle.fd), POLLOUT);
+	ask_node(idle, 100, SMALL_DEPTH);
+	expect_responses(idle, 100, SMALL_DEPTH);
+}
+
+#define SCENE(test) cmocka_unit_test_setup_teardown(test, open_peers, close_peers)
+
+int main(int argc, char **argv)
+{
+	static const struct CMUnitTest scenes[] = {
+		SCENE(crowd),
+		SCENE(wide_window),
+		SCENE(flood),
+		SCENE(stopped),
+		SCENE(killed),
+		SCENE(killed_while_sharing),
+		SCENE(forked),
+		SCENE(garbage),
+		SCENE(descriptors_run_out),
+		cmocka_unit_test_setup(outlives_gsad, open_peers),
+		SCENE(send_depth),
+		SCENE(recv_depth),
+	};
+
+	for (size_t i = 0; argc == 2 && i < ARRAY_SIZE(scenes); i++) {
+		const struct CMUnitTest scene[] = { scenes[i] };
+
+		if (!strcmp(scene->name, argv[1]))
+			return cmocka_run_group_tests(scene, NULL, NULL);
+	}
+	fprintf(stderr, "usage: umad_clients SCENE\n");
+	return EXIT_FAILURE;
+}
