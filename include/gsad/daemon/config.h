@@ -127,10 +127,3 @@ void config_for_port(const struct config *config, const char *device, unsigned i
  */
 unsigned int config_update(struct config *running, const struct config *fresh, char *names,
 			   size_t size);
-
-/* The former names in [gsa], until hardware.c has moved to the present ones. */
-#define send_queue_depth send_depth
-#define recv_queue_depth recv_depth
-#define prealloc_buffers_per_port buffers_per_port
-#define min_buffers_per_port reserve_per_port
-#define max_recv_buffers max_buffers
