@@ -13,7 +13,9 @@
 #define SA_MAX_SERVICES 65536
 #define SA_MAX_SUBSCRIPTIONS 65536
 /* Past this many long tables in the making, one more is answered with Busy. */
-#define SA_MAX_JOBS 8
+#define SA_MAX_JOBS 64
+/* A subscriber that falls further behind loses the oldest. */
+#define SA_MAX_NOTICES 65536
 
 struct sa;
 

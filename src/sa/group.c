@@ -1,0 +1,285 @@
+/*
+ * A group's tree is the union of its members' unicast routes to its first member. Routes to one
+ * LID never part once they have met, so they form a tree, and a join only adds a branch.
+ */
+#include "group.h"
+
+#include <infiniband/verbs.h>
+#include <stdlib.h>
+
+#include "gsad/node/switch.h"
+#include "report.h"
+#include "route.h"
+#include "selector.h"
+
+#define BROADCAST_QKEY 0x0b1b
+/* After a switch had no memory for its table. */
+#define MEND_AGAIN SECOND
+
+_Static_assert(SA_MAX_GROUPS <= MFT_CAP, "each group needs an entry in the switches");
+
+static void mend_trees(struct timer *timer);
+
+static struct group *group_of(struct roster_entry *entry)
+{
+	return entry ? container_of(entry, struct group, entry) : NULL;
+}
+
+struct group *group_find(const struct sa *sa, const uint8_t mgid[static GID_SIZE])
+{
+	return group_of(roster_find(&sa->multicast.groups, mgid, GID_SIZE));
+}
+
+struct group *group_at(const struct sa *sa, uint64_t slot)
+{
+	return group_of(roster_at(&sa->multicast.groups, slot));
+}
+
+static void mend_later(struct group *group, uint64_t delay)
+{
+	struct sa *sa = group->sa;
+
+	if (list_empty(&group->stale))
+		list_append(&sa->multicast.stale, &group->stale);
+	timer_start(sa_timers(sa), &sa->multicast.timer, delay, mend_trees);
+}
+
+static void clear_tree(const struct group *group)
+{
+	fabric_for_each_node(node, group->sa->fabric)
+		if (node_is_switch(node) && node->sw->mft)
+			switch_clear_multicast(node, member_record_mlid(group->record));
+}
+
+static int add_port(const struct group *group, const struct node_port *port)
+{
+	if (!node_is_switch(port->node))
+		return 0;
+	return switch_set_multicast(port->node, member_record_mlid(group->record), port->number,
+				    true);
+}
+
+static int add_link(const struct group *group, const struct node_port *port)
+{
+	return add_port(group, port) ?: add_port(group, port->peer);
+}
+
+/* A member with no route to the first stays out of the tree until the next sweep. */
+static int add_branch(const struct group *group, const struct member *member)
+{
+	const struct node_port *root = list_first(&group->members, struct member, link)->port;
+	struct node_port *port = member->port;
+	struct lid_route route;
+	int err;
+
+	if (!lid_route_trace(&route, port, root, port_lid(root)))
+		return 0;
+	err = port->number && port->peer ? add_link(group, port) : add_port(group, port);
+	for (unsigned int i = 0; !err && i < route.links; i++)
+		err = add_link(group, route.exits[i]);
+	return err;
+}
+
+static void remove_member(struct group *group, struct member *member)
+{
+	map_remove(&group->members_by_guid, member->port->guid);
+	list_remove(&member->link);
+	group->sa->multicast.memberships--;
+	free(member);
+}
+
+static void remove_members(struct group *group)
+{
+	struct member *member;
+
+	list_for_each_safe(member, &group->members, link)
+		remove_member(group, member);
+	map_clear(&group->members_by_guid);
+}
+
+static void destroy(struct roster_entry *entry)
+{
+	struct group *group = group_of(entry);
+
+	remove_members(group);
+	list_remove(&group->stale);
+	roster_remove(&group->sa->multicast.groups, entry);
+	free(group);
+}
+
+struct group *group_create(struct sa *sa, const uint8_t *record)
+{
+	uint32_t slot = (uint32_t)member_record_mlid(record) - LID_MULTICAST_BASE;
+	struct group *group;
+
+	if (sa->multicast.groups.count == SA_MAX_GROUPS)
+		return NULL;
+	group = calloc(1, sizeof(*group));
+	if (!group)
+		return NULL;
+	if (roster_add(&sa->multicast.groups, &group->entry, member_record_mgid(record), GID_SIZE,
+		       slot < SA_MAX_GROUPS ? slot : ROSTER_ANY_SLOT)) {
+		free(group);
+		return NULL;
+	}
+	group->sa = sa;
+	list_init(&group->members);
+	list_init(&group->stale);
+	memcpy(group->record, record, MEMBER_RECORD_SIZE);
+	member_record_set_mlid(group->record, (uint16_t)(LID_MULTICAST_BASE + group->entry.slot));
+	/* An earlier manager may have used the MLID. */
+	clear_tree(group);
+	return group;
+}
+
+static struct member *add_member(struct group *group, struct node_port *port, bool proxy)
+{
+	struct member *member;
+
+	if (group->sa->multicast.memberships == SA_MAX_MEMBERSHIPS)
+		return NULL;
+	member = malloc(sizeof(*member));
+	if (!member || map_put(&group->members_by_guid, port->guid, member)) {
+		free(member);
+		return NULL;
+	}
+	*member = (struct member){ .port = port, .proxy = proxy };
+	list_append(&group->members, &member->link);
+	group->sa->multicast.memberships++;
+	/* A branch by new routes on a tree by old ones could close a loop. */
+	if (list_empty(&group->stale) && add_branch(group, member))
+		mend_later(group, MEND_AGAIN);
+	return member;
+}
+
+struct member *group_join(struct group *group, struct node_port *port, uint8_t join_state,
+			  bool proxy)
+{
+	struct member *member =
+		group_find_member(group, port->guid) ?: add_member(group, port, proxy);
+
+	if (!member) {
+		if (list_empty(&group->members) && !group->permanent)
+			destroy(&group->entry);
+		return NULL;
+	}
+	if (join_state & JOIN_FULL && !(member->join_state & JOIN_FULL) && !group->full_members++)
+		report_group(group->sa, UMAD_SM_MGID_CREATED_TRAP, group->record);
+	member->join_state |= join_state;
+	return member;
+}
+
+static void dissolve(struct group *group)
+{
+	report_group(group->sa, UMAD_SM_MGID_DESTROYED_TRAP, group->record);
+	clear_tree(group);
+	if (group->permanent)
+		remove_members(group);
+	else
+		destroy(&group->entry);
+}
+
+/* Returns whether that was the last full member. */
+static bool lower_state(struct group *group, struct member *member, uint8_t state)
+{
+	bool last =
+		member->join_state & JOIN_FULL && !(state & JOIN_FULL) && !--group->full_members;
+
+	member->join_state = state;
+	if (!state)
+		remove_member(group, member);
+	return last;
+}
+
+uint8_t group_leave(struct group *group, struct member *member, uint8_t join_state)
+{
+	uint8_t left = member->join_state & (uint8_t)~join_state;
+
+	if (lower_state(group, member, left)) {
+		dissolve(group);
+		return 0;
+	}
+	if (!left)
+		mend_later(group, 0);
+	return left;
+}
+
+/* Returns 0 or -ENOMEM. The group may be gone afterwards, unless it fails. */
+static int mend_tree(struct group *group)
+{
+	struct member *member;
+	bool abandoned = false;
+
+	list_remove(&group->stale);
+	list_for_each_safe(member, &group->members, link)
+		if (!member->port->in_service)
+			abandoned |= lower_state(group, member, 0);
+	if (abandoned) {
+		dissolve(group);
+		return 0;
+	}
+	clear_tree(group);
+	list_for_each(member, &group->members, link)
+		if (add_branch(group, member))
+			return -ENOMEM;
+	return 0;
+}
+
+static void mend_trees(struct timer *timer)
+{
+	struct sa *sa = container_of(timer, struct sa, multicast.timer);
+	struct group *group;
+	size_t work = 0;
+
+	list_for_each_safe(group, &sa->multicast.stale, stale) {
+		if (work >= SLICE_WORK) {
+			mend_later(group, 0);
+			return;
+		}
+		work += sa->fabric->node_count / 8 + 4 * group->members_by_guid.count + 1;
+		if (mend_tree(group)) {
+			mend_later(group, MEND_AGAIN);
+			return;
+		}
+	}
+}
+
+void groups_mend(struct sa *sa)
+{
+	for (uint32_t slot = 0; slot < sa->multicast.groups.capacity; slot++) {
+		struct group *group = group_at(sa, slot);
+
+		if (group && group->permanent)
+			member_record_set_packet_life(group->record, sa_subnet_timeout(sa));
+		if (group && !list_empty(&group->members))
+			mend_later(group, 0);
+	}
+}
+
+/* IPoIB's, in the default partition, with the values that OpenSM gives it. */
+int groups_start(struct sa *sa)
+{
+	uint8_t record[MEMBER_RECORD_SIZE] = { 0 }, mgid[GID_SIZE];
+	struct group *group;
+
+	mgid_make_broadcast(mgid, UMAD_SA_MCM_ADDR_SCOPE_LINK_LOCAL, PKEY_DEFAULT);
+	member_record_set_mgid(record, mgid);
+	member_record_set_qkey(record, BROADCAST_QKEY);
+	member_record_set_pkey(record, PKEY_DEFAULT);
+	set_exactly(member_record, mtu, record, MTU_2048);
+	set_exactly(member_record, rate, record, IBV_RATE_10_GBPS);
+	set_exactly(member_record, packet_life, record, sa_subnet_timeout(sa));
+	member_record_set_scope(record, UMAD_SA_MCM_ADDR_SCOPE_LINK_LOCAL);
+	member_record_set_join_state(record, UMAD_SA_MCM_JOIN_STATE_FULL_MEMBER);
+	group = group_create(sa, record);
+	if (!group)
+		return -ENOMEM;
+	group->permanent = true;
+	return 0;
+}
+
+void groups_clear(struct sa *sa)
+{
+	roster_clear(&sa->multicast.groups, destroy);
+	timer_stop(sa_timers(sa), &sa->multicast.timer);
+}

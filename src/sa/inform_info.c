@@ -1,0 +1,110 @@
+/* InformInfo: a Set subscribes or unsubscribes. */
+#include "report.h"
+
+/* The subscriber, and what it asks for. */
+struct identity {
+	uint64_t guid;
+	uint16_t pkey_index;
+	uint8_t info[INFORM_INFO_SIZE];
+	uint16_t unused;
+};
+
+_Static_assert(sizeof(struct identity) == ROSTER_KEY_SIZE, "no padding, which a key would include");
+
+static struct identity identify(const struct inquiry *inquiry, const uint8_t *info)
+{
+	struct identity identity = { .guid = inquiry->requester->guid,
+				     .pkey_index = inquiry->request->peer.pkey_index };
+
+	memcpy(identity.info, info, INFORM_INFO_SIZE);
+	inform_info_set_subscribe(identity.info, false);
+	if (!gid_is_zero(inform_info_gid(info))) {
+		inform_info_set_lid_begin(identity.info, 0);
+		inform_info_set_lid_end(identity.info, 0);
+	}
+	return identity;
+}
+
+/* Ports that are named, by GID or by a range of LIDs, must all be in the requester's sight. */
+static bool may_subscribe(const struct inquiry *inquiry, const uint8_t *info)
+{
+	const struct fabric *fabric = inquiry->sa->fabric;
+	uint16_t begin = inform_info_lid_begin(info);
+	uint16_t end = MIN(inform_info_lid_end(info) ?: begin, fabric->top_lid);
+	const struct node_port *port;
+
+	if (!gid_is_zero(inform_info_gid(info))) {
+		port = sa_port_by_guid(inquiry->sa, gid_guid(inform_info_gid(info)));
+		return port && inquiry_sees(inquiry, port);
+	}
+	if (begin == INFORM_ANY)
+		return true;
+	for (uint16_t lid = begin; lid <= end; lid++) {
+		port = fabric_port_by_lid(fabric, lid);
+		if (port && !inquiry_sees(inquiry, port))
+			return false;
+	}
+	return begin <= fabric->top_lid;
+}
+
+static enum mad_status subscribe(struct inquiry *inquiry)
+{
+	struct sa *sa = inquiry->sa;
+	struct subscription *subscription;
+	uint8_t info[INFORM_INFO_SIZE];
+	struct identity identity;
+
+	/* Reports go to the queue pair that asked, whichever the request names. */
+	memcpy(info, inquiry->wanted, sizeof(info));
+	inform_info_set_qp(info, inquiry->request->peer.qp);
+	if (!may_subscribe(inquiry, info))
+		return SA_INVALID;
+	identity = identify(inquiry, info);
+	subscription =
+		subscription_of(roster_find(&sa->subscriptions, &identity, sizeof(identity)));
+	if (!subscription)
+		subscription = subscription_create(sa, &identity, sizeof(identity));
+	if (!subscription)
+		return SA_NO_RESOURCES;
+
+	subscription->subscriber = inquiry->requester;
+	subscription->trusted = inquiry->trusted;
+	memcpy(subscription->info, info, sizeof(info));
+	subscription_renew(subscription, &inquiry->reply->peer);
+	return MAD_OK;
+}
+
+static enum mad_status unsubscribe(struct inquiry *inquiry)
+{
+	struct identity identity = identify(inquiry, inquiry->wanted);
+	struct roster_entry *entry =
+		roster_find(&inquiry->sa->subscriptions, &identity, sizeof(identity));
+
+	if (!entry)
+		return SA_INVALID;
+	subscription_destroy(entry);
+	return MAD_OK;
+}
+
+static enum mad_status set(struct inquiry *inquiry)
+{
+	uint8_t *info = inquiry->wanted;
+	enum mad_status status;
+
+	if (inform_info_subscribe(info) > 1 || (!inquiry->trusted && inform_info_is_generic(info) &&
+						trap_shows_keys(inform_info_trap_number(info))))
+		status = SA_INVALID;
+	else
+		status = inform_info_subscribe(info) ? subscribe(inquiry) : unsubscribe(inquiry);
+
+	if (status)
+		inform_info_set_subscribe(info, false);
+	else
+		inquiry_add(inquiry, info);
+	return status;
+}
+
+const struct record_handler sa_inform_info = {
+	.attribute = UMAD_ATTR_INFORM_INFO,
+	.set = set,
+};

@@ -1,0 +1,228 @@
+#include "path.h"
+
+#include <infiniband/verbs.h>
+
+#include "gsad/node/tables.h"
+#include "partition.h"
+#include "route.h"
+#include "selector.h"
+
+#define SL_LIMIT 16
+#define VL_DROP 15
+#define LINK_LOCAL_MASK UINT64_C(0xffc0000000000000)
+
+/* Lower is better. */
+enum preference {
+	PREFER_OWN_LIDS = 0,
+	PREFER_SHARED_LIDS = 2,
+};
+
+/* What one direction of a route allows. */
+struct path_limits {
+	uint8_t mtu, rate, life, sl;
+};
+
+#define has(search, field) (((search)->mask & SA_COMPONENT(path_record, field)) != 0)
+#define wanted_mtu(wanted, mask) SELECTION(path_record, mtu, &mtu_scale, wanted, mask)
+#define wanted_rate(wanted, mask) SELECTION(path_record, rate, &rate_scale, wanted, mask)
+#define wanted_life(wanted, mask) SELECTION(path_record, packet_life, &life_scale, wanted, mask)
+
+enum mad_status path_check(const uint8_t *wanted, uint64_t mask)
+{
+	if (!selection_is_valid(wanted_rate(wanted, mask)) ||
+	    !selection_is_valid(wanted_mtu(wanted, mask)))
+		return SA_INVALID;
+	if (mask & PATH_SERVICE_ID && ~mask & PATH_SERVICE_ID)
+		return SA_INSUFFICIENT;
+	return MAD_OK;
+}
+
+struct node_port *path_end_by_gid(const struct sa *sa, const uint8_t gid[static GID_SIZE])
+{
+	uint64_t prefix = gid_prefix(gid);
+
+	if (prefix != sa_prefix(sa) && (prefix & LINK_LOCAL_MASK) != DEFAULT_GID_PREFIX)
+		return NULL;
+	return sa_port_by_guid(sa, gid_guid(gid));
+}
+
+struct bottleneck {
+	uint8_t mtu;
+	struct link_rate rate;
+	uint32_t mbps;
+};
+
+static void narrow_to(struct bottleneck *least, const struct node_port *port)
+{
+	struct link_rate rate = port_rate(port);
+	uint32_t mbps = link_rate_data_mbps(rate);
+
+	least->mtu = MIN(least->mtu, port_info_mtu_cap(port->info));
+	if (mbps < least->mbps) {
+		least->mbps = mbps;
+		least->rate = rate;
+	}
+}
+
+/* An adapter's port is an end of a link; a switch's port 0 has limits of its own. */
+static struct bottleneck bottleneck_of(const struct lid_route *route, const struct node_port *from,
+				       const struct node_port *to)
+{
+	struct bottleneck least = { .mtu = MTU_4096, .mbps = UINT32_MAX };
+
+	if (!from->number || !route->links)
+		narrow_to(&least, from);
+	if (!to->number)
+		narrow_to(&least, to);
+	for (unsigned int i = 0; i < route->links; i++) {
+		narrow_to(&least, route->exits[i]);
+		least.mtu = MIN(least.mtu, port_info_mtu_cap(route->exits[i]->peer->info));
+	}
+	return least;
+}
+
+static bool carries_sl(const struct lid_route *route, uint8_t sl)
+{
+	for (unsigned int i = 0; i < route->links; i++) {
+		const struct node_port *exit = route->exits[i];
+
+		if (exit->tables &&
+		    port_vl(exit, i ? route->exits[i - 1]->peer->number : 0, sl) == VL_DROP)
+			return false;
+	}
+	return true;
+}
+
+static bool choose_sl(const struct path_search *search, const struct lid_route *route, uint8_t *sl)
+{
+	if (has(search, sl)) {
+		*sl = path_record_sl(search->wanted);
+		return carries_sl(route, *sl);
+	}
+	for (*sl = 0; *sl < SL_LIMIT; ++*sl)
+		if (carries_sl(route, *sl))
+			return true;
+	return false;
+}
+
+/* Whether one direction will do. Its limits are worked out only if they are @needed or asked for.
+ */
+static bool try_direction(const struct path_search *search, struct node_port *from,
+			  const struct node_port *to, uint16_t dlid, bool needed,
+			  struct path_limits *limits)
+{
+	struct selection rate = wanted_rate(search->wanted, search->mask);
+	struct bottleneck least;
+	struct lid_route route;
+	bool routed = lid_route_trace(&route, from, to, dlid);
+
+	search->inquiry->work += route.links + 1;
+	if (!routed || !choose_sl(search, &route, &limits->sl))
+		return false;
+	if (!needed && !has(search, mtu) && !has(search, rate))
+		return true;
+
+	least = bottleneck_of(&route, from, to);
+	limits->mtu = least.mtu;
+	limits->rate = link_rate_code(least.rate);
+	limits->life = from == to ? 0 : sa_subnet_timeout(search->inquiry->sa);
+	/* OpenSM does not slow a path down to meet an exact rate, though it lowers the others. */
+	if (rate.selector == UMAD_SA_SELECTOR_EXACTLY && rate.value != limits->rate)
+		return false;
+	return selection_apply(rate, &limits->rate) &&
+	       selection_apply(wanted_mtu(search->wanted, search->mask), &limits->mtu) &&
+	       selection_apply(wanted_life(search->wanted, search->mask), &limits->life);
+}
+
+/* An end port that is older than a rate's code gets the next code below that it knows. */
+static uint8_t rate_known_to(const struct node_port *port, uint8_t rate)
+{
+	uint32_t capabilities = port_info_capabilities(port->info);
+	uint16_t more = capabilities & CAP_CAPABILITIES2 ? port_info_capabilities2(port->info) : 0;
+
+	if (rate == IBV_RATE_28_GBPS && !(more & CAP2_WIDTH_2X))
+		return capabilities & CAP_EXTENDED_SPEEDS ? IBV_RATE_25_GBPS : IBV_RATE_20_GBPS;
+	if (rate == IBV_RATE_50_GBPS && !(more & (CAP2_WIDTH_2X | CAP2_HDR)))
+		return IBV_RATE_40_GBPS;
+	return rate;
+}
+
+/* Completes @record, which has its GIDs and P_Key, and adds it if there is such a path. */
+static void try_lids(const struct path_search *search, uint8_t *record, uint16_t slid,
+		     uint16_t dlid, enum preference preference)
+{
+	struct node_port *source = search->source, *destination = search->destination;
+	struct path_limits out, back;
+	bool reversible;
+
+	if (!try_direction(search, source, destination, dlid, true, &out))
+		return;
+	reversible = try_direction(search, destination, source, slid, false, &back);
+	if (!reversible && has(search, reversible) && path_record_reversible(search->wanted))
+		return;
+	out.rate = rate_known_to(source, out.rate);
+	if (reversible)
+		out.rate = rate_known_to(destination, out.rate);
+
+	path_record_set_slid(record, slid);
+	path_record_set_dlid(record, dlid);
+	path_record_set_reversible(record, reversible);
+	path_record_set_sl(record, out.sl);
+	set_exactly(path_record, mtu, record, out.mtu);
+	set_exactly(path_record, rate, record, out.rate);
+	set_exactly(path_record, packet_life, record, out.life);
+	path_record_set_preference(record, preference);
+	inquiry_add(search->inquiry, record);
+}
+
+static bool choose_pkey(const struct path_search *search, uint16_t *pkey)
+{
+	if (has(search, raw_traffic) && path_record_raw_traffic(search->wanted)) {
+		*pkey = 0;
+		return ports_share_partition(search->source, search->destination);
+	}
+	if (has(search, pkey)) {
+		*pkey = path_record_pkey(search->wanted);
+		return ports_share_pkey(search->source, search->destination, *pkey);
+	}
+	*pkey = ports_common_pkey(search->source, search->destination);
+	return *pkey;
+}
+
+/* What all paths between the two ports have in common. False if there can be none. */
+static bool start_record(const struct path_search *search, uint8_t *record)
+{
+	uint8_t gid[GID_SIZE];
+	uint16_t pkey;
+
+	if (!inquiry_sees(search->inquiry, search->source) ||
+	    !inquiry_sees(search->inquiry, search->destination) || !choose_pkey(search, &pkey))
+		return false;
+	path_record_set_pkey(record, pkey);
+	port_gid(search->source, gid);
+	path_record_set_sgid(record, has(search, sgid) ? path_record_sgid(search->wanted) : gid);
+	port_gid(search->destination, gid);
+	path_record_set_dgid(record, gid);
+	return true;
+}
+
+void paths_add(const struct path_search *search, uint32_t limit)
+{
+	const uint8_t *wanted = search->wanted;
+	uint16_t slid = has(search, slid) ? path_record_slid(wanted) : port_lid(search->source);
+	uint16_t dlid =
+		has(search, dlid) ? path_record_dlid(wanted) : port_lid(search->destination);
+	uint16_t slids = has(search, slid) ? 1 : port_lid_count(search->source);
+	uint16_t dlids = has(search, dlid) ? 1 : port_lid_count(search->destination);
+	const uint32_t *count = &search->inquiry->count, before = *count;
+	uint8_t record[PATH_RECORD_SIZE] = { 0 };
+
+	if (!start_record(search, record))
+		return;
+	for (uint16_t i = 0; i < MIN(slids, dlids) && *count - before < limit; i++)
+		try_lids(search, record, slid + i, dlid + i, PREFER_OWN_LIDS);
+	for (uint16_t s = 0; s < slids; s++)
+		for (uint16_t d = 0; d < dlids && *count - before < limit; d++)
+			if (s != d)
+				try_lids(search, record, slid + s, dlid + d, PREFER_SHARED_LIDS);
+}

@@ -1,0 +1,190 @@
+#include <byteswap.h>
+#include <stdlib.h>
+
+#include "group.h"
+#include "partition.h"
+#include "path.h"
+#include "selector.h"
+
+#define SOURCE (SA_COMPONENT(path_record, sgid) | SA_COMPONENT(path_record, slid))
+#define DESTINATION (SA_COMPONENT(path_record, dgid) | SA_COMPONENT(path_record, dlid))
+
+/* A multicast path must agree with its group in these. */
+#define GROUP_COMPONENTS                                                         \
+	(SA_COMPONENT(path_record, dlid) | SA_COMPONENT(path_record, pkey) |     \
+	 SA_COMPONENT(path_record, sl) | SA_COMPONENT(path_record, flow_label) | \
+	 SA_COMPONENT(path_record, hop_limit) | SA_COMPONENT(path_record, traffic_class))
+
+/* The port that @gid and @lid name; either may be left out. NULL unless both are known. */
+static struct node_port *find_end(struct inquiry *inquiry, const uint8_t *gid, bool has_lid,
+				  uint16_t lid)
+{
+	struct node_port *by_gid = gid ? path_end_by_gid(inquiry->sa, gid) : NULL;
+	struct node_port *by_lid = has_lid ? fabric_port_by_lid(inquiry->sa->fabric, lid) : NULL;
+
+	if (by_gid && by_lid && by_gid != by_lid)
+		inquiry->status = SA_INVALID;
+	if (gid && !by_gid)
+		return NULL;
+	return has_lid ? by_lid : by_gid;
+}
+
+static struct node_port *find_source(struct inquiry *inquiry)
+{
+	const uint8_t *wanted = inquiry->wanted;
+
+	return find_end(inquiry,
+			inquiry_has(inquiry, path_record, sgid) ? path_record_sgid(wanted) : NULL,
+			inquiry_has(inquiry, path_record, slid), path_record_slid(wanted));
+}
+
+static struct node_port *find_destination(struct inquiry *inquiry)
+{
+	const uint8_t *wanted = inquiry->wanted;
+
+	return find_end(inquiry,
+			inquiry_has(inquiry, path_record, dgid) ? path_record_dgid(wanted) : NULL,
+			inquiry_has(inquiry, path_record, dlid), path_record_dlid(wanted));
+}
+
+/* OpenSM's order, so that a Get with an open end is given the same path. */
+static int compare_ends(const void *a, const void *b)
+{
+	uint64_t first = bswap_64((*(struct node_port *const *)a)->guid);
+	uint64_t second = bswap_64((*(struct node_port *const *)b)->guid);
+
+	return (first > second) - (first < second);
+}
+
+static int list_ends(struct sa *sa)
+{
+	size_t count = 0;
+
+	if (sa->ends.ports)
+		return 0;
+	fabric_for_each_node(node, sa->fabric)
+		count += node_is_switch(node) ? 1 : node->port_count;
+	sa->ends.ports = calloc(count + 1, sizeof(*sa->ends.ports));
+	if (!sa->ends.ports)
+		return -ENOMEM;
+	fabric_for_each_node(node, sa->fabric)
+		node_for_each_end_port(port, node)
+			sa->ends.ports[sa->ends.count++] = port;
+	qsort(sa->ends.ports, count, sizeof(*sa->ends.ports), compare_ends);
+	return 0;
+}
+
+static uint32_t path_limit(const struct inquiry *inquiry)
+{
+	if (inquiry->method == UMAD_METHOD_GET)
+		return 1;
+	return inquiry_has(inquiry, path_record, path_count)
+		       ? path_record_path_count(inquiry->wanted)
+		       : UINT32_MAX;
+}
+
+static bool is_member(struct inquiry *inquiry, const struct group *group)
+{
+	const struct node_port *source;
+
+	if (!(inquiry->mask & SOURCE))
+		return true;
+	source = find_source(inquiry);
+	return source && group_find_member(group, source->guid);
+}
+
+static void add_multicast_path(struct inquiry *inquiry)
+{
+	const struct group *group = group_find(inquiry->sa, path_record_dgid(inquiry->wanted));
+	uint8_t record[PATH_RECORD_SIZE];
+	const uint8_t *from;
+
+	if (!group || !path_limit(inquiry) || !is_member(inquiry, group) ||
+	    !port_in_partition(inquiry->requester, member_record_pkey(group->record)))
+		return;
+	from = group->record;
+	memcpy(record, inquiry->wanted, sizeof(record));
+	path_record_set_dlid(record, member_record_mlid(from));
+	path_record_set_raw_traffic(record, false);
+	path_record_set_flow_label(record, member_record_flow_label(from));
+	path_record_set_hop_limit(record, member_record_hop_limit(from));
+	path_record_set_traffic_class(record, member_record_traffic_class(from));
+	path_record_set_reversible(record, false);
+	path_record_set_path_count(record, 1);
+	path_record_set_pkey(record, member_record_pkey(from));
+	path_record_set_qos_class(record, 0);
+	path_record_set_sl(record, member_record_sl(from));
+	set_exactly(path_record, mtu, record, member_record_mtu(from));
+	set_exactly(path_record, rate, record, member_record_rate(from));
+	set_exactly(path_record, packet_life, record, member_record_packet_life(from));
+	if (!inquiry_matches(inquiry, record))
+		return;
+	if (mgid_scope(member_record_mgid(from)) != UMAD_SA_MCM_ADDR_SCOPE_LINK_LOCAL)
+		path_record_set_hop_limit(record, HOP_LIMIT_MAX);
+	inquiry_add(inquiry, record);
+}
+
+/* Whether all pairs of the ports that the requester sees would be more than a table holds. */
+static bool has_too_many_pairs(struct inquiry *inquiry)
+{
+	const struct sa *sa = inquiry->sa;
+	uint64_t seen = 0;
+
+	for (uint32_t i = 0; i < sa->ends.count; i++)
+		seen += sa->ends.ports[i]->in_service && inquiry_sees(inquiry, sa->ends.ports[i]);
+	return seen * seen > inquiry_capacity(inquiry);
+}
+
+/* A position stands for a pair of ports: an open end counts through all of them. */
+static enum mad_status begin(struct inquiry *inquiry)
+{
+	enum mad_status status = path_check(inquiry->wanted, inquiry->mask);
+	unsigned int open_ends = !(inquiry->mask & SOURCE) + !(inquiry->mask & DESTINATION);
+
+	if (status)
+		return status;
+	if (inquiry_has(inquiry, path_record, dgid) &&
+	    gid_is_multicast(path_record_dgid(inquiry->wanted))) {
+		add_multicast_path(inquiry);
+		return MAD_OK;
+	}
+	if (open_ends && list_ends(inquiry->sa))
+		return SA_NO_RESOURCES;
+	if (open_ends == 2 && inquiry->method != UMAD_METHOD_GET && has_too_many_pairs(inquiry))
+		return SA_NO_RESOURCES;
+	for (inquiry->end = 1; open_ends; open_ends--)
+		inquiry->end *= inquiry->sa->ends.count;
+	return MAD_OK;
+}
+
+/* Takes one digit off @position. */
+static struct node_port *open_end(const struct sa *sa, uint64_t *position)
+{
+	struct node_port *port = sa->ends.ports[*position % sa->ends.count];
+
+	*position /= sa->ends.count;
+	return port->in_service ? port : NULL;
+}
+
+static void visit(struct inquiry *inquiry, uint64_t position)
+{
+	struct path_search search = { .inquiry = inquiry,
+				      .wanted = inquiry->wanted,
+				      .mask = inquiry->mask };
+
+	search.source =
+		inquiry->mask & SOURCE ? find_source(inquiry) : open_end(inquiry->sa, &position);
+	search.destination = inquiry->mask & DESTINATION ? find_destination(inquiry)
+							 : open_end(inquiry->sa, &position);
+	if (search.source && search.destination)
+		paths_add(&search, path_limit(inquiry));
+	if (inquiry->method == UMAD_METHOD_GET && inquiry->count)
+		inquiry->end = 0;
+}
+
+const struct record_handler sa_path_record = {
+	.attribute = UMAD_SA_ATTR_PATH_REC,
+	.matched = GROUP_COMPONENTS,
+	.begin = begin,
+	.visit = visit,
+};

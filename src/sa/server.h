@@ -1,0 +1,150 @@
+/* The SA's state, and what a record's handler is given. */
+#pragma once
+
+#include "gsad/core/dispatch.h"
+#include "gsad/sa/sa.h"
+#include "gsad/wire/sa.h"
+#include "roster.h"
+
+/*
+ * Long work goes on in slices, with I/O in between. A unit is about a tenth of a microsecond:
+ * a record looked at, or a hop followed.
+ */
+#define SLICE_WORK 10000
+
+struct sa {
+	struct service service;
+	struct port *port;
+	struct fabric *fabric;
+	uint64_t sm_key;
+
+	struct {
+		struct list queue; /* of inquiries that take more than a slice */
+		uint32_t count;
+		struct timer timer;
+	} jobs;
+
+	struct {
+		struct node_port **ports; /* NULL until a path's end is left open */
+		uint32_t count;
+	} ends;
+
+	struct {
+		struct roster groups; /* a group's slot gives its MLID */
+		uint32_t memberships;
+		uint32_t last_serial; /* in the MGIDs that the SA chooses */
+		struct list stale;    /* groups whose trees need mending */
+		struct timer timer;
+	} multicast;
+
+	struct roster services;
+	struct roster subscriptions;
+
+	struct {
+		struct logged_notice *log; /* NULL until somebody subscribes */
+		uint64_t logged;
+		struct list idle;  /* subscriptions that have seen the whole log */
+		struct list ready; /* those that may have a Report to send */
+		uint32_t in_flight;
+		struct timer timer;
+	} reports;
+};
+
+static inline struct timers *sa_timers(const struct sa *sa)
+{
+	return sa->port->core->timers;
+}
+
+static inline uint64_t sa_prefix(const struct sa *sa)
+{
+	return port_info_gid_prefix(sa->fabric->manager->info);
+}
+
+static inline uint8_t sa_subnet_timeout(const struct sa *sa)
+{
+	return port_info_subnet_timeout(sa->fabric->manager->info);
+}
+
+/* The end port in service that has this GUID, or NULL. */
+static inline struct node_port *sa_port_by_guid(const struct sa *sa, uint64_t guid)
+{
+	struct node_port *port = fabric_port_by_guid(sa->fabric, guid);
+
+	return port && port->in_service ? port : NULL;
+}
+
+/* A request, and how far its answer has got. It holds all it needs to go on later. */
+struct inquiry {
+	struct sa *sa;
+	const struct record_handler *handler;
+	const struct sa_record_type *type; /* of the records in the reply; NULL for InformInfo */
+	const struct mad *request;	   /* not for visit() */
+	struct mad *reply;
+	struct node_port *requester;
+	bool trusted;
+	uint8_t method;
+	uint32_t modifier;
+	uint64_t mask;
+	uint8_t wanted[SA_DATA_SIZE];
+
+	uint64_t next, end; /* the positions that are left to visit */
+	uint64_t work;
+	uint32_t count;
+	enum mad_status status; /* any but MAD_OK ends the search */
+	struct list link;
+};
+
+/* One for each attribute. It never sends or frees. */
+struct record_handler {
+	uint16_t attribute;
+	/* The components that inquiry_offer() compares. Any other is up to the handler. */
+	uint64_t matched;
+	/* Checks a query and sets its positions. By default they are LIDs, by the first field. */
+	enum mad_status (*begin)(struct inquiry *inquiry);
+	/* Either of these offers the records at a position, or of the end port at that LID. */
+	void (*visit)(struct inquiry *inquiry, uint64_t position);
+	void (*visit_port)(struct inquiry *inquiry, struct node_port *port);
+	/* Optional. They add the record to answer with. */
+	enum mad_status (*set)(struct inquiry *inquiry);
+	enum mad_status (*remove)(struct inquiry *inquiry);
+};
+
+extern const struct record_handler sa_class_port_info, sa_node_record, sa_port_record,
+	sa_link_record, sa_switch_record, sa_lft_record, sa_mft_record, sa_guid_record,
+	sa_pkey_record, sa_sl2vl_record, sa_vlarb_record, sa_sm_record, sa_path_record,
+	sa_multipath_record, sa_member_record, sa_service_record, sa_inform_info, sa_inform_record;
+
+#define inquiry_has(inquiry, record, field) (((inquiry)->mask & SA_COMPONENT(record, field)) != 0)
+
+/* Whether two records agree in the components of @mask. */
+bool records_match(const struct layout *layout, uint64_t mask, const uint8_t *a, const uint8_t *b);
+
+/* Limits the positions to the LID of @port; to none if that is NULL. */
+void inquiry_visit_only(struct inquiry *inquiry, const struct node_port *port);
+/* The default begin(): the port that the record's first field names, or else all. */
+enum mad_status inquiry_begin_by_lid(struct inquiry *inquiry);
+
+/* Whether the requester shares a partition with @port. */
+bool inquiry_sees(const struct inquiry *inquiry, const struct node_port *port);
+/* The same for one of an end port's ports. The port number in @component counts on a switch only.
+ */
+bool inquiry_selects_port(const struct inquiry *inquiry, const struct node_port *end_port,
+			  const struct node_port *port, unsigned int component);
+bool inquiry_matches(struct inquiry *inquiry, const uint8_t *record);
+void inquiry_add(struct inquiry *inquiry, const uint8_t *record);
+/* Adds the record if it matches. */
+void inquiry_offer(struct inquiry *inquiry, const uint8_t *record);
+
+/* How many records fit in a reply. */
+static inline uint32_t inquiry_capacity(const struct inquiry *inquiry)
+{
+	return (uint32_t)(MAD_MAX_LENGTH - SA_HEADER_SIZE) / inquiry->type->size;
+}
+
+/* Searches, now or as a job. */
+enum mad_status inquiry_search(struct inquiry *inquiry);
+/* Gives the reply its final shape for @status, and returns that. */
+enum mad_status inquiry_finish(struct inquiry *inquiry, enum mad_status status);
+
+void jobs_clear(struct sa *sa);
+void services_clear(struct sa *sa);

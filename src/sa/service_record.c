@@ -1,0 +1,150 @@
+#include <stdlib.h>
+
+#include "partition.h"
+#include "server.h"
+
+/* The ID, the GID and the P_Key, which come first, tell one service from another. */
+#define IDENTITY_SIZE 26
+
+struct registered_service {
+	struct roster_entry entry;
+	struct sa *sa;
+	struct timer lease;
+	uint8_t record[SERVICE_RECORD_SIZE];
+};
+
+static struct registered_service *service_of(struct roster_entry *entry)
+{
+	return entry ? container_of(entry, struct registered_service, entry) : NULL;
+}
+
+static void destroy(struct roster_entry *entry)
+{
+	struct registered_service *service = service_of(entry);
+
+	timer_stop(sa_timers(service->sa), &service->lease);
+	roster_remove(&service->sa->services, entry);
+	free(service);
+}
+
+static void expire(struct timer *timer)
+{
+	destroy(&container_of(timer, struct registered_service, lease)->entry);
+}
+
+void services_clear(struct sa *sa)
+{
+	roster_clear(&sa->services, destroy);
+}
+
+static struct registered_service *create(struct sa *sa, const uint8_t *record)
+{
+	struct registered_service *service;
+
+	if (sa->services.count == SA_MAX_SERVICES)
+		return NULL;
+	service = calloc(1, sizeof(*service));
+	if (!service)
+		return NULL;
+	service->sa = sa;
+	if (roster_add(&sa->services, &service->entry, record, IDENTITY_SIZE, ROSTER_ANY_SLOT)) {
+		free(service);
+		return NULL;
+	}
+	return service;
+}
+
+static void add(struct inquiry *inquiry, const uint8_t *record)
+{
+	static const uint8_t no_key[SERVICE_KEY_SIZE];
+	uint8_t shown[SERVICE_RECORD_SIZE];
+
+	memcpy(shown, record, sizeof(shown));
+	if (!inquiry->trusted)
+		service_record_set_key(shown, no_key);
+	inquiry_add(inquiry, shown);
+}
+
+/* The requester, and the port that offers the service, must both be in its partition. */
+static bool may_change(const struct inquiry *inquiry)
+{
+	const uint8_t *gid = service_record_gid(inquiry->wanted);
+	uint16_t pkey = service_record_pkey(inquiry->wanted);
+	const struct node_port *port;
+
+	if (!port_in_partition(inquiry->requester, pkey))
+		return false;
+	if (!inquiry_has(inquiry, service_record, pkey) ||
+	    !inquiry_has(inquiry, service_record, gid) || gid_is_multicast(gid))
+		return true;
+	port = sa_port_by_guid(inquiry->sa, gid_guid(gid));
+	return port && port_in_partition(port, pkey);
+}
+
+static enum mad_status set(struct inquiry *inquiry)
+{
+	struct sa *sa = inquiry->sa;
+	uint8_t *record = inquiry->wanted;
+	struct registered_service *service;
+
+	if (!may_change(inquiry) || !inquiry_has(inquiry, service_record, id) ||
+	    !inquiry_has(inquiry, service_record, gid))
+		return SA_INVALID;
+	service = service_of(roster_find(&sa->services, record, IDENTITY_SIZE));
+	if (!service)
+		service = create(sa, record);
+	if (!service)
+		return SA_NO_RESOURCES;
+
+	if (!inquiry_has(inquiry, service_record, lease))
+		service_record_set_lease(record, SERVICE_LEASE_FOREVER);
+	memcpy(service->record, record, SERVICE_RECORD_SIZE);
+	if (service_record_lease(record) == SERVICE_LEASE_FOREVER)
+		timer_stop(sa_timers(sa), &service->lease);
+	else
+		timer_start(sa_timers(sa), &service->lease, service_record_lease(record) * SECOND,
+			    expire);
+
+	if (!inquiry_has(inquiry, service_record, pkey))
+		service_record_set_pkey(record, PKEY_DEFAULT);
+	add(inquiry, record);
+	return MAD_OK;
+}
+
+static enum mad_status remove_service(struct inquiry *inquiry)
+{
+	struct roster_entry *entry;
+
+	if (!may_change(inquiry))
+		return SA_INVALID;
+	entry = roster_find(&inquiry->sa->services, inquiry->wanted, IDENTITY_SIZE);
+	if (!entry)
+		return SA_NO_RECORDS;
+	add(inquiry, service_of(entry)->record);
+	destroy(entry);
+	return MAD_OK;
+}
+
+static enum mad_status begin(struct inquiry *inquiry)
+{
+	inquiry->end = inquiry->sa->services.capacity;
+	return MAD_OK;
+}
+
+static void visit(struct inquiry *inquiry, uint64_t slot)
+{
+	struct registered_service *service = service_of(roster_at(&inquiry->sa->services, slot));
+
+	if (service && inquiry_matches(inquiry, service->record) &&
+	    port_in_partition(inquiry->requester, service_record_pkey(service->record)))
+		add(inquiry, service->record);
+}
+
+const struct record_handler sa_service_record = {
+	.attribute = UMAD_SA_ATTR_SERVICE_REC,
+	.matched = ~SA_COMPONENT(service_record, lease),
+	.begin = begin,
+	.visit = visit,
+	.set = set,
+	.remove = remove_service,
+};
