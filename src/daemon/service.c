@@ -31,30 +31,27 @@ static void describe(const struct service *service)
 			   service->port_count == 1 ? "" : "s");
 }
 
-static void port_added(void *state, struct port *port)
+static void port_added(void *state, struct port *port UNUSED)
 {
 	struct service *service = state;
 
-	(void)port;
 	service->port_count++;
 	describe(service);
 }
 
-static void port_removed(void *state, struct port *port)
+static void port_removed(void *state, struct port *port UNUSED)
 {
 	struct service *service = state;
 
-	(void)port;
 	service->port_count--;
 	describe(service);
 }
 
-static int start(void *state, struct daemon *daemon, struct error *error)
+static int start(void *state, struct daemon *daemon, struct error *error UNUSED)
 {
 	struct service *service = state;
 	uint64_t microseconds;
 
-	(void)error;
 	service->daemon = daemon;
 	if (sd_watchdog_enabled(0, &microseconds) > 0) {
 		service->watchdog_interval = microseconds / 2 * MICROSECOND;

@@ -13,7 +13,7 @@ test_opensm_brings_the_ports_up_and_passes_osmtest() {
 	expect_eq "$(port vib1 rate)" "40 Gb/sec (4X QDR)"
 	expect_match "$(smpquery -C vib0 -t 5000 nodedesc "$(lid_of vib1)")" 'vib1$'
 	for flow in c v s m q; do
-		expect_match "$(osmtest -g "$(guid_of vib1)" -t 5000 -f $flow -l osmtest.log)" \
+		expect_match "$(osmtest -g "$(guid_of vib1)" -t 1500 -f $flow -l osmtest.log)" \
 			'^OSMTEST: TEST .* PASS'
 	done
 }
