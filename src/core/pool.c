@@ -49,24 +49,26 @@ static int grow(struct pool *pool, uint64_t size)
 	return 0;
 }
 
-int pool_join(struct pool *pool, struct pool_share shares[static 2], uint32_t reserve,
-	      struct error *error)
+int pool_join(struct pool *pool, struct pool_share shares[static 2],
+	      const struct gsa_settings *settings, struct error *error)
 {
-	const struct gsa_settings *settings = pool->settings;
+	uint32_t reserve = settings->reserve_per_port;
 	uint32_t smi_reserve = DIV_ROUND_UP(reserve, SMI_RESERVE_DIVISOR);
 	uint64_t needed = (uint64_t)pool->reserved + reserve;
 
-	if (needed > settings->max_buffers)
+	if (needed > pool->settings->max_buffers)
 		return error_set(error, ENOBUFS,
 				 "the reserves of %" PRIu32 " ports need %" PRIu64
 				 " buffers, but MaxRecvBuffers is %" PRIu32
 				 "; raise it, or lower MinBuffersToPostPerPort",
-				 pool->ports + 1, needed, settings->max_buffers);
-	if (grow(pool, MAX(needed, (uint64_t)(pool->ports + 1) * settings->buffers_per_port)))
+				 pool->ports + 1, needed, pool->settings->max_buffers);
+	if (grow(pool, MAX(needed, pool->preallocated + settings->buffers_per_port)))
 		return error_no_memory(error);
 
 	shares[QP_SMI] = (struct pool_share){ .pool = pool, .reserve = smi_reserve };
 	shares[QP_GSI] = (struct pool_share){ .pool = pool, .reserve = reserve - smi_reserve };
+	shares[QP_GSI].preallocated = settings->buffers_per_port;
+	pool->preallocated += settings->buffers_per_port;
 	pool->ports++;
 	pool->reserved += reserve;
 	pool->owed += reserve;
@@ -78,6 +80,7 @@ void pool_leave(struct pool_share shares[static 2])
 	struct pool *pool = shares[QP_SMI].pool;
 	uint32_t reserve = shares[QP_SMI].reserve + shares[QP_GSI].reserve;
 
+	pool->preallocated -= shares[QP_GSI].preallocated;
 	pool->ports--;
 	pool->reserved -= reserve;
 	pool->owed -= reserve;

@@ -25,7 +25,7 @@ int port_init(struct port *port, const struct port_ops *ops, struct core *core, 
 	list_init(&port->taps);
 	list_init(&port->transactions.in_flight);
 	list_init(&port->transactions.waiting);
-	return pool_join(&core->pool, port->shares, settings->reserve_per_port, error);
+	return pool_join(&core->pool, port->shares, settings, error);
 }
 
 void port_destroy(struct port *port)

@@ -162,6 +162,15 @@ uint64_t counter_ramp_rate(const struct node_port *port, enum counter counter)
 	return port->counters && port->counters->ramps ? port->counters->ramps[counter] : 0;
 }
 
+void counters_stop_ramps(struct node_port *port, uint64_t now)
+{
+	if (!port->counters)
+		return;
+	settle_ramps(port->counters, now);
+	free(port->counters->ramps);
+	port->counters->ramps = NULL;
+}
+
 void counters_count_traffic(struct node_port *from, uint8_t sl, struct port_traffic traffic)
 {
 	struct node_port *to = from->peer;

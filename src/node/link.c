@@ -106,12 +106,13 @@ void link_support(struct node_port *port, struct link_rate rate)
 }
 
 /* The best rate that the cable and both ends allow; its width is none if there is no such rate. */
-static struct link_rate negotiate(const struct node_port *a, const struct node_port *b)
+static struct link_rate negotiate(const struct node_port *a, const struct node_port *b,
+				  struct link_rate cable)
 {
 	uint8_t widths = port_info_width_enabled(a->info) & port_info_width_enabled(b->info);
-	struct link_rate rate = { width_widest(widths), a->cable.speed };
+	struct link_rate rate = { width_widest(widths), cable.speed };
 
-	while (width_lanes(rate.width) > width_lanes(a->cable.width)) {
+	while (width_lanes(rate.width) > width_lanes(cable.width)) {
 		widths &= (uint8_t)~rate.width;
 		rate.width = width_widest(widths);
 	}
@@ -122,6 +123,13 @@ static struct link_rate negotiate(const struct node_port *a, const struct node_p
 		rate.speed--;
 	}
 	return rate;
+}
+
+struct link_rate link_common_rate(const struct node_port *a, const struct node_port *b)
+{
+	struct link_rate rate = negotiate(a, b, (struct link_rate){ WIDTH_12X, SPEED_COUNT - 1 });
+
+	return rate.width ? rate : (struct link_rate){ WIDTH_4X, SPEED_SDR };
 }
 
 static void announce_change(struct node_port *port, enum port_event event)
@@ -163,7 +171,7 @@ static void train(struct node_port *port)
 
 	if (!port->peer || !hear_each_other(port, port->peer))
 		return;
-	rate = negotiate(port, port->peer);
+	rate = negotiate(port, port->peer, port->cable);
 	if (!rate.width)
 		return;
 	for (size_t i = 0; i < ARRAY_SIZE(ends); i++) {

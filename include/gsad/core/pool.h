@@ -10,6 +10,7 @@ struct pool {
 	struct pool_chunk *chunks;
 	struct list free;
 	uint32_t ports;
+	uint64_t preallocated; /* for all ports together, were there no ceiling */
 	uint32_t size;
 	uint32_t in_use;
 	uint32_t peak;
@@ -22,15 +23,16 @@ struct pool_share {
 	struct pool *pool;
 	uint32_t reserve;
 	uint32_t held;
+	uint32_t preallocated;
 };
 
 /* @settings must outlive the pool. */
 void pool_init(struct pool *pool, const struct gsa_settings *settings);
 void pool_destroy(struct pool *pool);
 
-/* Adds a port's buffers, and splits its @reserve between QP0 and QP1. */
-int pool_join(struct pool *pool, struct pool_share shares[static 2], uint32_t reserve,
-	      struct error *error);
+/* Adds the buffers of a port with these settings, and splits its reserve between QP0 and QP1. */
+int pool_join(struct pool *pool, struct pool_share shares[static 2],
+	      const struct gsa_settings *settings, struct error *error);
 /* The shares must hold no buffer. */
 void pool_leave(struct pool_share shares[static 2]);
 

@@ -80,6 +80,7 @@ void counter_add(struct node_port *port, enum counter counter, uint64_t amount);
 /* Makes a counter rise by itself; 0 stops that. Returns 0 or -ENOMEM. */
 int counter_ramp(struct node_port *port, enum counter counter, uint64_t per_second, uint64_t now);
 uint64_t counter_ramp_rate(const struct node_port *port, enum counter counter);
+void counters_stop_ramps(struct node_port *port, uint64_t now);
 
 /* Counts packets that went from @from to its peer. */
 void counters_count_traffic(struct node_port *from, uint8_t sl, struct port_traffic traffic);

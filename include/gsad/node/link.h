@@ -17,6 +17,9 @@ void link_power_on(struct node_port *port);
 /* Makes the port able to run at @rate and below. */
 void link_support(struct node_port *port, struct link_rate rate);
 
+/* The best that both ports have enabled, or 4xSDR. */
+struct link_rate link_common_rate(const struct node_port *a, const struct node_port *b);
+
 /* Plugs a cable into two free ports, or pulls it out. */
 void link_connect(struct node_port *a, struct node_port *b, struct link_rate rate);
 void link_disconnect(struct node_port *port);

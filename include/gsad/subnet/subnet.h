@@ -43,9 +43,13 @@ struct subnet {
 	struct fabric fabric;
 };
 
-int subnet_create(struct subnet **subnet, struct core *core, const struct topology *topology,
+int subnet_create(struct subnet **created, struct core *core, const struct topology *topology,
 		  const struct subnet_options *options, struct error *error);
 void subnet_destroy(struct subnet *subnet);
+
+/* Whether the stand-in has dealt with all changes from before @mark was taken. */
+uint64_t subnet_mark(const struct subnet *subnet);
+bool subnet_has_settled(const struct subnet *subnet, uint64_t mark);
 
 /* False for a directed route that the kernel would refuse to send, with EINVAL. */
 bool subnet_can_send(const struct node_port *local, const struct umad_smp *smp);

@@ -1,0 +1,85 @@
+#include "build.h"
+
+#include <stdlib.h>
+
+#include "gsad/node/link.h"
+#include "gsad/node/switch.h"
+
+/* A port with no cable can do what the node's best link does. */
+static void support_best_speed(struct node *node, const struct topology_node *source)
+{
+	struct link_rate best = { WIDTH_4X, SPEED_SDR };
+
+	node_for_each_physical_port(port, node)
+		best.speed = MAX(best.speed, source->ports[port->number].rate.speed);
+	node_for_each_port(port, node) {
+		if (port->number && source->ports[port->number].peer_port)
+			continue;
+		link_support(port, best);
+		link_power_on(port);
+	}
+}
+
+static int add_node(struct fabric *fabric, const struct topology_node *source)
+{
+	struct node *node = node_create(source->type, source->port_count);
+
+	if (!node)
+		return -ENOMEM;
+	node->fabric = fabric;
+	node->index = fabric->node_count++;
+	fabric->nodes[node->index] = node;
+	fabric->switch_count += node_is_switch(node);
+
+	node->guid = source->guid;
+	node->system_guid = source->system_guid;
+	node->vendor_id = source->vendor_id;
+	node->device_id = source->device_id;
+	memcpy(node->description, source->description,
+	       strnlen(source->description, NODE_DESCRIPTION_SIZE));
+	if (node->sw)
+		switch_info_set_enhanced_port0(node->sw->info, source->enhanced_port0);
+	support_best_speed(node, source);
+
+	node_for_each_end_port(port, node) {
+		const struct topology_port *described = &source->ports[port->number];
+
+		port->guid = described->guid;
+		port->known_lid = described->lid;
+		port->known_lmc = described->lmc;
+		if (map_put(&fabric->ports_by_guid, port->guid, port))
+			return -ENOMEM;
+	}
+	node->identifier = source->identifier ? strdup(source->identifier) : NULL;
+	return source->identifier && !node->identifier ? -ENOMEM : 0;
+}
+
+int fabric_build(struct fabric *fabric, const struct topology *topology)
+{
+	fabric->nodes = calloc(topology->node_count, sizeof(*fabric->nodes));
+	if (!fabric->nodes)
+		return -ENOMEM;
+	for (uint32_t i = 0; i < topology->node_count; i++)
+		if (add_node(fabric, &topology->nodes[i]))
+			return -ENOMEM;
+
+	fabric_for_each_node(node, fabric) {
+		node_for_each_physical_port(port, node) {
+			const struct topology_port *end =
+				&topology->nodes[node->index].ports[port->number];
+
+			if (end->peer_port && !port->peer)
+				link_connect(port, &fabric->nodes[end->peer]->ports[end->peer_port],
+					     end->rate);
+		}
+	}
+	return 0;
+}
+
+void fabric_free(struct fabric *fabric)
+{
+	for (uint32_t i = 0; i < fabric->node_count; i++)
+		node_destroy(fabric->nodes[i]);
+	free(fabric->nodes);
+	map_clear(&fabric->ports_by_guid);
+}

@@ -1,0 +1,154 @@
+#include "gsad/subnet/subnet.h"
+
+#include <stdlib.h>
+
+#include "build.h"
+#include "forward.h"
+#include "gsad/core/transaction.h"
+#include "gsad/pma/pma.h"
+#include "gsad/subnet/fault.h"
+#include "standin.h"
+
+/* MADs carried in one go. Services that keep answering each other must not hold the loop. */
+#define OUTBOX_BUDGET 4096
+/* All nodes share the port, so a few dead ones must not use up its window. */
+#define TRANSACTION_WINDOW 1024
+
+static void run_outbox_timer(struct timer *timer);
+
+static void schedule_outbox(struct subnet *subnet)
+{
+	if (!timer_running(&subnet->outbox_timer))
+		timer_start(subnet->port.core->timers, &subnet->outbox_timer, 0, run_outbox_timer);
+}
+
+static void run_outbox(struct subnet *subnet)
+{
+	if (subnet->running)
+		return;
+	subnet->running = true;
+	for (unsigned int i = 0; i < OUTBOX_BUDGET && !list_empty(&subnet->outbox); i++) {
+		struct mad *mad = list_first(&subnet->outbox, struct mad, link);
+
+		list_remove(&mad->link);
+		forward_depart(subnet, mad);
+	}
+	subnet->running = false;
+	if (!list_empty(&subnet->outbox))
+		schedule_outbox(subnet);
+}
+
+static void run_outbox_timer(struct timer *timer)
+{
+	run_outbox(container_of(timer, struct subnet, outbox_timer));
+}
+
+static void send_mad(struct port *port, struct mad *mad)
+{
+	struct subnet *subnet = container_of(port, struct subnet, port);
+
+	list_append(&subnet->outbox, &mad->link);
+	if (!subnet->running)
+		schedule_outbox(subnet);
+}
+
+void subnet_inject(struct subnet *subnet, struct mad *mad)
+{
+	list_append(&subnet->outbox, &mad->link);
+	run_outbox(subnet);
+}
+
+static void notify(struct fabric *fabric, struct node_port *port, enum port_event event)
+{
+	struct subnet *subnet = container_of(fabric, struct subnet, fabric);
+
+	trap_event(&subnet->sma.traps, port, event);
+	port_notify(&subnet->port, port, event);
+}
+
+void subnet_hold_sm(struct subnet *subnet, struct node_port *port)
+{
+	if (!subnet->managers++ && subnet->standin)
+		standin_step_aside(subnet->standin);
+	port_set_capability(port, CAP_IS_SM, true);
+}
+
+void subnet_release_sm(struct subnet *subnet, struct node_port *port)
+{
+	port_set_capability(port, CAP_IS_SM, false);
+	if (!--subnet->managers && subnet->standin)
+		standin_take_over(subnet->standin);
+}
+
+uint64_t subnet_mark(const struct subnet *subnet)
+{
+	return subnet->standin ? standin_next_sweep(subnet->standin) : 0;
+}
+
+bool subnet_has_settled(const struct subnet *subnet, uint64_t mark)
+{
+	return !subnet->standin || standin_last_sweep(subnet->standin) >= mark;
+}
+
+static int populate(struct subnet *subnet, const struct topology *topology,
+		    const struct subnet_options *options)
+{
+	struct fabric *fabric = &subnet->fabric;
+
+	if (fabric_build(fabric, topology) || sma_start(&subnet->sma, &subnet->port) ||
+	    service_start(&subnet->pma, &subnet->port, &pma_class, NULL))
+		return -ENOMEM;
+	subnet->origin = &fabric->nodes[topology->origin]->ports[topology->origin_port];
+	if (!options->cold) {
+		subnet->standin = standin_create(subnet, options->sm_key);
+		if (!subnet->standin)
+			return -ENOMEM;
+	}
+	fabric->notify = notify;
+	return 0;
+}
+
+int subnet_create(struct subnet **created, struct core *core, const struct topology *topology,
+		  const struct subnet_options *options, struct error *error)
+{
+	static const struct port_ops ops = { .send = send_mad };
+	struct subnet *subnet = calloc(1, sizeof(*subnet));
+	int err;
+
+	if (!subnet)
+		return error_no_memory(error);
+	err = port_init(&subnet->port, &ops, core, "subnet", options->settings, error);
+	if (err) {
+		free(subnet);
+		return err;
+	}
+	subnet->port.transactions.window = TRANSACTION_WINDOW;
+	subnet->seed = options->seed;
+	list_init(&subnet->outbox);
+	list_init(&subnet->faults);
+
+	if (populate(subnet, topology, options)) {
+		subnet_destroy(subnet);
+		return error_no_memory(error);
+	}
+	*created = subnet;
+	return 0;
+}
+
+void subnet_destroy(struct subnet *subnet)
+{
+	struct mad *mad;
+
+	if (!subnet)
+		return;
+	transactions_close(&subnet->port);
+	standin_destroy(subnet->standin);
+	sma_stop(&subnet->sma);
+	faults_destroy(subnet);
+	list_for_each_safe(mad, &subnet->outbox, link)
+		mad_free(mad);
+	timer_stop(subnet->port.core->timers, &subnet->outbox_timer);
+	port_destroy(&subnet->port);
+	fabric_free(&subnet->fabric);
+	free(subnet);
+}

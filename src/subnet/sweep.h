@@ -1,0 +1,27 @@
+/* The steps of the stand-in's sweep. They write to the nodes directly, and send no SMP. */
+#pragma once
+
+#include "gsad/node/fabric.h"
+
+/* Room to work in, by node index. */
+struct sweep {
+	struct fabric *fabric;
+	uint8_t *marks;
+	struct node **stack;
+	uint8_t lid_taken[(LID_UNICAST_MAX + 1) / 8];
+};
+
+/* Marks the switches that fabric->manager can reach. */
+void sweep_discover(struct sweep *sweep);
+
+/* After that: whether the manager reaches an end port. */
+bool sweep_reached(const struct sweep *sweep, const struct node_port *port);
+
+/* Gives each end port that was reached a LID of its own, and rebuilds fabric->by_lid. */
+void sweep_assign_lids(struct sweep *sweep);
+
+/* Points those ports at the manager, and activates the links between what was reached. */
+void sweep_activate(struct sweep *sweep);
+
+/* Repairs the routes to @lid that a manager wrote and that no longer work. Spoils the marks. */
+void sweep_mend_routes(struct sweep *sweep, uint16_t lid);
