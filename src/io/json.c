@@ -27,6 +27,15 @@ json_t *json_count(uint64_t value)
 	return json_integer((json_int_t)MIN(value, INT64_MAX));
 }
 
+json_t *json_from_members(const struct json_member *members, size_t count)
+{
+	json_t *object = json_object();
+
+	for (size_t i = 0; i < count; i++)
+		json_object_set_new(object, members[i].name, members[i].value);
+	return object;
+}
+
 const char *json_string_at(const json_t *object, const char *key)
 {
 	const char *value = json_string_value(json_object_get(object, key));

@@ -1,6 +1,7 @@
 #include "gsad/io/loop.h"
 
 #include <time.h>
+#include <unistd.h>
 
 static uint64_t monotonic_now(const struct timers *timers UNUSED)
 {
@@ -82,4 +83,27 @@ int loop_run(struct loop *loop)
 void loop_stop(struct loop *loop)
 {
 	loop->stopped = true;
+}
+
+struct event *loop_watch(struct loop *loop, int fd, event_callback_fn readable, void *context)
+{
+	struct event *event = event_new(loop->base, fd, EV_READ | EV_PERSIST, readable, context);
+
+	if (event && !event_add(event, NULL))
+		return event;
+	if (event)
+		event_free(event);
+	close(fd);
+	return NULL;
+}
+
+void loop_unwatch(struct event *event)
+{
+	int fd;
+
+	if (!event)
+		return;
+	fd = event_get_fd(event);
+	event_free(event);
+	close(fd);
 }

@@ -13,6 +13,11 @@
 /* From a command's run(): the call stays open. */
 #define CALL_OPEN 1
 
+/* A client gets this long to make its request, and to read the end of the reply. */
+#define CLIENT_PATIENCE_SECONDS 30
+
+struct daemon;
+
 struct call {
 	const json_t *request; /* from a client: trust nothing in it */
 	json_t *result;	       /* the command may set it; the call frees it */
@@ -36,3 +41,7 @@ int call_send(struct call *call, json_t *item);
 
 /* Ends an open call with 0 or a negative errno, as run() would have. */
 void call_finish(struct call *call, int err);
+
+/* For the daemon: takes over a connection, and ends all of them. */
+void calls_accept(struct daemon *daemon, int fd);
+void calls_close(struct daemon *daemon);

@@ -7,6 +7,7 @@
 #include "gsad/io/loop.h"
 
 #define DAEMON_MAX_PARTS 24
+#define DEFAULT_CONFIG "/etc/gsad/gsa.conf"
 
 struct daemon;
 
@@ -25,7 +26,10 @@ enum daemon_mode {
 	MODE_ANY = MODE_HARDWARE | MODE_SOFT,
 };
 
-/* All but start() are optional. A new part is one such row, named in parts.c. */
+/*
+ * A new part is one such row, named in parts.h. All members are optional. A part with no
+ * state_size gets the daemon itself as its state.
+ */
 struct daemon_part {
 	const char *name;
 	enum daemon_mode modes;
@@ -52,6 +56,9 @@ struct daemon {
 	struct list ports;     /* by their `link` */
 	struct subnet *subnet; /* in soft mode */
 	struct attach *attach; /* likewise */
+	struct list calls;     /* control connections */
+	const char *socket_path;
+	pid_t child; /* the running COMMAND, or 0 */
 	int exit_status;
 
 	struct {
@@ -63,6 +70,16 @@ struct daemon {
 
 /* Serves until SIGTERM, SIGINT or the command's end. Returns the exit status. */
 int daemon_run(const struct daemon_options *options);
+
+/*
+ * Reads the configuration again, logs the outcome and tells the parts. @need_restart gets the
+ * names of the changed settings that are not in force yet.
+ */
+int daemon_reload(struct daemon *daemon, char *need_restart, size_t size, struct error *error);
+
+/* Reads the file that the options name. The default one may be absent. */
+int daemon_load_config(struct config *config, const struct daemon_options *options,
+		       struct error *error);
 
 /* Tells the parts of a port that is ready, or is about to be destroyed. */
 void daemon_add_port(struct daemon *daemon, struct port *port);

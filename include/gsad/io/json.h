@@ -13,6 +13,15 @@ json_t *json_text(const char *text, size_t length);
 /* A count, held at the largest integer that jansson has. */
 json_t *json_count(uint64_t value);
 
+struct json_member {
+	const char *name;
+	json_t *value;
+};
+
+/* An object from an array of members. Takes their values, and leaves out those that are NULL. */
+#define json_from(members) json_from_members(members, sizeof(members) / sizeof((members)[0]))
+json_t *json_from_members(const struct json_member *members, size_t count);
+
 /* Members of an object; "", 0 or false if there is no such one. */
 const char *json_string_at(const json_t *object, const char *key);
 long long json_integer_at(const json_t *object, const char *key);

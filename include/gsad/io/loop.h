@@ -20,3 +20,9 @@ void loop_destroy(struct loop *loop);
 /* Runs until loop_stop(), and may be called again after that. Returns 0 or -EIO. */
 int loop_run(struct loop *loop);
 void loop_stop(struct loop *loop);
+
+/* Takes over @fd, and calls @readable whenever it is. On failure closes it, and returns NULL. */
+struct event *loop_watch(struct loop *loop, int fd, event_callback_fn readable, void *context);
+
+/* Frees the event and closes its descriptor. Takes NULL. */
+void loop_unwatch(struct event *event);

@@ -1,0 +1,192 @@
+#include "gsad/daemon/control.h"
+
+#include <event2/buffer.h>
+#include <event2/bufferevent.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "gsad/daemon/daemon.h"
+
+#define MAX_REQUEST (64U << 10)
+#define MAX_UNREAD_ITEMS (4U << 20) /* in bytes */
+
+struct connection {
+	struct list link;
+	struct daemon *daemon;
+	struct bufferevent *stream;
+	struct timer deadline;
+	json_t *request;
+	struct call call;
+};
+
+static struct connection *connection_of(struct call *call)
+{
+	return container_of(call, struct connection, call);
+}
+
+static void end_call(struct call *call)
+{
+	void (*closed)(struct call *) = call->closed;
+
+	call->closed = NULL;
+	if (closed)
+		closed(call);
+}
+
+static void destroy(struct connection *connection)
+{
+	end_call(&connection->call);
+	timer_stop(&connection->daemon->loop.timers, &connection->deadline);
+	bufferevent_free(connection->stream);
+	json_decref(connection->call.result);
+	json_decref(connection->request);
+	list_remove(&connection->link);
+	free(connection);
+}
+
+static void lose_patience(struct timer *timer)
+{
+	destroy(container_of(timer, struct connection, deadline));
+}
+
+static void start_deadline(struct connection *connection)
+{
+	timer_start(&connection->daemon->loop.timers, &connection->deadline,
+		    CLIENT_PATIENCE_SECONDS * SECOND, lose_patience);
+}
+
+static void hang_up(struct bufferevent *stream UNUSED, short what UNUSED, void *connection)
+{
+	destroy(connection);
+}
+
+static void all_written(struct bufferevent *stream UNUSED, void *connection)
+{
+	destroy(connection);
+}
+
+/* Takes @value. A line is written whole or not at all. */
+static int write_line(struct connection *connection, const char *kind, json_t *value)
+{
+	char *text = json_dumps(value, JSON_COMPACT | JSON_ENCODE_ANY);
+	int written = text ? evbuffer_add_printf(bufferevent_get_output(connection->stream),
+						 "{\"%s\":%s}\n", kind, text)
+			   : -1;
+
+	free(text);
+	json_decref(value);
+	return written < 0 ? -ENOBUFS : 0;
+}
+
+const char *call_argument(const struct call *call, size_t index)
+{
+	const json_t *arguments = json_object_get(call->request, "arguments");
+
+	return json_string_value(json_array_get(arguments, index)) ?: "";
+}
+
+int call_send(struct call *call, json_t *item)
+{
+	struct connection *connection = connection_of(call);
+
+	if (evbuffer_get_length(bufferevent_get_output(connection->stream)) < MAX_UNREAD_ITEMS)
+		return write_line(connection, "item", item);
+	json_decref(item);
+	return -ENOBUFS;
+}
+
+void call_finish(struct call *call, int err)
+{
+	struct connection *connection = connection_of(call);
+
+	if (err)
+		write_line(connection, "error",
+			   json_text(call->error.text, sizeof(call->error.text)));
+	else
+		write_line(connection, "result",
+			   call->result ? json_incref(call->result) : json_object());
+	end_call(call);
+	bufferevent_disable(connection->stream, EV_READ);
+	bufferevent_setcb(connection->stream, NULL, all_written, hang_up, connection);
+	start_deadline(connection);
+}
+
+static int run_command(struct daemon *daemon, struct call *call)
+{
+	const char *name = json_string_at(call->request, "command");
+
+	for (size_t i = 0; i < daemon->part_count; i++)
+		for (const struct command *c = daemon->parts[i].part->commands; c && c->name; c++)
+			if (!strcmp(c->name, name))
+				return c->run(daemon->parts[i].state, call);
+	return error_set(&call->error, EINVAL, "this gsad serves %s, and has no command \"%s\"",
+			 daemon->subnet ? "a soft subnet" : "hardware ports", name);
+}
+
+static int run_request(struct connection *connection, size_t length)
+{
+	struct evbuffer *input = bufferevent_get_input(connection->stream);
+	const char *line = (const char *)evbuffer_pullup(input, (ev_ssize_t)length);
+	struct call *call = &connection->call;
+	json_error_t problem;
+
+	if (!line)
+		return error_no_memory(&call->error);
+	call->request = connection->request = json_loadb(line, length, 0, &problem);
+	evbuffer_drain(input, evbuffer_get_length(input));
+	if (!call->request)
+		return error_set(&call->error, EINVAL, "the request is not JSON: %s", problem.text);
+	return run_command(connection->daemon, call);
+}
+
+static void read_request(struct bufferevent *stream, void *context)
+{
+	struct evbuffer *input = bufferevent_get_input(stream);
+	struct connection *connection = context;
+	struct call *call = &connection->call;
+	ev_ssize_t end;
+	int err;
+
+	if (connection->request) { /* an open call reads on only to see the client go */
+		evbuffer_drain(input, evbuffer_get_length(input));
+		return;
+	}
+	end = evbuffer_search(input, "\n", 1, NULL).pos;
+	if (end < 0 && evbuffer_get_length(input) < MAX_REQUEST)
+		return;
+
+	timer_stop(&connection->daemon->loop.timers, &connection->deadline);
+	err = end < 0 ? error_set(&call->error, E2BIG, "a request may have %u bytes", MAX_REQUEST)
+		      : run_request(connection, (size_t)end);
+	if (err != CALL_OPEN)
+		call_finish(call, err);
+}
+
+void calls_accept(struct daemon *daemon, int fd)
+{
+	struct connection *connection = calloc(1, sizeof(*connection));
+
+	if (connection)
+		connection->stream =
+			bufferevent_socket_new(daemon->loop.base, fd, BEV_OPT_CLOSE_ON_FREE);
+	if (!connection || !connection->stream) {
+		free(connection);
+		close(fd);
+		return;
+	}
+	connection->daemon = daemon;
+	list_append(&daemon->calls, &connection->link);
+	start_deadline(connection);
+	bufferevent_setcb(connection->stream, read_request, NULL, hang_up, connection);
+	if (bufferevent_enable(connection->stream, EV_READ))
+		destroy(connection);
+}
+
+void calls_close(struct daemon *daemon)
+{
+	struct connection *connection;
+
+	list_for_each_safe(connection, &daemon->calls, link)
+		destroy(connection);
+}

@@ -1,0 +1,172 @@
+#include "gsad/daemon/daemon.h"
+
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "gsad/io/log.h"
+#include "parts.h"
+
+#define PART_ROW(name) &(name),
+static const struct daemon_part *const all_parts[] = { DAEMON_PARTS(PART_ROW) };
+
+_Static_assert(ARRAY_SIZE(all_parts) <= DAEMON_MAX_PARTS, "raise DAEMON_MAX_PARTS");
+
+int daemon_load_config(struct config *config, const struct daemon_options *options,
+		       struct error *error)
+{
+	int err = config_load(config, options->config_path ?: DEFAULT_CONFIG, error);
+
+	if (err != -ENOENT || options->config_path)
+		return err;
+	config_init(config);
+	return 0;
+}
+
+/* A command's own output is what its user is after. */
+static void set_log_level(const struct daemon *daemon)
+{
+	int level = (int)daemon->config.log.level;
+
+	log_set_priority(daemon->options->command ? MIN(level, LOG_WARNING) : level);
+}
+
+int daemon_reload(struct daemon *daemon, char *need_restart, size_t size, struct error *error)
+{
+	struct config *fresh = malloc(sizeof(*fresh));
+	int err =
+		fresh ? daemon_load_config(fresh, daemon->options, error) : error_no_memory(error);
+
+	*need_restart = '\0';
+	if (err)
+		log_error("%s; the old settings stay in force", error->text);
+	else if (config_update(&daemon->config, fresh, need_restart, size))
+		log_warning("reloaded, but these need a restart: %s", need_restart);
+	else
+		log_info("reloaded the settings");
+	free(fresh);
+
+	set_log_level(daemon);
+	for (size_t i = 0; i < daemon->part_count; i++)
+		if (daemon->parts[i].part->reload)
+			daemon->parts[i].part->reload(daemon->parts[i].state);
+	return err;
+}
+
+void daemon_add_port(struct daemon *daemon, struct port *port)
+{
+	list_append(&daemon->ports, &port->link);
+	for (size_t i = 0; i < daemon->part_count; i++)
+		if (daemon->parts[i].part->port_added)
+			daemon->parts[i].part->port_added(daemon->parts[i].state, port);
+}
+
+void daemon_remove_port(struct daemon *daemon, struct port *port)
+{
+	for (size_t i = daemon->part_count; i--;)
+		if (daemon->parts[i].part->port_removed)
+			daemon->parts[i].part->port_removed(daemon->parts[i].state, port);
+	list_remove(&port->link);
+}
+
+void *daemon_part_state(const struct daemon *daemon, const struct daemon_part *part)
+{
+	for (size_t i = 0; i < daemon->part_count; i++)
+		if (daemon->parts[i].part == part)
+			return daemon->parts[i].state;
+	return NULL;
+}
+
+static void stop_part(const struct daemon_part *part, void *state)
+{
+	if (part->stop)
+		part->stop(state);
+	if (part->state_size)
+		free(state);
+}
+
+static int start_part(struct daemon *daemon, const struct daemon_part *part, struct error *error)
+{
+	void *state = part->state_size ? calloc(1, part->state_size) : daemon;
+	struct port *port;
+	int err;
+
+	if (!state)
+		return error_no_memory(error);
+	err = part->start ? part->start(state, daemon, error) : 0;
+	if (err) {
+		stop_part(part, state);
+		return err;
+	}
+	daemon->parts[daemon->part_count].part = part;
+	daemon->parts[daemon->part_count++].state = state;
+	if (part->port_added)
+		list_for_each(port, &daemon->ports, link)
+			part->port_added(state, port);
+	return 0;
+}
+
+static void stop_parts(struct daemon *daemon)
+{
+	while (daemon->part_count) {
+		size_t last = --daemon->part_count;
+		const struct daemon_part *part = daemon->parts[last].part;
+		struct port *port;
+
+		if (part->port_removed)
+			list_for_each(port, &daemon->ports, link)
+				part->port_removed(daemon->parts[last].state, port);
+		stop_part(part, daemon->parts[last].state);
+	}
+}
+
+static int serve(struct daemon *daemon, struct error *error)
+{
+	enum daemon_mode mode = daemon->options->topology ? MODE_SOFT : MODE_HARDWARE;
+	int err = daemon_load_config(&daemon->config, daemon->options, error);
+
+	if (!err)
+		err = loop_init(&daemon->loop, error);
+	if (err)
+		return err;
+	set_log_level(daemon);
+	/* Nodes must differ in their jitter, while a soft subnet must repeat. */
+	daemon->core.random.state = mode == MODE_SOFT
+					    ? daemon->config.subnet.seed
+					    : timers_now(&daemon->loop.timers) ^ (uint64_t)getpid();
+
+	for (size_t i = 0; i < ARRAY_SIZE(all_parts) && !err; i++)
+		if (all_parts[i]->modes & mode)
+			err = start_part(daemon, all_parts[i], error);
+	if (!err && loop_run(&daemon->loop))
+		err = error_set(error, EIO, "the event loop failed");
+	return err;
+}
+
+int daemon_run(const struct daemon_options *options)
+{
+	struct daemon *daemon = calloc(1, sizeof(*daemon));
+	struct error error;
+	int status;
+
+	if (!daemon) {
+		log_error("out of memory");
+		return EXIT_FAILURE;
+	}
+	daemon->options = options;
+	daemon->core.timers = &daemon->loop.timers;
+	pool_init(&daemon->core.pool, &daemon->config.gsa);
+	list_init(&daemon->ports);
+	list_init(&daemon->calls);
+
+	if (serve(daemon, &error)) {
+		log_error("%s", error.text);
+		daemon->exit_status = EXIT_FAILURE;
+	}
+	calls_close(daemon); /* first, since open calls refer to parts */
+	stop_parts(daemon);
+	pool_destroy(&daemon->core.pool);
+	loop_destroy(&daemon->loop);
+	status = daemon->exit_status;
+	free(daemon);
+	return status;
+}

@@ -1,0 +1,25 @@
+/* The daemon's parts, in the order in which they start. */
+#pragma once
+
+#include "gsad/daemon/daemon.h"
+
+/* The subnet is whole before anyone can connect, and a second instance claims no hardware. */
+#define DAEMON_PARTS(X)      \
+	X(soft_part)         \
+	X(signals_part)      \
+	X(listener_part)     \
+	X(status_part)       \
+	X(dump_part)         \
+	X(nodes_part)        \
+	X(links_part)        \
+	X(faults_part)       \
+	X(events_part)       \
+	X(hardware_part)     \
+	X(vendor_part)       \
+	X(hardware_sma_part) \
+	X(hardware_sa_part)  \
+	X(command_part)      \
+	X(service_part)
+
+#define DAEMON_DECLARE_PART(name) extern const struct daemon_part name;
+DAEMON_PARTS(DAEMON_DECLARE_PART)

@@ -1,0 +1,49 @@
+#include "settle.h"
+
+#include <stdlib.h>
+
+#include "gsad/subnet/subnet.h"
+
+struct waiter {
+	struct daemon *daemon;
+	struct call *call;
+	struct timer timer;
+	uint64_t mark;
+};
+
+/* The stand-in works in every turn of the loop until it is done, so this never spins idle. */
+static void check(struct timer *timer)
+{
+	struct waiter *waiter = container_of(timer, struct waiter, timer);
+
+	if (subnet_has_settled(waiter->daemon->subnet, waiter->mark))
+		call_finish(waiter->call, 0);
+	else
+		timer_start(&waiter->daemon->loop.timers, timer, 0, check);
+}
+
+static void stop_waiting(struct call *call)
+{
+	struct waiter *waiter = call->context;
+
+	timer_stop(&waiter->daemon->loop.timers, &waiter->timer);
+	free(waiter);
+}
+
+int settle(struct daemon *daemon, struct call *call, int err)
+{
+	struct waiter *waiter;
+
+	if (err)
+		return error_no_memory(&call->error);
+	waiter = malloc(sizeof(*waiter));
+	if (!waiter)
+		return 0; /* the change is made all the same */
+	*waiter = (struct waiter){ .daemon = daemon,
+				   .call = call,
+				   .mark = subnet_mark(daemon->subnet) };
+	call->context = waiter;
+	call->closed = stop_waiting;
+	timer_start(&daemon->loop.timers, &waiter->timer, 0, check);
+	return CALL_OPEN;
+}

@@ -1,0 +1,154 @@
+/* The soft subnet, and the programs attached to it. */
+#include <inttypes.h>
+
+#include "gsad/attach/attach.h"
+#include "gsad/io/log.h"
+#include "gsad/node/link.h"
+#include "parts.h"
+
+struct census {
+	uint32_t nodes[NODE_ROUTER + 1];
+	uint32_t links, links_up;
+};
+
+static struct census take_census(const struct fabric *fabric)
+{
+	struct census census = { 0 };
+
+	fabric_for_each_node(node, fabric) {
+		census.nodes[node->type]++;
+		node_for_each_physical_port(port, node) {
+			census.links += port->peer != NULL;
+			census.links_up += link_is_up(port);
+		}
+	}
+	/* Each was seen from both ends. */
+	census.links /= 2;
+	census.links_up /= 2;
+	return census;
+}
+
+static void warn(void *context UNUSED, const char *text)
+{
+	log_warning("%s", text);
+}
+
+static int load_subnet(struct daemon *daemon, struct error *error)
+{
+	const struct topology_warner warner = { .warn = warn };
+	const struct subnet_options options = {
+		.settings = &daemon->config.gsa,
+		.cold = daemon->options->cold,
+		.seed = daemon->config.subnet.seed,
+		.sm_key = daemon->config.sa.sm_key,
+	};
+	struct topology topology;
+	int err = topology_load(&topology, daemon->options->topology, &warner, error);
+
+	if (err)
+		return err;
+	err = subnet_create(&daemon->subnet, &daemon->core, &topology, &options, error);
+	topology_free(&topology);
+	return err;
+}
+
+static int start(void *state UNUSED, struct daemon *daemon, struct error *error)
+{
+	int err = load_subnet(daemon, error);
+
+	if (err)
+		return err;
+	daemon_add_port(daemon, &daemon->subnet->port);
+	daemon->attach =
+		attach_create(&daemon->loop, daemon->subnet, daemon->config.subnet.adapter_prefix);
+	if (!daemon->attach)
+		return error_set(error, EIO, "cannot prepare for attached programs: %m");
+	log_info("%s: %" PRIu32 " nodes and %" PRIu32 " links", daemon->options->topology,
+		 daemon->subnet->fabric.node_count, take_census(&daemon->subnet->fabric).links);
+	return 0;
+}
+
+static void stop(void *state)
+{
+	struct daemon *daemon = state;
+
+	if (daemon->attach)
+		attach_destroy(daemon->attach);
+	if (daemon->subnet)
+		daemon_remove_port(daemon, &daemon->subnet->port);
+	subnet_destroy(daemon->subnet);
+}
+
+static void reload(void *state)
+{
+	struct daemon *daemon = state;
+
+	daemon->subnet->port.send_depth = daemon->config.gsa.send_depth;
+	daemon->subnet->port.recv_depth = daemon->config.gsa.recv_depth;
+}
+
+static void add_client(const struct attach_client *client, void *clients)
+{
+	const struct node *node = client->port->node;
+	const struct json_member members[] = {
+		{ "id", json_count(client->id) },
+		{ "pid", json_integer(client->pid) },
+		{ "program", json_string(client->program) },
+		{ "node", json_text(node->description, NODE_DESCRIPTION_SIZE) },
+		{ "guid", json_identifier(node->guid) },
+		{ "port", json_count(client->port->number) },
+		{ "manager", json_boolean(client->manager) },
+		{ "agents", json_count(client->agents) },
+		{ "sending", json_count(client->sending) },
+		{ "send_depth", json_count(client->send_depth) },
+		{ "receiving", json_count(client->receiving) },
+		{ "recv_depth", json_count(client->recv_depth) },
+		{ "sent", json_count(client->sent) },
+		{ "received", json_count(client->received) },
+		{ "timeouts", json_count(client->timeouts) },
+		{ "send_drops", json_count(client->send_drops) },
+		{ "recv_drops", json_count(client->recv_drops) },
+	};
+
+	json_array_append_new(clients, json_from(members));
+}
+
+static const char *manager_kind(const struct subnet *subnet)
+{
+	if (subnet->managers)
+		return "attached";
+	return subnet->fabric.manager ? "stand-in" : "none";
+}
+
+static void add_status(void *state, json_t *status)
+{
+	const struct daemon *daemon = state;
+	const struct subnet *subnet = daemon->subnet;
+	struct census census = take_census(&subnet->fabric);
+	const struct json_member members[] = {
+		{ "topology", json_text(daemon->options->topology, PATH_MAX) },
+		{ "nodes", json_count(subnet->fabric.node_count) },
+		{ "adapters", json_count(census.nodes[NODE_ADAPTER]) },
+		{ "switches", json_count(census.nodes[NODE_SWITCH]) },
+		{ "routers", json_count(census.nodes[NODE_ROUTER]) },
+		{ "links", json_count(census.links) },
+		{ "links_up", json_count(census.links_up) },
+		{ "default_node",
+		  json_text(subnet->origin->node->description, NODE_DESCRIPTION_SIZE) },
+		{ "manager", json_string(manager_kind(subnet)) },
+	};
+	json_t *clients = json_array();
+
+	json_object_set_new(status, "subnet", json_from(members));
+	attach_for_each_client(daemon->attach, add_client, clients);
+	json_object_set_new(status, "clients", clients);
+}
+
+const struct daemon_part soft_part = {
+	.name = "soft subnet",
+	.modes = MODE_SOFT,
+	.start = start,
+	.stop = stop,
+	.reload = reload,
+	.status = add_status,
+};
