@@ -86,7 +86,8 @@ int issm_open(struct attach *attach, struct connection connection, struct node_p
 
 void issm_close_all(struct attach *attach)
 {
-	/* Newest first, so that nobody who waits is granted a port that is going away. */
-	while (!list_empty(&attach->holds))
-		close_hold(container_of(attach->holds.prev, struct hold, link));
+	struct hold *hold;
+
+	list_for_each_safe(hold, &attach->holds, link)
+		close_hold(hold);
 }

@@ -65,6 +65,8 @@ void message_destroy(struct message *message)
 
 void message_free_spares(struct attach *attach)
 {
-	while (attach->spare_count)
-		free(take_spare(attach));
+	struct message *message;
+
+	list_for_each_safe(message, &attach->spare_messages, link)
+		free(message);
 }

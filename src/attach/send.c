@@ -34,9 +34,6 @@ static struct mad_address address_from_program(const ib_mad_addr_t *from)
 		.global = from->grh_present,
 	};
 
-	/* The top bit asks for the queue pair's own Q_Key. */
-	if (address.qkey >> 31)
-		address.qkey = UMAD_QKEY;
 	if (address.global) {
 		address.gid_index = from->gid_index;
 		address.hop_limit = from->hop_limit;

@@ -275,18 +275,25 @@ TEST(a_directed_route_must_leave_by_its_own_port)
 	expect_refusal(asker, query, PACKET_SIZE, EINVAL);
 }
 
+static int receive_within(struct peer peer, int timeout_ms)
+{
+	struct packet packet;
+	int length = PACKET_SIZE;
+
+	return umad_recv(peer.fd, &packet, &length, timeout_ms);
+}
+
 TEST(the_descriptor_is_readable_exactly_while_a_message_waits)
 {
 	struct epoll_event event = { .events = EPOLLIN };
-	int epoll = epoll_create1(0), length = PACKET_SIZE;
-	struct packet packet;
+	int epoll = epoll_create1(0);
 
 	assert_int_equal(umad_get_fd(server.fd), server.fd);
 	assert_true(fcntl(server.fd, F_GETFL) & O_NONBLOCK);
 	assert_int_equal(epoll_ctl(epoll, EPOLL_CTL_ADD, server.fd, &event), 0);
 	assert_int_equal(events_now(server.fd), POLLOUT);
-	assert_int_equal(umad_recv(server.fd, &packet, &length, 0), -EAGAIN);
-	assert_int_equal(umad_recv(server.fd, &packet, &length, 1), -ETIMEDOUT);
+	assert_int_equal(receive_within(server, 0), -EAGAIN);
+	assert_int_equal(receive_within(server, 1), -ETIMEDOUT);
 	assert_int_equal(umad_poll(server.fd, 1), -ETIMEDOUT);
 
 	for (uint32_t tid = 0; tid < 1000; tid++) {
@@ -294,7 +301,7 @@ TEST(the_descriptor_is_readable_exactly_while_a_message_waits)
 		assert_int_equal(epoll_wait(epoll, &event, 1, PATIENCE_MS), 1);
 		assert_int_equal(epoll_wait(epoll, &event, 1, 0), 1);
 		assert_int_equal(events_now(server.fd), POLLIN | POLLOUT);
-		assert_int_equal(umad_recv(server.fd, &packet, &length, 0), server.agent);
+		assert_int_equal(receive_within(server, 0), server.agent);
 		assert_int_equal(events_now(server.fd), POLLOUT);
 		assert_int_equal(events_now(client.fd), POLLOUT);
 	}
@@ -614,18 +621,16 @@ TEST(threads_share_a_descriptor_and_can_be_cancelled)
 TEST(a_descriptor_dies_with_its_device)
 {
 	struct packet packet = vendor_packet(server.lid, UMAD_METHOD_GET, 1);
-	int length = PACKET_SIZE;
 	pid_t remover;
 
 	assert_int_equal(
 		posix_spawnp(&remover, remove_command[0], NULL, NULL, remove_command, environ), 0);
-	assert_int_equal(umad_recv(client.fd, &packet, &length, PATIENCE_MS), -EIO);
+	assert_int_equal(receive_within(client, PATIENCE_MS), -EIO);
 	assert_int_equal(waitpid(remover, NULL, 0), remover);
 
 	for (int i = 0; i < 2; i++) {
-		length = PACKET_SIZE;
 		assert_true(events_now(client.fd) & POLLERR);
-		assert_int_equal(umad_recv(client.fd, &packet, &length, 0), -EIO);
+		assert_int_equal(receive_within(client, 0), -EIO);
 		expect_refusal(client, packet, PACKET_SIZE, EIO);
 	}
 }

@@ -21,7 +21,7 @@
 #define VENDOR_HEADER_SIZE ((int)offsetof(struct umad_vendor_packet, data))
 
 /* Only a failing test waits this long. */
-#define PATIENCE_MS 120000
+#define PATIENCE_MS 30000
 
 struct peer {
 	int fd;
