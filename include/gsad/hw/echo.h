@@ -1,0 +1,55 @@
+/* The echo service of hardware ports: on gsad's own CM, or on the kernel's through librdmacm. */
+#pragma once
+
+#include "gsad/cm/echo.h"
+#include "gsad/hw/link.h"
+#include "gsad/hw/pair.h"
+
+/* A link's CM class, and the service on it. */
+struct raw_echo {
+	struct hw_link *link;
+	struct cm cm;
+	struct echo echo;
+	struct pair_device device;
+};
+
+/* Takes the class of link->port. Returns 0, or the port's reason for refusing. */
+int raw_echo_claim(struct raw_echo *raw, struct hw_link *link, uint32_t max_connections);
+/* While the link has no verbs device, only private data is echoed. */
+void raw_echo_listen(struct raw_echo *raw, uint16_t tcp_port);
+/* Does nothing to a zeroed or stopped one. */
+void raw_echo_stop(struct raw_echo *raw);
+
+/* librdmacm listens on all devices at once, so the links share this. */
+struct rdmacm_echo {
+	struct loop *loop;
+	uint16_t tcp_port;
+	uint32_t max_connections; /* of each link */
+	struct list offers;
+
+	/* While there is an offer. */
+	struct rdma_event_channel *channel;
+	struct event *readable;
+	struct rdma_cm_id *ipv4, *ipv6;
+};
+
+/* The service on one link. */
+struct rdmacm_offer {
+	const struct hw_link *link;
+	struct rdmacm_echo *echo; /* NULL unless it is offered */
+	struct list node;
+	struct pair_device device;
+	struct list sessions;
+	uint32_t session_count;
+	uint64_t accepted;
+};
+
+void rdmacm_echo_init(struct rdmacm_echo *echo, struct loop *loop, uint16_t tcp_port,
+		      uint32_t max_connections);
+int rdmacm_offer(struct rdmacm_echo *echo, struct rdmacm_offer *offer, const struct hw_link *link,
+		 struct error *error);
+/* Ends its connections. Does nothing to one that is not offered. */
+void rdmacm_withdraw(struct rdmacm_offer *offer);
+
+/* A non-blocking channel. If there can be none, @error says what to do. */
+int rdmacm_channel_open(struct rdma_event_channel **channel, struct error *error);

@@ -1,0 +1,252 @@
+/* The echo service beside the kernel's CM, and on iWARP. */
+#include <fcntl.h>
+#include <stdlib.h>
+
+#include "gsad/hw/echo.h"
+#include "gsad/io/log.h"
+
+/* What InfiniBand's REQ has room for, so that the echo is the same on every link layer. */
+#define ECHOED_SIZE (CM_REQ_PRIVATE_SIZE - IP_CM_HEADER_SIZE)
+
+struct session {
+	struct rdmacm_offer *offer;
+	struct list link;
+	struct rdma_cm_id *id;
+	struct timer idle;
+	struct pair pair;
+};
+
+static struct timers *timers_of(const struct session *session)
+{
+	return &session->offer->echo->loop->timers;
+}
+
+/* The kernel disconnects what is destroyed. */
+static void session_end(struct session *session)
+{
+	timer_stop(timers_of(session), &session->idle);
+	pair_close(&session->pair);
+	rdma_destroy_id(session->id);
+	list_remove(&session->link);
+	session->offer->session_count--;
+	free(session);
+}
+
+static void idle(struct timer *timer)
+{
+	session_end(container_of(timer, struct session, idle));
+}
+
+static bool received(struct pair *pair, const uint8_t *data UNUSED, size_t length UNUSED)
+{
+	struct session *session = container_of(pair, struct session, pair);
+
+	timer_start(timers_of(session), &session->idle, ECHO_IDLE_TIME, idle);
+	return true;
+}
+
+static void failed(struct pair *pair, enum ibv_wc_status status)
+{
+	log_debug("an echo connection has failed: %s", ibv_wc_status_str(status));
+	session_end(container_of(pair, struct session, pair));
+}
+
+static int session_accept(struct session *session, const struct rdma_conn_param *request,
+			  struct error *error)
+{
+	struct rdmacm_offer *offer = session->offer;
+	struct rdma_conn_param reply = {
+		.private_data = request->private_data,
+		.private_data_len = MIN(request->private_data_len, ECHOED_SIZE),
+		.rnr_retry_count = CM_RNR_RETRIES,
+	};
+	int err = pair_device_open(&offer->device, offer->echo->loop, session->id->verbs, error);
+
+	if (!err)
+		err = pair_open_for_id(&session->pair, &offer->device, session->id, error);
+	if (!err && rdma_accept(session->id, &reply))
+		err = error_set(error, EIO, "cannot accept: %m");
+	return err;
+}
+
+static int session_start(struct rdmacm_offer *offer, const struct rdma_cm_event *event,
+			 struct error *error)
+{
+	struct session *session;
+	int err;
+
+	if (!offer)
+		return error_set(error, ENOENT, "gsad offers no echo service on this port");
+	if (offer->session_count >= offer->echo->max_connections)
+		return error_set(error, ENOSPC, "gsad has reached [cm] MaxConnections");
+	session = calloc(1, sizeof(*session));
+	if (!session)
+		return error_no_memory(error);
+	session->offer = offer;
+	session->id = event->id;
+	session->pair.received = received;
+	session->pair.failed = failed;
+	err = session_accept(session, &event->param.conn, error);
+	if (err) {
+		pair_close(&session->pair);
+		free(session);
+		return err;
+	}
+	event->id->context = session;
+	list_append(&offer->sessions, &session->link);
+	offer->session_count++;
+	offer->accepted++;
+	timer_start(timers_of(session), &session->idle, ECHO_IDLE_TIME, idle);
+	return 0;
+}
+
+static struct rdmacm_offer *offer_for(struct rdmacm_echo *echo, struct rdma_cm_id *id)
+{
+	const char *device = ibv_get_device_name(id->verbs->device);
+	struct rdmacm_offer *offer;
+
+	list_for_each(offer, &echo->offers, node)
+		if (offer->link->id.number == id->port_num &&
+		    strcmp(offer->link->id.device, device) == 0)
+			return offer;
+	return NULL;
+}
+
+/* Takes the event, since an ID cannot be destroyed while one of its events is out. */
+static void handle_request(struct rdmacm_echo *echo, struct rdma_cm_event *event)
+{
+	struct rdma_cm_id *id = event->id;
+	struct error error;
+	int err = session_start(offer_for(echo, id), event, &error);
+
+	rdma_ack_cm_event(event);
+	if (!err)
+		return;
+	log_debug("an echo connection is refused: %s", error.text);
+	rdma_reject(id, error.text, (uint8_t)strnlen(error.text, CM_REJ_PRIVATE_SIZE));
+	rdma_destroy_id(id);
+}
+
+static void readable(evutil_socket_t fd UNUSED, short what UNUSED, void *context)
+{
+	struct rdmacm_echo *echo = context;
+	enum rdma_cm_event_type type;
+	struct rdma_cm_event *event;
+	struct session *session;
+
+	if (rdma_get_cm_event(echo->channel, &event))
+		return;
+	type = event->event;
+	if (type == RDMA_CM_EVENT_CONNECT_REQUEST) {
+		handle_request(echo, event);
+		return;
+	}
+	session = event->id->context;
+	rdma_ack_cm_event(event);
+	if (!session || type == RDMA_CM_EVENT_ESTABLISHED)
+		return;
+	/* This answers a DREQ. */
+	rdma_disconnect(session->id);
+	session_end(session);
+}
+
+int rdmacm_channel_open(struct rdma_event_channel **channel, struct error *error)
+{
+	*channel = rdma_create_event_channel();
+	if (!*channel)
+		return error_set(error, ENODEV,
+				 "cannot use librdmacm: %m; it needs an RDMA device, and the "
+				 "modules ib_uverbs and rdma_ucm");
+	/* It cannot fail on a descriptor that has just been opened. */
+	fcntl((*channel)->fd, F_SETFL, O_NONBLOCK);
+	return 0;
+}
+
+/* Returns 0 or a negative errno. *@id is the caller's to destroy either way. */
+static int listen_at(struct rdmacm_echo *echo, struct rdma_cm_id **id, void *address)
+{
+	int only = true;
+
+	if (rdma_create_id(echo->channel, id, NULL, RDMA_PS_TCP) ||
+	    rdma_set_option(*id, RDMA_OPTION_ID, RDMA_OPTION_ID_AFONLY, &only, sizeof(only)) ||
+	    rdma_bind_addr(*id, address) || rdma_listen(*id, ECHO_BACKLOG))
+		return -errno;
+	return 0;
+}
+
+static int start_listening(struct rdmacm_echo *echo, struct error *error)
+{
+	struct sockaddr_in ipv4 = { .sin_family = AF_INET, .sin_port = htobe16(echo->tcp_port) };
+	struct sockaddr_in6 ipv6 = { .sin6_family = AF_INET6, .sin6_port = ipv4.sin_port };
+	int err = rdmacm_channel_open(&echo->channel, error);
+
+	if (err)
+		return err;
+	echo->readable = event_new(echo->loop->base, echo->channel->fd, EV_READ | EV_PERSIST,
+				   readable, echo);
+	if (!echo->readable || event_add(echo->readable, NULL))
+		return error_no_memory(error);
+	err = listen_at(echo, &echo->ipv4, &ipv4);
+	if (err)
+		return error_set(error, -err, "cannot listen on port %u: %s; see EchoPort in [cm]",
+				 echo->tcp_port, strerror(-err));
+	err = listen_at(echo, &echo->ipv6, &ipv6);
+	if (err)
+		log_info("the echo service is not offered over IPv6: %s", strerror(-err));
+	return 0;
+}
+
+static void stop_listening(struct rdmacm_echo *echo)
+{
+	if (echo->ipv4)
+		rdma_destroy_id(echo->ipv4);
+	if (echo->ipv6)
+		rdma_destroy_id(echo->ipv6);
+	if (echo->readable)
+		event_free(echo->readable);
+	if (echo->channel)
+		rdma_destroy_event_channel(echo->channel);
+	rdmacm_echo_init(echo, echo->loop, echo->tcp_port, echo->max_connections);
+}
+
+void rdmacm_echo_init(struct rdmacm_echo *echo, struct loop *loop, uint16_t tcp_port,
+		      uint32_t max_connections)
+{
+	*echo = (struct rdmacm_echo){
+		.loop = loop,
+		.tcp_port = tcp_port,
+		.max_connections = max_connections,
+	};
+	list_init(&echo->offers);
+}
+
+int rdmacm_offer(struct rdmacm_echo *echo, struct rdmacm_offer *offer, const struct hw_link *link,
+		 struct error *error)
+{
+	int err = echo->channel ? 0 : start_listening(echo, error);
+
+	if (err) {
+		stop_listening(echo);
+		return err;
+	}
+	*offer = (struct rdmacm_offer){ .link = link, .echo = echo };
+	list_init(&offer->sessions);
+	list_append(&echo->offers, &offer->node);
+	return 0;
+}
+
+void rdmacm_withdraw(struct rdmacm_offer *offer)
+{
+	struct rdmacm_echo *echo = offer->echo;
+	struct session *session;
+
+	if (!echo)
+		return;
+	list_for_each_safe(session, &offer->sessions, link)
+		session_end(session);
+	pair_device_close(&offer->device);
+	list_remove(&offer->node);
+	offer->echo = NULL;
+	if (list_empty(&echo->offers))
+		stop_listening(echo);
+}
