@@ -38,6 +38,8 @@ static const struct command {
 	  "change this port's membership", 0 },
 	{ "ping", command_ping, "DEST", 1, 1, "ask gsad or ibping -S for an echo",
 	  BIT(OPTION_COUNT) | BIT(OPTION_INTERVAL) },
+	{ "connect", command_connect, "DEST", 1, 1, "connect, echo and disconnect",
+	  BIT(OPTION_SERVICE) | BIT(OPTION_RAW_CM) },
 	{ "watch", command_watch, "", 0, 0, "subscribe, and print the SA's Reports",
 	  BIT(OPTION_COUNT) },
 	{ "discover", command_discover, "", 0, 0, "print the fabric as a topology file",

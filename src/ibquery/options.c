@@ -54,7 +54,7 @@ static const struct option_row {
 	[OPTION_INTERVAL] = { "interval", 'i', DURATION, "TIME",
 		"ping: the pause between pings (default: 1s)", .initial = SECOND },
 	[OPTION_SERVICE] = { "service", 0, TEXT, "ID",
-		"connect: the service (default: gsad's echo service)" },
+		"connect: a service ID or tcp:PORT (default: gsad's echo)" },
 	[OPTION_RAW_CM] = { "raw-cm", 0, FLAG, NULL, "connect: speak CM itself, even on hardware" },
 	[OPTION_WINDOW] = { "window", 'w', NUMBER, "NUMBER",
 		"discover: requests in flight (default: 8)", 1, 1024, 8 },
