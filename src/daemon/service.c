@@ -1,6 +1,9 @@
 #include "gsad/daemon/service.h"
 
+#include <string.h>
 #include <systemd/sd-daemon.h>
+
+#define NAMES_SIZE 1024
 
 /* Without systemd, sd_notify() does nothing and there is no watchdog. */
 struct service {
@@ -70,6 +73,39 @@ static void stop(void *state)
 	sd_notify(0, "STOPPING=1\nSTATUS=");
 }
 
+static json_t *split_names(char *names)
+{
+	json_t *array = json_array();
+	char *rest;
+
+	for (char *name = strtok_r(names, ",", &rest); name; name = strtok_r(NULL, ",", &rest)) {
+		name += strspn(name, " ");
+		if (json_array_append_new(array, json_text(name, strlen(name)))) {
+			json_decref(array);
+			return NULL;
+		}
+	}
+	return array;
+}
+
+/* Unlike SIGHUP, this has an answer, so `systemctl reload` can fail on a bad file. */
+static int run_reload(void *state, struct call *call)
+{
+	struct service *service = state;
+	char names[NAMES_SIZE];
+	int err = daemon_reload(service->daemon, names, sizeof(names), &call->error);
+
+	if (err)
+		return err;
+	call->result = json_pack("{s:o}", "need_restart", split_names(names));
+	return call->result ? 0 : error_no_memory(&call->error);
+}
+
+static const struct command commands[] = {
+	{ "reload", run_reload },
+	{ 0 },
+};
+
 const struct daemon_part service_part = {
 	.name = "service",
 	.modes = MODE_ANY,
@@ -78,4 +114,5 @@ const struct daemon_part service_part = {
 	.stop = stop,
 	.port_added = port_added,
 	.port_removed = port_removed,
+	.commands = commands,
 };
