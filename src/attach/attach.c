@@ -7,7 +7,7 @@
 #include "internal.h"
 
 /* How long requests are served before the event loop gets a look in. */
-#define TURN_LENGTH (2 * MILLISECOND)
+#define TURN_LENGTH (250 * MICROSECOND)
 #define EVENTS_PER_POLL 64
 
 struct attach_point *point_get(struct node_port *port)

@@ -18,6 +18,9 @@
 /* The program can start on the first answers while gsad works on the next. */
 #define SLOTS_PER_TURN 32
 
+/* Time for a program that is running to read an answer and send its next request. */
+#define SPIN_LIMIT (5 * MICROSECOND)
+
 static void answer(struct client *client, int result)
 {
 	atomic_store_explicit(&client->ring->answer, result, memory_order_relaxed);
@@ -124,27 +127,38 @@ static bool serve_requests(struct client *client, uint32_t most, uint64_t deadli
 	return true;
 }
 
-static bool has_requests(const struct client *client)
+static bool has_requests(const void *context)
 {
+	const struct client *client = context;
+
 	return client->ring->requests_written != client->requests_read;
+}
+
+/* Returns false if a request came first. */
+static bool fall_asleep(struct client *client)
+{
+	if (list_empty(&client->attach->busy))
+		spin_until(&client->spin, SPIN_LIMIT, has_requests, client);
+	if (has_requests(client))
+		return false;
+	/* A request written before the program sees the flag comes with no doorbell. */
+	client->ring->daemon_asleep = true;
+	return !has_requests(client);
 }
 
 void client_take_turn(struct client *client, uint64_t deadline)
 {
-	if (!serve_requests(client, SLOTS_PER_TURN, deadline)) {
-		log_warning("%s (pid %d) wrote garbage to its ring, and has been detached",
-			    client->info.program, client->info.pid);
-		client->attach->subnet->port.stats.drops[DROP_MALFORMED]++;
-		client_close(client);
+	attach_schedule_publishing(client);
+	if (fall_asleep(client))
+		return;
+	if (serve_requests(client, SLOTS_PER_TURN, deadline)) {
+		attach_schedule_turn(client);
 		return;
 	}
-	attach_schedule_publishing(client);
-
-	/* A request written before the program saw the flag comes with no doorbell. */
-	if (!has_requests(client))
-		client->ring->daemon_asleep = true;
-	if (has_requests(client))
-		attach_schedule_turn(client);
+	log_warning("%s (pid %d) wrote garbage to its ring, and has been detached",
+		    client->info.program, client->info.pid);
+	client->attach->subnet->port.stats.drops[DROP_MALFORMED]++;
+	client_close(client);
 }
 
 static void drain_doorbells(struct client *client)

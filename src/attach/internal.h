@@ -3,6 +3,7 @@
 
 #include "gsad/attach/attach.h"
 #include "gsad/attach/ring.h"
+#include "gsad/attach/spin.h"
 
 /* The most that gsad holds for one descriptor, in unread messages and copies for retries. */
 #define CLIENT_MAX_BYTES (2 * (size_t)MAD_MAX_LENGTH)
@@ -80,6 +81,7 @@ struct client {
 	struct list link, busy_link, unpublished_link;
 	struct ring *ring;
 	unsigned int doorbells; /* since the socket was last drained */
+	struct spin spin;
 	size_t bytes_held;
 
 	uint32_t requests_read;

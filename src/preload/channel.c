@@ -13,6 +13,11 @@
 
 #include "channel.h"
 
+/* Time for a gsad that sleeps to wake up and answer. */
+#define SPIN_LIMIT (50 * MICROSECOND)
+/* How often to try for a byte that gsad is in the middle of writing, before sleeping for it. */
+#define SIGNAL_TRIES 8
+
 /* A futex cannot tell that gsad has died, so a wait looks at the socket this often. */
 static const struct timespec liveness_interval = { .tv_nsec = 100000000 };
 
@@ -214,8 +219,9 @@ static void clear_signal(struct channel *channel)
 	if (channel->ring->delivery_state != drained ||
 	    !atomic_compare_exchange_strong(&channel->ring->delivery_state, &drained, position))
 		return;
-	while (!read_signal(channel) && !watch_socket(channel, POLLIN, liveness_interval))
-		;
+	for (unsigned int tries = 1; !read_signal(channel); tries++)
+		if (tries >= SIGNAL_TRIES && watch_socket(channel, POLLIN, liveness_interval))
+			return;
 }
 
 static int read_message(struct channel *channel, struct ib_user_mad *umad, size_t capacity)
@@ -257,13 +263,20 @@ static int read_message(struct channel *channel, struct ib_user_mad *umad, size_
 	return (int)length;
 }
 
-int channel_receive(struct channel *channel, struct ib_user_mad *umad, size_t capacity)
+static bool is_signalled(const void *ring)
+{
+	return ((const struct ring *)ring)->delivery_state & RING_SIGNALLED;
+}
+
+int channel_receive(struct channel *channel, struct ib_user_mad *umad, size_t capacity, bool spin)
 {
 	int result = channel_status(channel);
 
 	if (result)
 		return result;
 	lock(&channel->cursors->receive_lock);
+	if (spin)
+		spin_until(&channel->cursors->spin, SPIN_LIMIT, is_signalled, channel->ring);
 	result = read_message(channel, umad, capacity);
 	clear_signal(channel);
 	pthread_mutex_unlock(&channel->cursors->receive_lock);

@@ -3,6 +3,7 @@
 
 #include <pthread.h>
 
+#include "gsad/attach/spin.h"
 #include "preload.h"
 
 /* Shared with forked children, which use the same ring, but not with gsad. */
@@ -16,6 +17,7 @@ struct channel_cursors {
 	alignas(RING_CACHE_LINE) pthread_mutex_t receive_lock;
 	uint32_t deliveries_read;
 	uint32_t messages_read;
+	struct spin spin;
 };
 
 struct channel {

@@ -4,9 +4,9 @@
 #include <poll.h>
 #include <pthread.h>
 #include <string.h>
-#include <time.h>
 #include <unistd.h>
 
+#include "gsad/attach/spin.h"
 #include "preload.h"
 
 #define OUI_MASK 0xffffff
@@ -191,23 +191,15 @@ int umad_poll(int portid, int timeout_ms)
 	return ready ? 0 : -ETIMEDOUT;
 }
 
-static int64_t milliseconds_now(void)
-{
-	struct timespec now;
-
-	clock_gettime(CLOCK_MONOTONIC, &now);
-	return (int64_t)now.tv_sec * 1000 + now.tv_nsec / 1000000;
-}
-
 /* @events is what poll() has just reported, if anything. */
-static int receive_now(int fd, struct ib_user_mad *umad, size_t capacity, short events)
+static int receive_now(int fd, struct ib_user_mad *umad, size_t capacity, bool spin, short events)
 {
 	struct channel *channel = channel_get(fd);
 	int result;
 
 	if (!channel)
 		return -EBADF;
-	result = channel_receive(channel, umad, capacity);
+	result = channel_receive(channel, umad, capacity, spin);
 	if (result == -EAGAIN && events)
 		channel_note_events(channel, events);
 	channel_put(channel);
@@ -218,7 +210,7 @@ static int receive_now(int fd, struct ib_user_mad *umad, size_t capacity, short 
 static int receive_later(int fd, struct ib_user_mad *umad, size_t capacity, int timeout_ms)
 {
 	struct pollfd descriptor = { .fd = fd, .events = POLLIN };
-	const int64_t deadline = milliseconds_now() + timeout_ms;
+	const uint64_t start = monotonic_now();
 	int result, left = timeout_ms;
 
 	do {
@@ -227,9 +219,9 @@ static int receive_later(int fd, struct ib_user_mad *umad, size_t capacity, int 
 			return -errno;
 		if (!result)
 			return timeout_ms ? -ETIMEDOUT : -EAGAIN;
-		result = receive_now(fd, umad, capacity, descriptor.revents);
+		result = receive_now(fd, umad, capacity, false, descriptor.revents);
 		if (result == -EAGAIN && timeout_ms > 0)
-			left = (int)MAX(deadline - milliseconds_now(), 0);
+			left = MAX(timeout_ms - (int)((monotonic_now() - start) / MILLISECOND), 0);
 	} while (result == -EAGAIN);
 	return result;
 }
@@ -243,7 +235,7 @@ int umad_recv(int portid, void *umad, int *length, int timeout_ms)
 		return fail(-EINVAL, -EINVAL);
 
 	pthread_testcancel();
-	result = receive_now(portid, mad, *length, 0);
+	result = receive_now(portid, mad, *length, timeout_ms != 0, 0);
 	if (result == -EAGAIN)
 		result = receive_later(portid, mad, *length, timeout_ms);
 

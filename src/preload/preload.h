@@ -58,8 +58,9 @@ int channel_request(struct channel *channel, struct slot_header *header, const v
 /*
  * Takes the next message, which has room for @capacity bytes of MAD. Returns its length, or
  * -EAGAIN if none waits. With -ENOSPC, @umad has the header and the message stays queued.
+ * A caller that is about to sleep sets @spin.
  */
-int channel_receive(struct channel *channel, struct ib_user_mad *umad, size_t capacity);
+int channel_receive(struct channel *channel, struct ib_user_mad *umad, size_t capacity, bool spin);
 
 /* Says that poll() gave @events although nothing could be received. */
 void channel_note_events(struct channel *channel, short events);

@@ -19,7 +19,8 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "bench/clock.h"
+#include "gsad/attach/spin.h"
+#include "gsad/util/macros.h"
 
 #define TIMEOUT_MS 10000
 #define IDLE_WARM_UP 512
@@ -146,11 +147,11 @@ static void measure(struct load *load, uint32_t window, uint64_t duration)
 	uint64_t start, now;
 
 	load_open(load);
-	for (start = now = clock_now(); now - start < duration;) {
+	for (start = now = monotonic_now(); now - start < duration;) {
 		uint64_t before = now;
 
 		run_window(load, window, window);
-		now = clock_now();
+		now = monotonic_now();
 		histogram[MIN((now - before) / HISTOGRAM_STEP, HISTOGRAM_SIZE - 1)]++;
 		load->longest = MAX(load->longest, now - before);
 	}

@@ -15,7 +15,8 @@
 #include <sys/prctl.h>
 #include <unistd.h>
 
-#include "bench/clock.h"
+#include "gsad/attach/spin.h"
+#include "gsad/util/macros.h"
 
 #define SLOTS 256
 #define WINDOW 64
@@ -43,7 +44,7 @@ int main(int argc, char **argv)
 {
 	struct queue *queues = mmap(NULL, 2 * sizeof(*queues), PROT_READ | PROT_WRITE,
 				    MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-	uint64_t duration, start = clock_now();
+	uint64_t duration, start = monotonic_now();
 	uint32_t count = 0;
 	pid_t server;
 
@@ -62,9 +63,9 @@ int main(int argc, char **argv)
 	}
 
 	queues[0].written = WINDOW;
-	while (count % ECHOES_PER_CLOCK_READ || clock_now() - start < duration)
+	while (count % ECHOES_PER_CLOCK_READ || monotonic_now() - start < duration)
 		pass(&queues[1], &queues[0], count++, WINDOW);
-	printf("%.0f\n", (double)count * SECOND / (double)(clock_now() - start));
+	printf("%.0f\n", (double)count * SECOND / (double)(monotonic_now() - start));
 	kill(server, SIGKILL);
 	return EXIT_SUCCESS;
 }
