@@ -13,6 +13,7 @@ void *__real_realloc(void *old, size_t size);
 void *__real_aligned_alloc(size_t alignment, size_t size);
 void *__real_calloc(size_t count, size_t size);
 void __real_free(void *block);
+json_t *__real_json_loadb(const char *text, size_t size, size_t flags, json_error_t *error);
 
 void *__wrap_malloc(size_t size);
 void *__wrap_calloc(size_t count, size_t size);
@@ -22,18 +23,21 @@ void *__wrap_aligned_alloc(size_t alignment, size_t size);
 char *__wrap_strdup(const char *text);
 char *__wrap_strndup(const char *text, size_t length);
 void __wrap_free(void *block);
+json_t *__wrap_json_loadb(const char *text, size_t size, size_t flags, json_error_t *error);
 
 static bool watching; /* off while the map of blocks itself allocates */
+static bool parsing_json;
 static struct map blocks;
 static uint64_t made, first_failure;
 static struct random later_failures;
 
 static bool must_fail(void)
 {
-	if (!watching || made++ < first_failure)
+	if (!watching || parsing_json || made++ < first_failure)
 		return false;
 	if (made > first_failure + 1 && (!later_failures.state || random_below(&later_failures, 4)))
 		return false;
+	fuzz_starved = true;
 	errno = ENOMEM;
 	return true;
 }
@@ -103,6 +107,19 @@ void __wrap_free(void *block)
 	__real_free(block);
 }
 
+/* jansson 2.14 overruns its heap if a token's buffer cannot grow, so a parse fails as a whole. */
+json_t *__wrap_json_loadb(const char *text, size_t size, size_t flags, json_error_t *error)
+{
+	json_t *value;
+
+	if (must_fail())
+		size = 0;
+	parsing_json = true;
+	value = __real_json_loadb(text, size, flags, error);
+	parsing_json = false;
+	return value;
+}
+
 void allocator_starve(uint64_t number, uint64_t seed)
 {
 	json_set_alloc_funcs(__wrap_malloc, __wrap_free);
@@ -114,7 +131,7 @@ void allocator_starve(uint64_t number, uint64_t seed)
 
 bool allocator_relent(size_t *leaked)
 {
-	watching = false;
+	watching = fuzz_starved = false;
 	*leaked = blocks.count;
 	map_clear(&blocks);
 	return made > first_failure;

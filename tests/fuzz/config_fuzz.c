@@ -27,7 +27,7 @@ static void require_round_trip(const struct config *config)
 	*hidden = '#';
 	status = config_load(&again, scratch_text(first), &error);
 	*hidden = 'S';
-	if (status != -ENOMEM) {
+	if (!fuzz_starved) {
 		second = print(&again);
 		require(!status && !strcmp(first, second));
 	}

@@ -1,12 +1,16 @@
 /* Each NAME_fuzz.c is a libFuzzer target, and corpus/NAME holds its seeds and past findings. */
 #pragma once
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+
+/* Whether an allocation has been made to fail in this run; see replay.c. */
+extern bool fuzz_starved;
 
 /* A property that must hold for any input. */
 #define require(condition)                                                                         \

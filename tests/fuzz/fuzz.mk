@@ -18,7 +18,7 @@ fuzz:
 		$(TARGETS:%=$(FUZZ_BUILD)/tests/fuzz/%_fuzzer)
 	@tests/fuzz/run $(FUZZ_BUILD) $(DURATION) $(TARGETS)
 
-ALLOCATORS := malloc calloc realloc reallocarray aligned_alloc strdup strndup free
+ALLOCATORS := malloc calloc realloc reallocarray aligned_alloc strdup strndup free json_loadb
 
 # Code that several targets share is any other file here.
 FUZZ_SHARED := $(BUILD)/obj/libfuzz.a
@@ -35,3 +35,4 @@ $(BUILD)/tests/fuzz/%_fuzzer: $(BUILD)/obj/tests/fuzz/%_fuzz.o $(FUZZ_SHARED) $(
 	$(link) -fsanitize=fuzzer $(FUZZ_LDFLAGS) $(TEST_LDLIBS) $(LDLIBS)
 
 $(BUILD)/tests/fuzz/topology_%: FUZZ_LDFLAGS := -Wl,--wrap=textfile_open
+$(BUILD)/tests/fuzz/control_%: FUZZ_LDFLAGS := -Wl,--wrap=loop_run

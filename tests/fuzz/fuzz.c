@@ -1,0 +1,3 @@
+#include "fuzz/fuzz.h"
+
+bool fuzz_starved;
