@@ -18,6 +18,7 @@
 	X(vendor_part)       \
 	X(hardware_sma_part) \
 	X(hardware_sa_part)  \
+	X(echo_part)         \
 	X(command_part)      \
 	X(service_part)
 

@@ -60,6 +60,7 @@ void print_table(const json_t *rows, const struct column *columns);
 
 void print_status(const json_t *status);
 void print_stats(const json_t *stats);
+void print_reload(const json_t *result);
 void print_nodes(const json_t *nodes);
 void print_ports(const json_t *ports);
 void print_faults(const json_t *faults);

@@ -10,6 +10,7 @@
 static const struct subcommand subcommands[] = {
 	{ "status", "", "the pool, the ports and the clients", .print = print_status },
 	{ "stats", "", "MADs by class, and drops by reason", .print = print_stats },
+	{ "reload", "", "read gsa.conf again", .print = print_reload },
 	{ "exec", "[--node NODE] -- COMMAND...", "run a program attached", .run = run_exec },
 	{ "nodes", "", "list a soft subnet's nodes", .print = print_nodes },
 	{ "ports", "NODE", "list a node's ports", 1, 1, .print = print_ports },

@@ -148,3 +148,12 @@ void print_stats(const json_t *stats)
 		       json_integer_at(port, "refused"), json_integer_at(port, "timeouts"));
 	}
 }
+
+void print_reload(const json_t *result)
+{
+	const json_t *name;
+	size_t i;
+
+	json_array_foreach(json_object_get(result, "need_restart"), i, name)
+		printf("%s needs a restart\n", json_string_value(name));
+}
