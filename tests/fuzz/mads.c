@@ -8,6 +8,7 @@
 #include "gsad/subnet/fault.h"
 #include "gsad/vendor/vendor.h"
 #include "support/scratch.h"
+#include "support/sim.h"
 
 #define END_PORTS 7
 #define MAX_STEPS 64
@@ -33,9 +34,7 @@ enum step {
 struct rig {
 	const struct fuzzed_class *classes;
 	size_t class_count;
-	struct timers timers;
-	uint64_t now;
-	struct core core;
+	struct sim sim;
 	struct subnet *subnet;
 	struct subnet_programs programs;
 	struct vendor_service ping, sysstat;
@@ -50,11 +49,6 @@ struct rig {
 	unsigned int answers; /* to the one last sent */
 	bool refused;
 };
-
-static uint64_t read_clock(const struct timers *timers)
-{
-	return container_of(timers, struct rig, timers)->now;
-}
 
 static uint64_t hash_bytes(uint64_t hash, const uint8_t *bytes, size_t size)
 {
@@ -224,17 +218,6 @@ static void take_return(struct rig *rig, struct input *input)
 		smp->hop_ptr = 0;
 }
 
-static void pass_time(struct rig *rig, uint64_t duration)
-{
-	uint64_t end = rig->now + duration;
-
-	while (timers_next(&rig->timers) <= end) {
-		rig->now = MAX(rig->now, timers_next(&rig->timers));
-		timers_run(&rig->timers);
-	}
-	rig->now = end;
-}
-
 static void change_manager(struct rig *rig, struct node_port *port)
 {
 	if (rig->manager)
@@ -270,7 +253,7 @@ static void run_step(struct rig *rig, struct input *input)
 		take_return(rig, input);
 		break;
 	case STEP_WAIT:
-		pass_time(rig, take_duration(input));
+		sim_advance(&rig->sim, take_duration(input));
 		return;
 	case STEP_MANAGER:
 		change_manager(rig, rig->ports[take_byte(input) % END_PORTS]);
@@ -303,7 +286,7 @@ static void run(struct rig *rig, struct input *input)
 
 	for (int step = 0; step < MAX_STEPS && input->left; step++)
 		run_step(rig, input);
-	pass_time(rig, 2 * SECOND);
+	sim_advance(&rig->sim, 2 * SECOND);
 
 	service_stop(&rig->sysstat.service);
 	service_stop(&rig->ping.service);
@@ -318,19 +301,18 @@ int fuzz_mads(const struct fuzzed_class *classes, size_t count, const uint8_t *d
 	static const struct gsa_settings settings = { 32, 32, 16, 4, 64, false };
 	static struct topology topology;
 	const struct subnet_options options = { .settings = &settings, .seed = 1, .sm_key = 1 };
-	struct rig rig = { classes, count, .timers.clock = read_clock, .core.timers = &rig.timers };
+	struct rig rig = { classes, count, .sim.settings = settings };
 	const struct topology_warner warner = { ignore_warning, NULL };
 	struct input input = { data, size };
 	struct error error;
 
 	if (!topology.nodes)
 		require(!topology_load(&topology, scratch_text(net), &warner, &error));
-	pool_init(&rig.core.pool, &settings);
-	if (!subnet_create(&rig.subnet, &rig.core, &topology, &options, &error)) {
+	sim_start_core(&rig.sim);
+	if (!subnet_create(&rig.subnet, &rig.sim.core, &topology, &options, &error)) {
 		run(&rig, &input);
 		subnet_destroy(rig.subnet);
 	}
-	require(!rig.core.pool.in_use && timers_next(&rig.timers) == TIME_NEVER);
-	pool_destroy(&rig.core.pool);
+	sim_stop(&rig.sim);
 	return 0;
 }

@@ -7,6 +7,7 @@
 #include "fuzz/input.h"
 #include "gsad/sa/client.h"
 #include "gsad/wire/notice.h"
+#include "support/sim.h"
 
 #define SLOTS 4
 #define SM_LID 1
@@ -29,9 +30,7 @@ struct asker {
 };
 
 struct rig {
-	struct timers timers;
-	uint64_t now;
-	struct core core;
+	struct sim sim;
 	struct port port;
 	struct node_port *local;
 	struct sa_client client;
@@ -39,11 +38,6 @@ struct rig {
 	struct sa_registration registrations[SLOTS];
 	uint8_t sent[SLOTS][MAD_SIZE]; /* the latest first */
 };
-
-static uint64_t read_clock(const struct timers *timers)
-{
-	return container_of(timers, struct rig, timers)->now;
-}
 
 static void keep_sent(struct port *port, struct mad *mad)
 {
@@ -152,17 +146,6 @@ static void report(struct rig *rig, struct input *input)
 	receive(rig, (const uint8_t *)&model, UMAD_METHOD_REPORT, input);
 }
 
-static void pass_time(struct rig *rig, uint64_t duration)
-{
-	uint64_t end = rig->now + duration;
-
-	while (timers_next(&rig->timers) <= end) {
-		rig->now = MAX(rig->now, timers_next(&rig->timers));
-		timers_run(&rig->timers);
-	}
-	rig->now = end;
-}
-
 static void run_step(struct rig *rig, struct input *input)
 {
 	uint8_t code = take_byte(input), slot = code / STEP_COUNT % SLOTS;
@@ -190,7 +173,7 @@ static void run_step(struct rig *rig, struct input *input)
 		report(rig, input);
 		break;
 	case STEP_WAIT:
-		pass_time(rig, take_duration(input));
+		sim_advance(&rig->sim, take_duration(input));
 		break;
 	default:
 		port_info_set_sm_lid(rig->local->info, take_byte(input) % 3);
@@ -209,18 +192,17 @@ static void run(struct rig *rig, struct input *input)
 
 	while (input->left)
 		run_step(rig, input);
-	pass_time(rig, 60 * SECOND);
+	sim_advance(&rig->sim, 60 * SECOND);
 	for (int i = 0; i < SLOTS; i++)
 		require(!rig->askers[i].waiting);
 	sa_client_close(&rig->client);
-	require(!rig->core.pool.in_use && timers_next(&rig->timers) == TIME_NEVER);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	static const struct gsa_settings settings = { 6, 6, 8, 2, 16, false };
 	static const struct port_ops ops = { .send = keep_sent };
-	struct rig rig = { .timers.clock = read_clock, .core.timers = &rig.timers };
+	struct rig rig = { .sim.settings = settings };
 	struct node *node = node_create(NODE_ADAPTER, 1);
 	struct input input = { data, size };
 	struct error error;
@@ -228,12 +210,12 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	if (!node)
 		return 0;
 	rig.local = &node->ports[1];
-	pool_init(&rig.core.pool, &settings);
-	if (!port_init(&rig.port, &ops, &rig.core, "fuzz", &settings, &error)) {
+	sim_start_core(&rig.sim);
+	if (!port_init(&rig.port, &ops, &rig.sim.core, "fuzz", &settings, &error)) {
 		run(&rig, &input);
 		port_destroy(&rig.port);
 	}
-	pool_destroy(&rig.core.pool);
+	sim_stop(&rig.sim);
 	node_destroy(node);
 	return 0;
 }
