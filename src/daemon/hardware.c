@@ -11,7 +11,6 @@
 
 /* A port that the last scan found. */
 struct slot {
-	struct list link;
 	struct hardware *hardware;
 	struct hw_id id;
 	struct hw_link *hw; /* NULL if it is not selected, or cannot be read */
@@ -23,7 +22,8 @@ struct hardware {
 	struct daemon *daemon;
 	struct hotplug hotplug;
 	struct timer scan_timer;
-	struct list slots; /* in the order of the scan */
+	struct slot **slots; /* in the order of the scan */
+	size_t slot_count;
 	struct list followers;
 	bool waiting; /* for a first port, and has said so */
 };
@@ -111,13 +111,6 @@ static void close_slot(struct slot *slot)
 	slot->hw = NULL;
 }
 
-static void remove_slot(struct slot *slot)
-{
-	close_slot(slot);
-	list_remove(&slot->link);
-	free(slot);
-}
-
 /* Says it once, however many scans find the same. */
 static void note_trouble(struct slot *slot, int priority, const struct error *error)
 {
@@ -128,12 +121,14 @@ static void note_trouble(struct slot *slot, int priority, const struct error *er
 
 static bool open_link(struct slot *slot)
 {
+	struct hw_link *hw;
 	struct error error;
 
-	if (hw_link_open(&slot->hw, &slot->hardware->daemon->loop, &slot->id, &error)) {
+	if (hw_link_open(&hw, &slot->hardware->daemon->loop, &slot->id, &error)) {
 		note_trouble(slot, LOG_WARNING, &error);
 		return false;
 	}
+	slot->hw = hw;
 	slot->hw->lost = link_lost;
 	slot->hw->owner = slot->hardware;
 	slot->listener.event = log_event;
@@ -193,71 +188,63 @@ static bool same_port(const struct hw_id *a, const struct hw_id *b)
 	       a->link_layer == b->link_layer && a->instance == b->instance;
 }
 
-static bool is_present(struct slot *slot, const struct hw_ids *ids)
+/* Puts the slot at its port's place in @slots, or frees it if the port has gone. */
+static void carry_over(struct slot *slot, struct slot **slots, const struct hw_ids *ids)
 {
+	size_t place = 0;
+
+	while (place < ids->count && !same_port(&slot->id, &ids->items[place]))
+		place++;
+	if (place < ids->count && slot->hw)
+		hw_link_check(slot->hw);
+	if (place < ids->count && !(slot->hw && slot->hw->gone)) {
+		slots[place] = slot;
+		return;
+	}
+	if (slot->hw)
+		log_notice("%s: the port has gone", slot->hw->name);
+	close_slot(slot);
+	free(slot);
+}
+
+/* Leaves one slot for each port, as far as memory allows. */
+static int match_slots(struct hardware *hardware, const struct hw_ids *ids)
+{
+	struct slot **slots = calloc(ids->count + 1, sizeof(*slots));
+
+	if (!slots)
+		return -ENOMEM;
+	while (hardware->slot_count)
+		carry_over(hardware->slots[--hardware->slot_count], slots, ids);
+	free(hardware->slots);
+	hardware->slots = slots;
+
 	for (size_t i = 0; i < ids->count; i++) {
-		if (!same_port(&slot->id, &ids->items[i]))
+		struct slot *slot = slots[i] ? slots[i] : calloc(1, sizeof(*slot));
+
+		if (!slot)
 			continue;
-		if (slot->hw)
-			hw_link_check(slot->hw);
-		return !slot->hw || !slot->hw->gone;
-	}
-	return false;
-}
-
-static void remove_absent(struct hardware *hardware, const struct hw_ids *ids)
-{
-	struct slot *slot;
-
-	list_for_each_safe(slot, &hardware->slots, link) {
-		if (is_present(slot, ids))
-			continue;
-		if (slot->hw)
-			log_notice("%s: the port has gone", slot->hw->name);
-		remove_slot(slot);
-	}
-}
-
-/* Finds or makes the slot, and puts it last. NULL if out of memory. */
-static struct slot *place_slot(struct hardware *hardware, const struct hw_id *id)
-{
-	struct slot *slot;
-
-	list_for_each(slot, &hardware->slots, link) {
-		if (!same_port(&slot->id, id))
-			continue;
-		list_remove(&slot->link);
-		list_append(&hardware->slots, &slot->link);
-		return slot;
-	}
-	slot = calloc(1, sizeof(*slot));
-	if (slot) {
 		slot->hardware = hardware;
-		slot->id = *id;
-		list_append(&hardware->slots, &slot->link);
+		slot->id = ids->items[i];
+		slots[hardware->slot_count++] = slot;
 	}
-	return slot;
+	return hardware->slot_count == ids->count ? 0 : -ENOMEM;
 }
 
-static int update_slots(struct hardware *hardware, const struct hw_ids *ids)
+static void update_slots(struct hardware *hardware)
 {
 	bool serving = false;
 
-	remove_absent(hardware, ids);
-	for (size_t i = 0; i < ids->count; i++) {
-		struct slot *slot = place_slot(hardware, &ids->items[i]);
-
-		if (!slot)
-			return -ENOMEM;
-		update_slot(slot);
-		serving |= slot->hw != NULL;
+	for (size_t i = 0; i < hardware->slot_count; i++) {
+		update_slot(hardware->slots[i]);
+		serving |= hardware->slots[i]->hw != NULL;
 	}
 	if (!serving && !hardware->waiting)
-		log_notice(ids->count ? "no RDMA port to serve yet; waiting for one"
-				      : "no RDMA port yet; waiting for one. "
-					"For a subnet that needs no hardware, use --topology");
+		log_notice(hardware->slot_count
+				   ? "no RDMA port to serve yet; waiting for one"
+				   : "no RDMA port yet; waiting for one. "
+				     "For a subnet that needs no hardware, use --topology");
 	hardware->waiting = !serving;
-	return 0;
 }
 
 static void scan(struct timer *timer)
@@ -268,8 +255,9 @@ static void scan(struct timer *timer)
 	int err = hw_scan(&ids);
 
 	if (!err)
-		err = update_slots(hardware, &ids);
+		err = match_slots(hardware, &ids);
 	free(ids.items);
+	update_slots(hardware);
 	if (err)
 		log_error("cannot list the RDMA ports: %s", strerror(-err));
 	if (err || (!hardware->hotplug.readable && !hw_is_attached()))
@@ -281,7 +269,6 @@ static int start(void *state, struct daemon *daemon, struct error *error)
 	struct hardware *hardware = state;
 
 	hardware->daemon = daemon;
-	list_init(&hardware->slots);
 	list_init(&hardware->followers);
 	/* Events first, or a device that comes during the scan would be missed. */
 	if (!hw_is_attached() &&
@@ -294,10 +281,12 @@ static int start(void *state, struct daemon *daemon, struct error *error)
 static void stop(void *state)
 {
 	struct hardware *hardware = state;
-	struct slot *slot;
 
-	list_for_each_safe(slot, &hardware->slots, link)
-		remove_slot(slot);
+	for (size_t i = 0; i < hardware->slot_count; i++) {
+		close_slot(hardware->slots[i]);
+		free(hardware->slots[i]);
+	}
+	free(hardware->slots);
 	timer_stop(&hardware->daemon->loop.timers, &hardware->scan_timer);
 	hotplug_stop(&hardware->hotplug);
 }
@@ -335,11 +324,13 @@ static void add_status(void *state, json_t *status)
 {
 	struct hardware *hardware = state;
 	json_t *others = json_array();
-	struct slot *slot;
 
-	list_for_each(slot, &hardware->slots, link)
+	for (size_t i = 0; i < hardware->slot_count; i++) {
+		const struct slot *slot = hardware->slots[i];
+
 		if (!slot->hw || !slot->hw->port)
 			json_array_append_new(others, describe_other_port(slot));
+	}
 	json_object_set_new(status, "other_ports", others);
 }
 
@@ -362,25 +353,23 @@ const struct daemon_part hardware_part = {
 void hardware_follow(struct daemon *daemon, struct link_follower *follower)
 {
 	struct hardware *hardware = daemon_part_state(daemon, &hardware_part);
-	struct slot *slot;
 
 	list_append(&hardware->followers, &follower->link);
-	list_for_each(slot, &hardware->slots, link)
-		if (slot->hw)
-			follower->added(follower, slot->hw);
+	for (size_t i = 0; i < hardware->slot_count; i++)
+		if (hardware->slots[i]->hw)
+			follower->added(follower, hardware->slots[i]->hw);
 }
 
 void hardware_unfollow(struct daemon *daemon, struct link_follower *follower)
 {
 	struct hardware *hardware;
-	struct slot *slot;
 
 	if (!follower->link.next)
 		return;
 	hardware = daemon_part_state(daemon, &hardware_part);
-	list_for_each(slot, &hardware->slots, link)
-		if (slot->hw)
-			follower->removed(follower, slot->hw);
+	for (size_t i = 0; i < hardware->slot_count; i++)
+		if (hardware->slots[i]->hw)
+			follower->removed(follower, hardware->slots[i]->hw);
 	list_remove(&follower->link);
 	follower->link = (struct list){ 0 };
 }

@@ -30,31 +30,21 @@ int hotplug_start(struct hotplug *hotplug, struct loop *loop,
 					     .nl_groups = GROUP_KERNEL | GROUP_UDEV };
 	int fd =
 		socket(AF_NETLINK, SOCK_RAW | SOCK_NONBLOCK | SOCK_CLOEXEC, NETLINK_KOBJECT_UEVENT);
-	int err;
 
 	*hotplug = (struct hotplug){ .changed = changed };
-	if (fd >= 0 && !bind(fd, (const struct sockaddr *)&address, sizeof(address)))
-		hotplug->readable =
-			event_new(loop->base, fd, EV_READ | EV_PERSIST, readable, hotplug);
-	if (hotplug->readable && !event_add(hotplug->readable, NULL))
-		return 0;
+	if (fd < 0 || bind(fd, (const struct sockaddr *)&address, sizeof(address))) {
+		int err = errno;
 
-	err = errno;
-	if (hotplug->readable)
-		hotplug_stop(hotplug);
-	else if (fd >= 0)
-		close(fd);
-	return error_set(error, err, "cannot follow device events: %s", strerror(err));
+		if (fd >= 0)
+			close(fd);
+		return error_set(error, err, "cannot follow device events: %s", strerror(err));
+	}
+	hotplug->readable = loop_watch(loop, fd, readable, hotplug);
+	return hotplug->readable ? 0 : error_no_memory(error);
 }
 
 void hotplug_stop(struct hotplug *hotplug)
 {
-	int fd;
-
-	if (!hotplug->readable)
-		return;
-	fd = event_get_fd(hotplug->readable);
-	event_free(hotplug->readable);
-	close(fd);
+	loop_unwatch(hotplug->readable);
 	hotplug->readable = NULL;
 }

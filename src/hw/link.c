@@ -17,10 +17,9 @@ static const enum port_event event_order[] = {
 
 static void notify(struct hw_link *link, enum port_event event)
 {
-	struct list *list = &link->listeners;
 	struct port_listener *listener;
 
-	list_for_each_safe(listener, list, link)
+	list_for_each_safe(listener, &link->listeners, link)
 		listener->event(listener, link->local, event);
 	if (link->port)
 		port_notify(link->port, link->local, event);

@@ -6,7 +6,6 @@
 #include <stdalign.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <unistd.h>
 
 #define REQUEST_SIZE 512
 #define RECEIVE_BATCH 64
@@ -101,19 +100,21 @@ static int set_listening(int fd, bool on)
 	return 0;
 }
 
-static int listen_on(struct path_netlink *netlink, struct loop *loop, int fd)
+static int listen_on(struct path_netlink *netlink, struct loop *loop)
 {
+	int fd = socket(AF_NETLINK, SOCK_RAW | SOCK_NONBLOCK | SOCK_CLOEXEC, NETLINK_RDMA);
 	const int size = SOCKET_BUFFER;
-	int err = try_answering(fd);
+	int err;
 
-	if (err)
-		return err;
+	if (fd < 0)
+		return -errno;
+	netlink->readable = loop_watch(loop, fd, readable, netlink);
+	if (!netlink->readable)
+		return -ENOMEM;
 	/* Only a help: what does not fit goes straight to the SA. */
 	setsockopt(fd, SOL_SOCKET, SO_RCVBUFFORCE, &size, sizeof(size));
-	netlink->readable = event_new(loop->base, fd, EV_READ | EV_PERSIST, readable, netlink);
-	if (!netlink->readable || event_add(netlink->readable, NULL))
-		return -ENOMEM;
-	return set_listening(fd, true);
+	err = try_answering(fd);
+	return err ? err : set_listening(fd, true);
 }
 
 int path_netlink_open(struct path_netlink *netlink, struct loop *loop,
@@ -121,34 +122,26 @@ int path_netlink_open(struct path_netlink *netlink, struct loop *loop,
 				      const struct path_request *request),
 		      struct error *error)
 {
-	int fd = socket(AF_NETLINK, SOCK_RAW | SOCK_NONBLOCK | SOCK_CLOEXEC, NETLINK_RDMA);
 	int err;
 
 	*netlink = (struct path_netlink){ .request = request };
-	err = fd < 0 ? -errno : listen_on(netlink, loop, fd);
+	err = listen_on(netlink, loop);
 	if (!err)
 		return 0;
-	if (netlink->readable)
-		path_netlink_close(netlink);
-	else if (fd >= 0)
-		close(fd);
+	path_netlink_close(netlink);
 	return error_set(error, -err, "cannot answer on RDMA netlink: %s", strerror(-err));
 }
 
 void path_netlink_close(struct path_netlink *netlink)
 {
-	int fd;
-
 	if (!netlink->readable)
 		return;
-	fd = event_get_fd(netlink->readable);
 	/* Decline what is queued, or the kernel would wait for it. */
 	netlink->request = NULL;
-	if (!set_listening(fd, false))
+	if (!set_listening(event_get_fd(netlink->readable), false))
 		while (receive(netlink))
 			continue;
-	event_free(netlink->readable);
-	close(fd);
+	loop_unwatch(netlink->readable);
 	netlink->readable = NULL;
 }
 

@@ -66,7 +66,8 @@ static uint32_t start_address(const struct sockaddr_ib *source,
 			      const struct sockaddr_ib *destination)
 {
 	struct rdma_ucm_create_id_resp created = { 0 };
-	const struct rdma_ucm_create_id create = { .response = (uintptr_t)&created,
+	const struct rdma_ucm_create_id create = { .uid = 1, /* with 0 there are no events */
+						   .response = (uintptr_t)&created,
 						   .ps = RDMA_PS_IB,
 						   .qp_type = QP_TYPE_RC };
 	struct rdma_ucm_resolve_addr resolve = { .timeout_ms = TIMEOUT_MS,
