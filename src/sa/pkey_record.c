@@ -29,7 +29,7 @@ static void visit_port(struct inquiry *inquiry, struct node_port *end_port)
 		/* A block that is asked for by number always exists, if only as zeros. */
 		if (inquiry_has(inquiry, pkey_record, block))
 			add_block(inquiry, port, pkey_record_block(inquiry->wanted));
-		else
+		else if (port_state(port) != PORT_DOWN)
 			for (uint16_t block = 0; block * PKEYS_PER_BLOCK < port_pkey_cap(port);
 			     block++)
 				add_block(inquiry, port, block);

@@ -73,6 +73,14 @@ static void offer(struct inquiry *inquiry, const struct node_port *port, uint64_
 	inquiry_add(inquiry, record);
 }
 
+/* OpenSM looks the port up by EndPortLID even if only PortInfo's own LID is selected. */
+static enum mad_status begin(struct inquiry *inquiry)
+{
+	if (inquiry->mask & COMPONENT(lid))
+		inquiry->mask |= COMPONENT(end_port_lid);
+	return inquiry_begin_by_lid(inquiry);
+}
+
 static void visit_port(struct inquiry *inquiry, struct node_port *end_port)
 {
 	uint64_t mask = inquiry->mask ? inquiry->mask & ~unmatched(inquiry, end_port) : 0;
@@ -84,5 +92,6 @@ static void visit_port(struct inquiry *inquiry, struct node_port *end_port)
 
 const struct record_handler sa_port_record = {
 	.attribute = UMAD_SA_ATTR_PORT_INFO_REC,
+	.begin = begin,
 	.visit_port = visit_port,
 };

@@ -28,7 +28,7 @@ static bool admit(const struct exchange *exchange)
 
 	if (!key || key == sa->sm_key)
 		return true;
-	port_count_drop(sa->port, exchange->request, DROP_BAD_MKEY);
+	port_count_drop(sa->port, exchange->request, DROP_BAD_SM_KEY);
 	return false;
 }
 
