@@ -8,7 +8,7 @@
 
 SKIPPED=77
 # Patience, not a timing: only a failing test waits this long.
-PATIENCE=120
+PATIENCE=${PATIENCE:-120}
 
 export LC_ALL=C
 export ASAN_OPTIONS=verify_asan_link_order=0:${ASAN_OPTIONS-}
@@ -123,13 +123,19 @@ real_topology() {
 	zcat "$dump" >"$1.topo"
 }
 
+# The youngest first: OpenSM never exits once its ports are gone.
 end_jobs() {
-	local pids
+	local pid deadline
 
-	mapfile -t pids < <(jobs -p)
-	((${#pids[@]})) || return 0
-	kill -CONT "${pids[@]}" 2>/dev/null || true
-	kill "${pids[@]}" 2>/dev/null || true
+	for pid in $(jobs -p | tac); do
+		deadline=$((SECONDS + 30))
+		kill -CONT "$pid" || continue
+		kill "$pid" || continue
+		while kill -0 "$pid"; do
+			((SECONDS < deadline)) || kill -KILL "$pid" || true
+			sleep 0.01
+		done
+	done 2>/dev/null
 	wait
 }
 
