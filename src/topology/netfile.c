@@ -38,6 +38,7 @@ struct reader {
 	struct supply supplies[NODE_ROUTER + 1];
 	struct preamble preamble;
 	struct rate_masks default_masks;
+	uint32_t line_total;
 	uint32_t port_total;
 	bool rates_dumped; /* the last link had its rate in a comment */
 };
@@ -312,8 +313,6 @@ static int read_line(struct reader *reader, const struct textfile *file, char *t
 	struct line line;
 	int status = line_parse(text, &line, draft->error);
 
-	reader->place.file = reader->file_indexes[reader->depth - 1];
-	reader->place.line = textfile_line_number(file);
 	draft->end = reader->place;
 	draft->ends_abruptly = unended && !line.rate.width && (line.kind != LINE_OTHER || is_word);
 
@@ -322,10 +321,28 @@ static int read_line(struct reader *reader, const struct textfile *file, char *t
 			      draft->error->text);
 	if (unended && line.kind == LINE_LINK && reader->rates_dumped && !line.rate.width)
 		return refuse(reader, "the file is truncated within this link");
+	return apply_line(reader, &line);
+}
+
+/* Reads a line of the innermost file, or closes that at its end. */
+static int read_next(struct reader *reader)
+{
+	struct textfile *file = reader->files[reader->depth - 1];
+	char *text;
+	int status = textfile_read(file, &text, reader->draft.error);
+
+	if (status <= 0) {
+		pop_file(reader);
+		return status;
+	}
+	reader->place.file = reader->file_indexes[reader->depth - 1];
+	reader->place.line = textfile_line_number(file);
+	if (++reader->line_total > TOPOLOGY_MAX_LINES)
+		return refuse(reader, "over the limit of %d lines", TOPOLOGY_MAX_LINES);
 	if (reader->finished_size + textfile_size(file) > TOPOLOGY_MAX_FILE_MIB * MEBIBYTE)
 		return refuse(reader, "the included files are over the size limit of %d MiB",
 			      TOPOLOGY_MAX_FILE_MIB);
-	return apply_line(reader, &line);
+	return *text ? read_line(reader, file, text) : 0;
 }
 
 static int read_files(struct reader *reader, const char *path)
@@ -333,17 +350,10 @@ static int read_files(struct reader *reader, const char *path)
 	struct draft *draft = &reader->draft;
 	int status = push_file(reader, path);
 
-	while (reader->depth) {
-		struct textfile *file = reader->files[reader->depth - 1];
-		char *text = NULL;
-
-		if (!status)
-			status = textfile_read(file, &text, draft->error);
-		if (status <= 0 || !text)
-			pop_file(reader);
-		else
-			status = *text ? read_line(reader, file, text) : 0;
-	}
+	while (!status && reader->depth)
+		status = read_next(reader);
+	while (reader->depth)
+		pop_file(reader);
 	if (status)
 		return status;
 	if (reader->preamble.open)

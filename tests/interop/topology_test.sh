@@ -194,6 +194,7 @@ test_endless_input_is_refused_by_name() {
 	expect_failure '/dev/zero:1: a NUL byte' discover /dev/zero
 	expect_failure 'limit of 49151 LIDs' discover fat-tree:3,64
 	expect_failure 'size limit of 128 MiB' discover - < <(yes "# $(printf '%99s' .)")
+	expect_failure 'limit of 8388608 lines' discover - < <(yes)
 	expect_failure 'length limit of 65536 bytes' discover - < <(yes | tr -d '\n')
 }
 
@@ -206,6 +207,37 @@ test_ibsims_examples_load() {
 		expect_eq "$(count_nodes found.topo)" "$(zgrep -Ec '^(Switch|Hca)' "$example")"
 		expect_eq "$(grep -c '^\[' found.topo)" "$(zgrep -c '^\[' "$example")"
 	done
+}
+
+test_a_net_file_gives_the_subnet_that_ibsim_makes_of_it() {
+	local preload=("$PEERS"/usr/lib/*/umad2sim/libumad2sim.so)
+
+	cat >net <<-'END'
+		Switch 8 "top" # The top
+		[1] "a"[1] w=3 s=3
+		[2] "a"[2]
+		[5] "side"[3] w=16 s=7 e=7
+
+		Hca 2 "a"
+		[1] "top"[1] w=3 s=3
+		[2] "top"[2]
+
+		hcaguids+0x100
+		Hca 1 "b"
+		[1] "side"[1]
+
+		Switch 4 "side"
+		[1] "b"[1]
+		[3] "top"[5] w=16 s=7 e=7
+	END
+	export IBSIM_SOCKNAME=gsad-test-$BASHPID
+	spawn ibsim.log ibsim -s -n net
+	wait_for grep -q "@$IBSIM_SOCKNAME" /proc/net/unix
+	SIM_HOST=a LD_PRELOAD=${preload[0]} ibnetdiscover -t 20000 >ibsim.topo
+	discover net --cold >found.topo
+	expect_eq "$(count_links found.topo)" 4
+	diff <(grep -Ev '^(vend|dev)id=' ibsim.topo | facts) \
+		<(grep -Ev '^(vend|dev)id=' found.topo | facts)
 }
 
 test_an_include_is_found_beside_its_file() {

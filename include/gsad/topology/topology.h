@@ -9,7 +9,8 @@
 #include "gsad/wire/rate.h"
 #include "gsad/wire/smp.h"
 
-#define TOPOLOGY_MAX_FILE_MIB 128 /* unpacked, with the files that it includes */
+#define TOPOLOGY_MAX_FILE_MIB 128  /* unpacked, with the files that it includes */
+#define TOPOLOGY_MAX_LINES 8388608 /* likewise */
 #define TOPOLOGY_MAX_NODES 65536
 #define TOPOLOGY_MAX_PORTS 1048576 /* of all nodes in a file */
 
