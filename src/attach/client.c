@@ -17,6 +17,8 @@
 
 /* The program can start on the first answers while gsad works on the next. */
 #define SLOTS_PER_TURN 32
+/* Reading the clock costs a tenth of what a MAD does. */
+#define SLOTS_PER_CLOCK_READ 8
 
 /* Time for a program that is running to read an answer and send its next request. */
 #define SPIN_LIMIT (5 * MICROSECOND)
@@ -33,7 +35,7 @@ static void continue_send(struct client *client, const uint8_t *data)
 	bool checked = message->header.kind == SLOT_CHECKED_SEND;
 	int result;
 
-	memcpy(message->data + message->progress, data, size);
+	slot_copy(message->data + message->progress, data, size);
 	message->progress += size;
 	if (message->progress < message->header.length)
 		return;
@@ -109,19 +111,20 @@ static bool serve_slot(struct client *client, const struct ring_slot *slot)
 	}
 }
 
-/* Returns false if the ring holds garbage. */
+/* Serves at most @most slots. Returns false if the ring holds garbage. */
 static bool serve_requests(struct client *client, uint32_t most, uint64_t deadline)
 {
+	const struct ring_slot *slots = client->ring->requests;
 	uint32_t count = client->ring->requests_written - client->requests_read;
 
 	if (count > RING_SLOTS)
 		return false;
 	for (count = MIN(count, most); count; count--) {
-		if (!serve_slot(client,
-				&client->ring->requests[client->requests_read % RING_SLOTS]))
+		if (!serve_slot(client, &slots[client->requests_read % RING_SLOTS]))
 			return false;
 		client->requests_read++;
-		if (timers_now(client->attach->timers) >= deadline)
+		if (count % SLOTS_PER_CLOCK_READ == 0 &&
+		    timers_now(client->attach->timers) >= deadline)
 			break;
 	}
 	return true;

@@ -144,7 +144,7 @@ static void write_backlog(struct client *client)
 		slot->header = message->header;
 		if (message->progress)
 			slot->header.kind = SLOT_CONTINUATION;
-		memcpy(slot->data, message->data + message->progress, size);
+		slot_copy(slot->data, message->data + message->progress, size);
 		message->progress += size;
 
 		if (message->progress == message->header.length) {

@@ -149,7 +149,7 @@ static int write_request(struct channel *channel, struct slot_header *header, co
 
 		if (result)
 			return result;
-		memcpy(slot->data, data + offset, size);
+		slot_copy(slot->data, data + offset, size);
 		if (offset) {
 			slot->header.kind = SLOT_CONTINUATION;
 		} else {
@@ -247,7 +247,7 @@ static int read_message(struct channel *channel, struct ib_user_mad *umad, size_
 		.length = (uint32_t)(sizeof(*umad) + length),
 		.addr = slot->header.address,
 	};
-	memcpy(umad->data, slot->data, first_size);
+	slot_copy(umad->data, slot->data, first_size);
 	if (capacity < length)
 		return -ENOSPC;
 
@@ -257,7 +257,7 @@ static int read_message(struct channel *channel, struct ib_user_mad *umad, size_
 	for (size_t offset = first_size; offset < length; offset += MAD_SIZE) {
 		if (next_delivery(channel, &slot))
 			return -EIO;
-		memcpy(umad->data + offset, slot->data, MIN(length - offset, MAD_SIZE));
+		slot_copy(umad->data + offset, slot->data, MIN(length - offset, MAD_SIZE));
 		finish_slot(channel);
 	}
 	return (int)length;

@@ -74,6 +74,24 @@ test_without_gsad_opening_fails_with_one_message() {
 	expect_eq "$(grep -c "^libgsad-umad: cannot attach to gsad at $GSAD_SOCKET" errors)" 1
 }
 
+# All of gsad's heap allocations while it answers WORK for MILLISECONDS.
+allocations_during() {
+	LD_PRELOAD=$BUILD/tests/bench/count_allocations.so gsad --topology fat-tree:2,4 -- \
+		"$BUILD/tests/bench/load" "$1" 64 "$2" 14 2>counts >/dev/null
+	tail -n 1 counts
+}
+
+test_a_mad_allocates_nothing() {
+	local work few
+
+	[[ $BUILD != */sanitize ]] || skip "the sanitizer has its own allocator"
+	for work in smp path; do
+		few=$(allocations_during $work 1)
+		expect_match "$few" '^allocations: [1-9]'
+		expect_eq "$(allocations_during $work 300)" "$few"
+	done
+}
+
 test_other_files_open_as_before() {
 	umask 027
 	LD_PRELOAD=$PRELOAD bash -c 'echo text >made && cp made copied'

@@ -87,6 +87,15 @@ struct ring { /* NOLINT(clang-analyzer-optin.performance.Padding) */
 	struct ring_slot deliveries[RING_SLOTS];
 };
 
+/* For @size up to MAD_SIZE. The usual, constant size makes for a much quicker copy. */
+static inline void slot_copy(uint8_t *to, const uint8_t *from, size_t size)
+{
+	if (size == MAD_SIZE)
+		memcpy(to, from, MAD_SIZE);
+	else
+		memcpy(to, from, size);
+}
+
 /* Consecutive TIDs get neighbouring buckets. The top half is left out, as gsad overwrites it. */
 static inline _Atomic uint16_t *ring_tid_bucket(struct ring *ring, const struct umad_hdr *mad)
 {
