@@ -5,8 +5,13 @@
 #include "gsad/attach/ring.h"
 #include "gsad/attach/spin.h"
 
-/* The most that gsad holds for one descriptor, in unread messages and copies for retries. */
-#define CLIENT_MAX_BYTES (2 * (size_t)MAD_MAX_LENGTH)
+/*
+ * The most that gsad holds in unread messages and copies for retries: for one descriptor, and
+ * for all. Past the second, each descriptor still gets its reserve.
+ */
+#define CLIENT_MAX_BYTES ((size_t)128 << 20)
+#define ATTACH_MAX_BYTES ((size_t)1 << 30)
+#define CLIENT_RESERVE_BYTES ((size_t)64 << 10)
 
 struct attach {
 	struct subnet_programs programs;
@@ -33,6 +38,7 @@ struct attach {
 
 	struct list spare_messages;
 	size_t spare_count;
+	size_t bytes_held;
 };
 
 /* A socket in the epoll set. */
@@ -159,7 +165,7 @@ static inline bool agent_has_rmpp(const struct agent *agent)
 
 /* message.c */
 
-/* With room for @header->length bytes; NULL past CLIENT_MAX_BYTES, or without memory. */
+/* With room for @header->length bytes; NULL past the limits above, or without memory. */
 struct message *message_create(struct client *client, const struct slot_header *header);
 /* Also takes it off its list. */
 void message_destroy(struct message *message);

@@ -19,11 +19,23 @@ static struct message *take_spare(struct attach *attach)
 	return message;
 }
 
+static size_t footprint(const struct slot_header *header)
+{
+	return sizeof(struct message) + (header->length > MAD_SIZE ? header->length : 0);
+}
+
+static bool may_hold(const struct client *client, size_t more)
+{
+	bool scarce = client->attach->bytes_held + more > ATTACH_MAX_BYTES;
+
+	return client->bytes_held + more <= (scarce ? CLIENT_RESERVE_BYTES : CLIENT_MAX_BYTES);
+}
+
 struct message *message_create(struct client *client, const struct slot_header *header)
 {
 	struct message *message;
 
-	if (client->bytes_held + header->length > CLIENT_MAX_BYTES)
+	if (!may_hold(client, footprint(header)))
 		return NULL;
 	message = take_spare(client->attach);
 	if (!message)
@@ -42,7 +54,8 @@ struct message *message_create(struct client *client, const struct slot_header *
 	message->progress = 0;
 	message->attempts = 0;
 	message->header = *header;
-	client->bytes_held += header->length;
+	client->bytes_held += footprint(header);
+	client->attach->bytes_held += footprint(header);
 	return message;
 }
 
@@ -51,7 +64,8 @@ void message_destroy(struct message *message)
 	struct attach *attach = message->client->attach;
 
 	list_remove(&message->link);
-	message->client->bytes_held -= message->header.length;
+	message->client->bytes_held -= footprint(&message->header);
+	attach->bytes_held -= footprint(&message->header);
 	if (message->data != message->packet)
 		free(message->data);
 
