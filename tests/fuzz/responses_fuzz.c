@@ -1,11 +1,12 @@
 /*
- * A hostile SA answers gsad's own requests, late, twice or never, and sends Reports. Each request
- * completes exactly once, its records lie within the response, and every buffer comes back.
+ * A hostile SA answers the SA client and the path cache, late, twice or never, and sends Reports.
+ * Each request completes exactly once, its records lie within the response, and every buffer comes
+ * back.
  */
 #include <string.h>
 
 #include "fuzz/input.h"
-#include "gsad/sa/client.h"
+#include "gsad/sa/path_cache.h"
 #include "gsad/wire/notice.h"
 #include "support/sim.h"
 
@@ -21,6 +22,8 @@ enum step {
 	STEP_REPORT,
 	STEP_WAIT,
 	STEP_EVENT,
+	STEP_RESOLVE,
+	STEP_PREFETCH,
 	STEP_COUNT,
 };
 
@@ -36,6 +39,8 @@ struct rig {
 	struct sa_client client;
 	struct asker askers[SLOTS];
 	struct sa_registration registrations[SLOTS];
+	struct path_cache cache;
+	bool resolving[SLOTS];	       /* by token */
 	uint8_t sent[SLOTS][MAD_SIZE]; /* the latest first */
 };
 
@@ -78,6 +83,30 @@ static void on_answered(struct sa_registration *registration UNUSED, const struc
 static void on_report(struct sa_registration *registration UNUSED, const uint8_t *notice)
 {
 	touch(notice, NOTICE_SIZE);
+}
+
+static void on_path(struct path_cache *cache, uint32_t token, const uint8_t *record)
+{
+	struct rig *rig = container_of(cache, struct rig, cache);
+
+	require(token < SLOTS && rig->resolving[token]);
+	rig->resolving[token] = false;
+	if (record)
+		touch(record, PATH_RECORD_SIZE);
+}
+
+static void resolve(struct rig *rig, uint32_t token, uint8_t guid)
+{
+	struct sa_query query;
+	uint8_t gid[GID_SIZE];
+
+	if (rig->resolving[token])
+		return;
+	rig->resolving[token] = true;
+	gid_make(gid, 0, guid % 8);
+	sa_query_path(&query, rig->local, gid, 0);
+	sa_query_set(&query, path_record, pkey, PKEY_DEFAULT);
+	path_cache_resolve(&rig->cache, &query, token);
 }
 
 static void ask(struct rig *rig, struct asker *asker, uint8_t choice)
@@ -175,6 +204,13 @@ static void run_step(struct rig *rig, struct input *input)
 	case STEP_WAIT:
 		sim_advance(&rig->sim, take_duration(input));
 		break;
+	case STEP_RESOLVE:
+		resolve(rig, slot, take_byte(input));
+		break;
+	case STEP_PREFETCH:
+		path_cache_subscribe(&rig->cache);
+		path_cache_set_prefetch(&rig->cache, slot % 2);
+		break;
 	default:
 		port_info_set_sm_lid(rig->local->info, take_byte(input) % 3);
 		port_notify(&rig->port, rig->local, EVENT_SM_CHANGE);
@@ -187,6 +223,9 @@ static void run(struct rig *rig, struct input *input)
 	port_info_set_sm_lid(rig->local->info, SM_LID);
 	port_info_set_state(rig->local->info, PORT_ACTIVE);
 	sa_client_init(&rig->client, &rig->port, rig->local);
+	rig->cache =
+		(struct path_cache){ .capacity = 3, .lifetime = 20 * SECOND, .answer = on_path };
+	path_cache_start(&rig->cache, &rig->client);
 	for (int i = 0; i < SLOTS; i++)
 		rig->askers[i].request.done = on_done;
 
@@ -194,7 +233,8 @@ static void run(struct rig *rig, struct input *input)
 		run_step(rig, input);
 	sim_advance(&rig->sim, 60 * SECOND);
 	for (int i = 0; i < SLOTS; i++)
-		require(!rig->askers[i].waiting);
+		require(!rig->askers[i].waiting && !rig->resolving[i]);
+	path_cache_stop(&rig->cache);
 	sa_client_close(&rig->client);
 }
 
