@@ -101,9 +101,9 @@ int command_switchinfo(struct query *query)
 	return err ? err : output_result(query, output_fields(query, &switch_info_layout, info));
 }
 
-static json_t *capability_names(uint32_t mask)
+static json_t *capability_names(const uint8_t *info)
 {
-	static const char *const names[32] = {
+	static const char *const names[] = {
 		/* clang-format off */
 		[1] = "IsSM", "IsNoticeSupported", "IsTrapSupported", "IsOptionalIPDSupported",
 		"IsAutomaticMigrationSupported", "IsSLMappingSupported", "IsMKeyNVRAM",
@@ -118,10 +118,20 @@ static json_t *capability_names(uint32_t mask)
 		"IsLinkSpeedWidthPairsTableSupported", "IsVendorSpecificMadsTableSupported",
 		"IsMcastPkeyTrapSuppressionSupported", "IsMulticastFDBTopSupported",
 		"IsHierarchyInfoSupported",
+		/* CapabilityMask2 */
+		"IsSetNodeDescriptionSupported", "IsPortInfoExtendedSupported",
+		"IsVirtualizationSupported", "IsSwitchPortStateTableSupported",
+		"IsLinkWidth2xSupported", "IsLinkSpeedHDRSupported", "IsMKeyProtectBitsExtSupported",
+		"IsEnhancedTrap128Supported", "IsPartitionTopSupported",
+		"IsEnhancedQoSArbiterSupported", "IsLinkSpeedNDRSupported",
+		"IsExtendedSpeeds2Supported", "IsLinkSpeedXDRSupported",
 		/* clang-format on */
 	};
+	uint64_t mask = port_info_capabilities(info);
 	json_t *list = json_array();
 
+	if (mask & CAP_CAPABILITIES2)
+		mask |= (uint64_t)port_info_capabilities2(info) << 32;
 	for (size_t bit = 0; bit < ARRAY_SIZE(names); bit++)
 		if (mask & BIT(bit) && names[bit])
 			list = with_element(list, json_string(names[bit]));
@@ -144,10 +154,10 @@ int command_portinfo(struct query *query)
 	if (err)
 		return err;
 
-	result = json_pack("{siso}", "port", subject.port, "rate", json_link_rate(rate));
+	result = json_pack("{siso}", "port", subject.port, "rate", json_known_rate(rate));
 	result = with_members(result, output_fields(query, &port_info_layout, info));
-	return output_result(query, with_member(result, "capability_names",
-						capability_names(port_info_capabilities(info))));
+	return output_result(query,
+			     with_member(result, "capability_names", capability_names(info)));
 }
 
 /* A table that is read in blocks. */

@@ -12,19 +12,19 @@ enum role {
 
 #define BOTH(name, field, role, needs)                                                          \
 	{                                                                                       \
-		name, port_counters_ext_index_##field, port_counters_index_##field, role, needs \
+		name, role, port_counters_ext_index_##field, port_counters_index_##field, needs \
 	}
 #define COUNT(field, role) BOTH(#field, field, role, 0)
 #define CAST(field)                                                         \
 	{                                                                   \
-#field, port_counters_ext_index_##field, 0, CAST_PACKETS, 0 \
+#field, CAST_PACKETS, port_counters_ext_index_##field, 0, 0 \
 	}
 
 static const struct kind {
 	const char *name;
-	uint8_t wide, narrow; /* rows of the two layouts */
 	enum role role;
-	uint16_t needs; /* a capability, for the narrow one */
+	uint8_t wide, narrow; /* rows of the two layouts */
+	uint16_t needs;	      /* a capability, for the narrow one */
 } kinds[] = {
 	BOTH("xmit_bytes", xmit_data, BYTES, 0),
 	BOTH("rcv_bytes", rcv_data, BYTES, 0),

@@ -43,7 +43,7 @@ json_t *output_fields(const struct query *query, const struct layout *layout, co
 	return layout_json(layout, data, style);
 }
 
-json_t *json_link_rate(struct link_rate rate)
+json_t *json_known_rate(struct link_rate rate)
 {
 	char name[LINK_RATE_NAME_SIZE];
 

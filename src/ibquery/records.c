@@ -172,10 +172,15 @@ int command_sa(struct query *query)
 	return err;
 }
 
+static int read_membership(struct query *query, struct sa_query *question)
+{
+	return add_components(query, sa_record_type_of(UMAD_SA_ATTR_MCMEMBER_REC),
+			      query->arguments + 2, question);
+}
+
 static int change_membership(struct query *query, bool join, const uint8_t mgid[static GID_SIZE],
 			     bool create, struct records *records)
 {
-	const struct sa_record_type *type = sa_record_type_of(UMAD_SA_ATTR_MCMEMBER_REC);
 	struct sa_query question;
 	int err;
 
@@ -185,7 +190,7 @@ static int change_membership(struct query *query, bool join, const uint8_t mgid[
 		sa_query_allow_create(&question, DEFAULT_GROUP_QKEY, PKEY_DEFAULT);
 	if (!join)
 		sa_query_undo(&question);
-	err = add_components(query, type, query->arguments + 2, &question);
+	err = read_membership(query, &question);
 	return err ? err : admin_ask(query, &question, records);
 }
 
@@ -203,7 +208,10 @@ int command_mcast(struct query *query)
 	    !(gid_is_multicast(mgid) || (join && gid_is_zero(mgid))))
 		return query_fail(query, EINVAL, "\"%s\" is no MGID, such as ff12:401b:ffff::1",
 				  group);
-	err = query_open(query);
+	/* Bad usage is told even where there is no port. */
+	err = read_membership(query, &(struct sa_query){ 0 });
+	if (!err)
+		err = query_open(query);
 	if (err)
 		return err;
 

@@ -38,7 +38,7 @@ plain_value() {
 }
 
 # expect_fields STOCK JSON LABEL=NAME...: each "Label:...value" line of STOCK has its like in the
-# JSON object. A NAME may be a jq expression; "-" leaves the label out.
+# JSON object. A NAME may be a jq expression; "-" leaves the label out, and none means the same.
 expect_fields() {
 	local pair line label expected filter='' compared=0
 	local -A stock=() known=()
@@ -75,11 +75,19 @@ expect_like_smpquery() {
 	expect_fields "$(smpquery -t 20000 -K "$@")" "$(ask -K --json "$@")" "${names[@]}"
 }
 
-# expect_like_saquery_path STOCK JSON: the JSON must be --numeric.
+# saquery prints a selector and its value as one byte. These want --numeric JSON.
+SELECTED_FIELDS=('mtu=mtu_selector * 64 + .mtu' 'rate=rate_selector * 64 + .rate'
+	'pkt_life=packet_life_selector * 64 + .packet_life')
+PATH_FIELDS=(service_id dgid sgid dlid slid hop_flow_raw=hop_limit tclass=traffic_class pkey
+	qos_class sl 'num_path_revers=reversible * 128 + .path_count' preference resv2=-
+	"${SELECTED_FIELDS[@]}")
+
+# expect_like_saquery_path STOCK JSON
 expect_like_saquery_path() {
-	expect_fields "$1" "$2" service_id=service_id dgid=dgid sgid=sgid dlid=dlid slid=slid \
-		'hop_flow_raw=hop_limit' tclass=traffic_class pkey=pkey qos_class=qos_class sl=sl \
-		'num_path_revers=reversible * 128 + .path_count' 'mtu=mtu_selector * 64 + .mtu' \
-		'rate=rate_selector * 64 + .rate' preference=preference resv2=- \
-		'pkt_life=packet_life_selector * 64 + .packet_life'
+	expect_fields "$1" "$2" "${PATH_FIELDS[@]}"
+}
+
+# attach NODE: from here on, every program of this test sees that node as its adapter.
+attach() {
+	export GSAD_NODE=$1 LD_PRELOAD=$BUILD/lib/libgsad-umad.so
 }
