@@ -7,6 +7,7 @@
 /* Lists that would be wider are printed a record at a time. */
 #define TABLE_WIDTH 132
 #define TABLE_COLUMNS 16
+#define LIST_WIDTH 56
 #define CELL_SIZE 1024
 
 json_t *with_member(json_t *object, const char *name, json_t *value)
@@ -93,9 +94,21 @@ static bool is_list(const json_t *value)
 	return json_is_object(json_array_get(value, 0));
 }
 
-static void print_values(json_t *object, int indent)
+/* A long list gets a line for each element. */
+static void print_value(const json_t *value, int column)
 {
 	char cell[CELL_SIZE];
+
+	if (text_width(format_cell(value, cell)) <= LIST_WIDTH || !json_is_array(value)) {
+		puts(cell);
+		return;
+	}
+	for (size_t i = 0; i < json_array_size(value); i++)
+		printf("%*s%s\n", i ? column : 0, "", format_cell(json_array_get(value, i), cell));
+}
+
+static void print_values(json_t *object, int indent)
+{
 	const char *name;
 	json_t *value;
 	int width = 0;
@@ -104,8 +117,7 @@ static void print_values(json_t *object, int indent)
 		width = MAX(width, is_list(value) ? 0 : text_width(name));
 	json_object_foreach(object, name, value)
 		if (!is_list(value))
-			printf("%*s%-*s%s\n", indent, "", width + GAP, name,
-			       format_cell(value, cell));
+			print_value(value, printf("%*s%-*s", indent, "", width + GAP, name));
 }
 
 struct table {

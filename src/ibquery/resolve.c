@@ -102,7 +102,7 @@ static int read_dest(struct query *query, const char *text, struct dest *dest)
 	}
 	if (parse_guid(text, &number))
 		return read_description(query, text, dest);
-	if (number > UINT16_MAX)
+	if (number > UINT16_MAX || strlen(text) >= GUID_DIGITS)
 		return read_guid(query, text, dest);
 	dest->address.lid = (uint16_t)number;
 	if (!lid_is_unicast(dest->address.lid))

@@ -32,6 +32,7 @@ test_every_form_of_dest() {
 	expect_eq "$(description_of 0)" h0
 	expect_exit 5 'no node with the description "3"' -t 20000 -N nodedesc 3
 	expect_exit 5 'no node or port with the GUID 0x0000000000000003' -t 20000 -G nodedesc 3
+	expect_exit 5 'with the GUID' -t 20000 nodedesc 0x0000000000000003
 	expect_exit 5 'no path to 99' -t 20000 path 99
 }
 
@@ -157,6 +158,7 @@ test_text_is_aligned() {
 	)"
 	expect_match "$(ask portinfo h1)" '^state {18}Active$'
 	expect_match "$(ask -n portinfo h1)" '^state {18}4$'
+	expect_match "$(ask portinfo h1)" '^ {23}IsVendorClassSupported$'
 	expect_failure 'cannot write the output' eval 'ask nodeinfo 0 >/dev/full'
 }
 
