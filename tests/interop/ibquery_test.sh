@@ -123,6 +123,18 @@ test_bad_usage_needs_no_port() {
 	expect_match "$(ibquery --help)" '^  discover '
 }
 
+all_results() {
+	local name
+
+	for name in nodeinfo nodedesc portinfo switchinfo guids pkeys sl2vl vlarb counters path ping; do
+		ask --json $name leaf0
+	done
+	for name in node portinfo link mcmember sminfo pkeys sl2vl vlarb lft classportinfo; do
+		ask --json sa $name
+	done
+	ask --json discover --counters
+}
+
 test_the_manual_has_every_option_command_and_name() {
 	local word manual
 
@@ -132,16 +144,8 @@ test_the_manual_has_every_option_command_and_name() {
 	done
 
 	start_tree
-	for word in $({
-		for word in nodeinfo nodedesc portinfo switchinfo guids pkeys sl2vl vlarb counters path; do
-			ask --json $word leaf0
-		done
-		for word in node portinfo link mcmember sminfo pkeys sl2vl vlarb lft classportinfo; do
-			ask --json sa $word
-		done
-		ask --json ping h1
-		ask --json discover --counters
-	} | jq -r '.. | objects | keys[]' | sort -u); do
+	all_results >results.json
+	for word in $(jq -r '.. | objects | keys[]' results.json | sort -u); do
 		grep -qF "\`$word\`" "$TOP/docs/ibquery.md" || fail "docs/ibquery.md lacks $word"
 	done
 }

@@ -8,7 +8,7 @@
 test_values_are_those_of_the_stock_tools() {
 	local near far json
 
-	add_infiniband
+	add_infiniband pairs=1
 	manage vib0
 	near=$(lid_of vib0) far=$(lid_of vib1)
 	expect_like_smpquery nodeinfo -C vib0 -G "$(guid_of vib1)"
@@ -26,7 +26,7 @@ test_values_are_those_of_the_stock_tools() {
 }
 
 test_ping_and_watch() {
-	add_infiniband
+	add_infiniband pairs=1
 	manage vib0
 	expect_exit 4 'runs neither gsad nor ibping' -t 20000 -C vib0 ping "$(lid_of vib1)"
 	spawn ibping.log ibping -S -C vib1
@@ -43,7 +43,7 @@ test_ping_and_watch() {
 test_discovery_and_failures_without_a_manager() {
 	add_roce
 	expect_exit 1 'rxe0/1 is RoCE' nodeinfo 0
-	add_infiniband
+	add_infiniband pairs=1
 	expect_eq "$(ask --json discover | jq -c '[.adapters, .links[].rate]')" '[2,"4xQDR"]'
 	expect_eq "$(ask --json nodeinfo "$(guid_of vib1)" | jq -r .port_guid)" "$(guid_of vib1)"
 	expect_exit 3 'is a manager running' sa node
