@@ -161,6 +161,9 @@ int command_sa(struct query *query)
 		err = query_open(query);
 	if (!err)
 		err = admin_ask(query, &question, &listing.records);
+	if (err == -EREMOTEIO && type->attribute == UMAD_SA_ATTR_PKEY_TABLE_REC &&
+	    !query->sa.sm_key)
+		error_format(&query->error, "%s; it takes the SM_Key (--smkey)", query->error.text);
 	if (err)
 		return err;
 

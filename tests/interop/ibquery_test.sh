@@ -130,7 +130,7 @@ all_results() {
 		ask --json $name leaf0
 	done
 	for name in node portinfo link mcmember sminfo pkeys sl2vl vlarb lft classportinfo; do
-		ask --json sa $name
+		ask --json --smkey 1 sa $name
 	done
 	ask --json discover --counters
 }
@@ -215,9 +215,8 @@ test_keys() {
 	expect_exit 3 '"h2" does answer .*another partition' "${BRIEFLY[@]}" -y 0x5ec2e7 ping 0,1,3,2,1
 	expect_match "$(ask -y 0x5ec2e7 --pkey-index 1 ping 0,1,3,2,1)" '^host +h2$'
 	expect_exit 2 'has only [0-9]+ entries' --pkey-index 5000 ping 1
-	expect_eq "$(ask --json -K sa portinfo port=1 | jq '.records[0].m_key | test("5ec2e7")')" false
-	expect_eq "$(ask --json -K --smkey 1 sa portinfo port=1 | jq -r '.records[0].m_key')" \
-		0x00000000005ec2e7
+	expect_exit 4 'PKeyTableRecord: invalid request .*--smkey' -t 20000 sa pkeys
+	expect_match "$(ask --smkey 1 sa pkeys)" '^  pkeys +7fff8012'
 }
 
 static_rate() {
