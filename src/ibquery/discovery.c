@@ -348,25 +348,32 @@ static int walk_links(struct walk *walk, struct query *query)
 	return window_run(&walk->window);
 }
 
+static int queue_agents(struct walk *walk, struct found_node *node)
+{
+	int err = 0;
+
+	for (unsigned int number = 0; !err && number <= node->port_count; number++) {
+		struct found_port *port = &node->ports[number];
+
+		if (port->guid && port->lid)
+			err = queue(walk, &read_abilities, port);
+		else if (port->guid)
+			err = note_problem(walk, &read_counters, port, "no LID");
+	}
+	return err;
+}
+
 static int walk_counters(struct walk *walk, struct query *query)
 {
-	if (port_state(query->local) != PORT_ACTIVE)
-		return note_problem(walk, &read_counters, walk->found->origin,
-				    "the local port is not Active")
-			       ? error_no_memory(&query->error)
-			       : 0;
+	const struct discovery *found = walk->found;
+	bool active = port_state(query->local) == PORT_ACTIVE;
+	int err = 0;
 
-	for (size_t i = 0; i < walk->found->node_count; i++) {
-		struct found_node *node = walk->found->nodes[i];
-
-		for (struct found_port *port = node->ports; port <= &node->ports[node->port_count];
-		     port++)
-			if (port->guid &&
-			    (port->lid ? queue(walk, &read_abilities, port)
-				       : note_problem(walk, &read_counters, port, "no LID")))
-				return error_no_memory(&query->error);
-	}
-	return window_run(&walk->window);
+	if (!active)
+		err = note_problem(walk, &read_counters, found->origin, "the port is not Active");
+	for (size_t i = 0; active && !err && i < found->node_count; i++)
+		err = queue_agents(walk, found->nodes[i]);
+	return err ? error_no_memory(&query->error) : window_run(&walk->window);
 }
 
 int discovery_run(struct discovery *found, struct query *query, bool with_counters)

@@ -207,6 +207,8 @@ test_a_small_or_cold_fabric_is_drawn_whole_and_unmarked() {
 	gsad --topology fat-tree:2,4 --cold -- ibquery -t 20000 discover --dot >fabric.dot
 	expect_match "$(gc -n -e fabric.dot)" '^ +14 +16 '
 	expect_no_match "$(<fabric.dot)" 'not active'
+	expect_eq "$(gsad --topology fat-tree:2,4 --cold -- ibquery -t 20000 --json discover --counters |
+		jq -c '[.adapters, .problems[].reason]')" '[8,"the port is not Active"]'
 }
 
 run_tests "$@"
