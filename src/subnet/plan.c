@@ -2,10 +2,13 @@
 
 #include <stdlib.h>
 
+#include "gsad/util/random.h"
+
 #define NO_SWITCH UINT16_MAX /* there are fewer switches than LIDs */
 #define UNREACHABLE UINT16_MAX
 /* Distances to every switch fit up to 4,096 switches. Untouched rows cost no memory. */
 #define MAX_CACHED_DISTANCES (4096U * 4096U)
+#define RECENT_ROUTES 16384
 
 struct edge {
 	uint16_t to;
@@ -15,6 +18,12 @@ struct edge {
 struct destination {
 	uint16_t last_switch;
 	uint16_t ordinal; /* a switch's hosts have consecutive ones */
+	uint8_t port;
+};
+
+/* A route that was worked out lately. LID 0 has none, so a zeroed one matches nothing. */
+struct recent_route {
+	uint16_t here, lid;
 	uint8_t port;
 };
 
@@ -31,6 +40,7 @@ struct plan {
 	uint16_t *rows;
 
 	struct destination destinations[LID_UNICAST_MAX + 1];
+	struct recent_route recent[RECENT_ROUTES];
 };
 
 static void measure_distances(struct plan *plan, uint16_t target, uint16_t *distance)
@@ -66,12 +76,10 @@ static const uint16_t *distances_to(struct plan *plan, uint16_t target)
 	return distance;
 }
 
-static uint8_t route(struct route_plan *route_plan, const struct node *node, uint16_t lid)
+static uint8_t work_out_route(struct plan *plan, uint16_t here, uint16_t lid)
 {
-	struct plan *plan = container_of(route_plan, struct plan, route_plan);
 	const struct destination *destination = &plan->destinations[lid];
 	uint32_t ordinal = destination->ordinal, count = 0;
-	uint16_t here = plan->switch_of[node->index];
 	uint8_t nearer[NODE_MAX_PORTS + 1];
 	const uint16_t *distance;
 	uint32_t remaining;
@@ -94,6 +102,18 @@ static uint8_t route(struct route_plan *route_plan, const struct node *node, uin
 	 * the top idle. Its next digit, times the distance, makes successive choices independent.
 	 */
 	return nearer[(ordinal + ordinal / count * remaining) % count];
+}
+
+static uint8_t route(struct route_plan *route_plan, const struct node *node, uint16_t lid)
+{
+	struct plan *plan = container_of(route_plan, struct plan, route_plan);
+	uint16_t here = plan->switch_of[node->index];
+	/* A switch's routes to neighbouring LIDs share a cache line. */
+	struct recent_route *recent = &plan->recent[(random_mix(here) + lid) % RECENT_ROUTES];
+
+	if (!lid || recent->lid != lid || recent->here != here)
+		*recent = (struct recent_route){ here, lid, work_out_route(plan, here, lid) };
+	return recent->port;
 }
 
 static void add_destination(struct plan *plan, const struct node_port *end,
@@ -125,6 +145,7 @@ void plan_update(struct route_plan *route_plan)
 	uint32_t edge_count = 0;
 
 	memset(plan->destinations, 0xff, sizeof(plan->destinations));
+	memset(plan->recent, 0, sizeof(plan->recent));
 	memset(plan->row_target, 0xff, plan->row_count * sizeof(*plan->row_target));
 	fabric_for_each_node(node, plan->fabric) {
 		if (!node_is_switch(node))
