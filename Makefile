@@ -1,6 +1,7 @@
 # make              the programs and the preload library, under build/
 # make run          a small soft subnet answering stock tools
 # make test         the test suite; TESTS=WORD runs the files whose path has WORD
+# make test-vm      the tests on a real kernel, in QEMU
 # make lint         formatting, static analysis and the direction of includes
 #
 # SANITIZE=1 builds with ASan and UBSan under build/sanitize. WERROR=1 makes warnings errors.
@@ -65,7 +66,7 @@ $(PRELOAD): $(call objects,src/preload/*.c) | src/preload/libgsad-umad.map
 
 # The packages come first and in a make of their own, since the flags above depend on them.
 run:
-	@tests/support/packages install build
+	@tests/support/packages install build infiniband-diags
 	@$(MAKE) --no-print-directory -j$(JOBS) all
 	@BUILD=$(BUILD) tests/demo
 
