@@ -28,7 +28,7 @@ test_smpquery_all_ten_queries() {
 	expect_match "$(on h0 smpquery pkeys 2)" '0: 0xffff 0x0000'
 	expect_match "$(on h0 smpquery sl2vl 9 3)" 'in  4, out  3: \| 0\| 1\| 2'
 	expect_match "$(on h0 smpquery vlarb 2 1)" 'WEIGHT: \|0x4 '
-	expect_match "$(on h0 smpquery guids 2)" '0: 0x0002c90300000021'
+	expect_match "$(on h0 smpquery guidinfo 2)" '0: 0x0002c90300000021'
 	expect_eq "$(on h0 smpquery mlnxextportinfo 9 3 | field LinkSpeedSupported)" 0x01
 	expect_failure 'failed' on h0 smpquery switchinfo 2
 }
