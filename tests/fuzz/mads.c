@@ -153,13 +153,13 @@ static void send_patched(struct rig *rig, struct input *input)
 		header->tid = htobe64(BIT(32) | ++rig->sequence);
 	take_patches(input, rig->sent);
 	if (header->mgmt_class == UMAD_CLASS_SUBN_ADM)
-		length = MAX((uint16_t)((MAD_SIZE + 4 * take_byte(input)) % 1024), MAD_HEADER_SIZE);
+		length = (uint16_t)((MAD_SIZE + 4 * take_byte(input)) % 1024);
 
 	is_set = class_is_smp(header->mgmt_class) && header->method == UMAD_METHOD_SET;
 	if (is_set)
 		before = hash_state(rig);
 	rig->answers = 0;
-	inject(rig, length);
+	inject(rig, MAX(length, MAD_HEADER_SIZE));
 	require(rig->answers <= 1);
 	require(!is_set || !rig->answers || !rig->refused || hash_state(rig) == before);
 }
