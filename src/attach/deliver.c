@@ -5,6 +5,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "gsad/core/umad_address.h"
 #include "internal.h"
 
 /* The program's counts are read only when ours say that it matters, to spare its cache. */
@@ -60,27 +61,6 @@ static uint8_t *enqueue(struct client *client, const struct slot_header *header)
 	return message->data;
 }
 
-static ib_mad_addr_t address_for_program(const struct mad_address *from)
-{
-	ib_mad_addr_t address = {
-		.qpn = htobe32(from->qp),
-		.lid = htobe16(from->lid),
-		.sl = from->sl,
-		.path_bits = from->path_bits,
-		.pkey_index = from->pkey_index,
-		.grh_present = from->global,
-	};
-
-	if (from->global) {
-		address.gid_index = from->gid_index;
-		address.hop_limit = from->hop_limit;
-		address.traffic_class = from->traffic_class;
-		address.flow_label = htobe32(from->flow_label);
-		memcpy(address.gid, from->gid, GID_SIZE);
-	}
-	return address;
-}
-
 /* One segment of a program's own RMPP is a full packet with a number, and passes as it is. */
 static bool is_whole_message(const struct mad *mad)
 {
@@ -101,10 +81,13 @@ void deliver_mad(struct agent *agent, const struct mad *mad)
 		.kind = SLOT_MESSAGE,
 		.agent = agent_number(agent),
 		.length = whole && agent_has_rmpp(agent) ? mad->length : MAD_SIZE,
-		.address = address_for_program(&mad->peer),
+		.address = address_to_umad(&mad->peer),
 	};
-	uint8_t *data = enqueue(client, &header);
+	uint8_t *data;
 
+	/* Linux does not report it. */
+	header.address.qkey = 0;
+	data = enqueue(client, &header);
 	if (!data) {
 		client->info.recv_drops++;
 		port_count_drop(&client->attach->subnet->port, mad, DROP_RECV_QUEUE_FULL);

@@ -1,9 +1,6 @@
 /* A program's sends: Linux's checks, then the subnet, then retries until an answer comes. */
+#include "gsad/core/umad_address.h"
 #include "internal.h"
-
-#define QP_MASK 0xffffff
-#define SL_MASK 0xf
-#define PATH_BITS_MASK 0x7f
 
 /* An agent's TIDs differ in their lower half. Its responses may share one, if their LIDs differ. */
 static uint64_t pending_key(uint32_t agent, const struct umad_hdr *mad, uint16_t response_lid)
@@ -20,28 +17,6 @@ static struct agent *sender(const struct message *message)
 static bool travels_whole(const struct message *message)
 {
 	return agent_has_rmpp(sender(message)) && segments_active(message->data);
-}
-
-static struct mad_address address_from_program(const ib_mad_addr_t *from)
-{
-	struct mad_address address = {
-		.lid = be16toh(from->lid),
-		.pkey_index = from->pkey_index,
-		.qp = be32toh(from->qpn) & QP_MASK,
-		.qkey = be32toh(from->qkey),
-		.sl = from->sl & SL_MASK,
-		.path_bits = from->path_bits & PATH_BITS_MASK,
-		.global = from->grh_present,
-	};
-
-	if (address.global) {
-		address.gid_index = from->gid_index;
-		address.hop_limit = from->hop_limit;
-		address.traffic_class = from->traffic_class;
-		address.flow_label = be32toh(from->flow_label);
-		memcpy(address.gid, from->gid, GID_SIZE);
-	}
-	return address;
 }
 
 /* The answer may come from inside, so @message may be gone when this returns. */
@@ -62,7 +37,7 @@ static void transmit(struct message *message)
 		return;
 	}
 	memcpy(mad->data, message->data, length);
-	mad->peer = address_from_program(&message->header.address);
+	mad->peer = address_from_umad(&message->header.address);
 	mad->timeout_ms = message->header.timeout_ms;
 	subnet_inject(subnet, mad);
 }
