@@ -16,7 +16,7 @@ static struct core *core_of(const struct cm *cm)
 
 static bool has_room(struct cm *cm)
 {
-	while (cm_connection_count(cm) >= cm->max_connections && !list_empty(&cm->timewait))
+	if (cm_connection_count(cm) >= cm->max_connections && !list_empty(&cm->timewait))
 		connection_destroy(list_first(&cm->timewait, struct cm_connection, link));
 	return cm_connection_count(cm) < cm->max_connections;
 }

@@ -1,5 +1,4 @@
-#include "gsad/daemon/echo.h"
-
+/* The CM class and the echo service, on a soft subnet or on each hardware port. */
 #include <stdlib.h>
 
 #include "gsad/daemon/hardware.h"
@@ -29,6 +28,7 @@ struct echo_state {
 	struct link_follower follower;
 	struct list links;
 	struct rdmacm_echo rdmacm;
+	bool started;
 };
 
 static void claim_class(struct echo_link *served)
@@ -73,6 +73,17 @@ static void offer_service(struct echo_state *echo, struct echo_link *served)
 		log_warning("%s: no echo service: %s", served->link->name, served->unoffered.text);
 }
 
+/* On a reload too: a module may have been loaded since, or the port freed. */
+static void offer_services(void *state)
+{
+	struct echo_state *echo = state;
+	struct echo_link *served;
+
+	list_for_each(served, &echo->links, node)
+		if (!is_offered(served))
+			offer_service(echo, served);
+}
+
 static void link_added(struct link_follower *follower, struct hw_link *link)
 {
 	struct echo_state *echo = container_of(follower, struct echo_state, follower);
@@ -88,7 +99,8 @@ static void link_added(struct link_follower *follower, struct hw_link *link)
 	served->config = config.cm;
 	list_append(&echo->links, &served->node);
 	claim_class(served);
-	offer_service(echo, served);
+	if (echo->started)
+		offer_service(echo, served);
 }
 
 static struct echo_link *find_link(struct echo_state *echo, const struct hw_link *link)
@@ -151,6 +163,9 @@ static int start(void *state, struct daemon *daemon, struct error *error)
 		echo->follower.removed = link_removed;
 		echo->follower.status = link_status;
 		hardware_follow(daemon, &echo->follower);
+		/* After all claims, since librdmacm loads ib_cm, which takes whatever is free. */
+		offer_services(echo);
+		echo->started = true;
 		return 0;
 	}
 	if (cm_start(&echo->soft_cm, &daemon->subnet->port, config->max_connections) ||
@@ -166,17 +181,6 @@ static void stop(void *state)
 	hardware_unfollow(echo->daemon, &echo->follower);
 	echo_stop(&echo->soft_echo);
 	cm_stop(&echo->soft_cm);
-}
-
-/* The cause may have been mended: a module loaded, or the port freed. */
-static void reload(void *state)
-{
-	struct echo_state *echo = state;
-	struct echo_link *served;
-
-	list_for_each(served, &echo->links, node)
-		if (!is_offered(served))
-			offer_service(echo, served);
 }
 
 static void port_status(void *state, const struct port *port, json_t *status)
@@ -231,7 +235,7 @@ const struct daemon_part echo_part = {
 	.state_size = sizeof(struct echo_state),
 	.start = start,
 	.stop = stop,
-	.reload = reload,
+	.reload = offer_services,
 	.status = status,
 	.port_status = port_status,
 };

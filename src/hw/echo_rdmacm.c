@@ -1,6 +1,7 @@
 /* The echo service beside the kernel's CM, and on iWARP. */
 #include <fcntl.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "gsad/hw/echo.h"
 #include "gsad/io/log.h"
@@ -77,6 +78,7 @@ static int session_start(struct rdmacm_offer *offer, const struct rdma_cm_event 
 
 	if (!offer)
 		return error_set(error, ENOENT, "gsad offers no echo service on this port");
+	offer->verbs = event->id->verbs;
 	if (offer->session_count >= offer->echo->max_connections)
 		return error_set(error, ENOSPC, "gsad has reached [cm] MaxConnections");
 	session = calloc(1, sizeof(*session));
@@ -127,13 +129,50 @@ static void handle_request(struct rdmacm_echo *echo, struct rdma_cm_event *event
 	rdma_destroy_id(id);
 }
 
+/*
+ * The removal of a soft device waits until every verbs context is closed, and librdmacm has no
+ * call that closes its own. So its descriptors are replaced by harmless ones.
+ */
+static void let_go(const struct ibv_context *verbs)
+{
+	int null = open("/dev/null", O_RDWR | O_CLOEXEC);
+
+	if (null < 0)
+		return;
+	dup3(null, verbs->cmd_fd, O_CLOEXEC);
+	dup3(null, verbs->async_fd, O_CLOEXEC);
+	close(null);
+}
+
+static bool device_is_gone(const struct rdmacm_offer *offer)
+{
+	return offer->verbs && access(offer->verbs->device->dev_path, F_OK);
+}
+
+static void release_device(struct rdmacm_offer *offer)
+{
+	struct session *session;
+
+	list_for_each_safe(session, &offer->sessions, link)
+		session_end(session);
+	pair_device_close(&offer->device);
+	if (device_is_gone(offer))
+		let_go(offer->verbs);
+	offer->verbs = NULL;
+}
+
 static void readable(evutil_socket_t fd UNUSED, short what UNUSED, void *context)
 {
 	struct rdmacm_echo *echo = context;
 	enum rdma_cm_event_type type;
 	struct rdma_cm_event *event;
+	struct rdmacm_offer *offer;
 	struct session *session;
 
+	/* While it reads an event, librdmacm may free the context of a device that has gone. */
+	list_for_each(offer, &echo->offers, node)
+		if (device_is_gone(offer))
+			release_device(offer);
 	if (rdma_get_cm_event(echo->channel, &event))
 		return;
 	type = event->event;
@@ -238,13 +277,10 @@ int rdmacm_offer(struct rdmacm_echo *echo, struct rdmacm_offer *offer, const str
 void rdmacm_withdraw(struct rdmacm_offer *offer)
 {
 	struct rdmacm_echo *echo = offer->echo;
-	struct session *session;
 
 	if (!echo)
 		return;
-	list_for_each_safe(session, &offer->sessions, link)
-		session_end(session);
-	pair_device_close(&offer->device);
+	release_device(offer);
 	list_remove(&offer->node);
 	offer->echo = NULL;
 	if (list_empty(&echo->offers))

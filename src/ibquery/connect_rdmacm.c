@@ -82,6 +82,9 @@ static int await(struct rdmacm_probe *kernel, int result, enum rdma_cm_event_typ
 	struct probe *probe = &kernel->probe;
 	int err;
 
+	/* iWARP's TCP connection may be refused inside the call. */
+	if (result && errno == ECONNREFUSED)
+		return probe_rejected(probe, CM_REASON_NO_LISTENER, NULL, 0);
 	if (result)
 		return query_fail(probe->query,
 				  wanted == RDMA_CM_EVENT_ADDR_RESOLVED ? ENOENT : EIO,

@@ -38,6 +38,7 @@ struct rdmacm_offer {
 	const struct hw_link *link;
 	struct rdmacm_echo *echo; /* NULL unless it is offered */
 	struct list node;
+	struct ibv_context *verbs; /* librdmacm's, from the first request on */
 	struct pair_device device;
 	struct list sessions;
 	uint32_t session_count;
