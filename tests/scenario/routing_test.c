@@ -94,14 +94,11 @@ TEST(every_shape_is_routed_at_once)
 
 TEST(a_fat_tree_carries_the_same_load_on_each_link_of_a_level)
 {
-	enum {
-		HOSTS = 128,
-		HALF = 4
-	};
+	const uint16_t hosts = 128, half = 4;
 
 	sim_start(&sim, "fat-tree:3,8", false);
-	for (uint16_t from = 1; from <= HOSTS; from++)
-		for (uint16_t to = 1; to <= HOSTS; to++)
+	for (uint16_t from = 1; from <= hosts; from++)
+		for (uint16_t to = 1; to <= hosts; to++)
 			answer_to(sim_request(&sim, fabric()->by_lid[from], to,
 					      UMAD_CLASS_PERF_MGMT, GET, UMAD_ATTR_CLASS_PORT_INFO,
 					      0));
@@ -110,9 +107,9 @@ TEST(a_fat_tree_carries_the_same_load_on_each_link_of_a_level)
 	fabric_for_each_node(node, fabric()) {
 		node_for_each_physical_port(port, node) {
 			if (!strncmp(node->description, "core", 4))
-				assert_int_equal(port->received.packets, 2 * (HOSTS - HALF * HALF));
+				assert_int_equal(port->received.packets, 2 * (hosts - half * half));
 			else if (!strncmp(node->description, "leaf", 4) && port->peer->node->sw)
-				assert_int_equal(port->transmitted.packets, 2 * (HOSTS - HALF));
+				assert_int_equal(port->transmitted.packets, 2 * (hosts - half));
 		}
 	}
 }
