@@ -23,13 +23,6 @@ json_t *port_reference(const struct node_port *port)
 	return object;
 }
 
-json_t *json_link_rate(struct link_rate rate)
-{
-	char name[LINK_RATE_NAME_SIZE];
-
-	return json_string(link_rate_name(rate, name));
-}
-
 static json_t *node_json(struct node *node)
 {
 	unsigned int links_up = 0;

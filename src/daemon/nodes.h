@@ -7,5 +7,3 @@
 /* {"node": description, "guid": ...}, and for a port also {"port": number}. */
 json_t *node_reference(const struct node *node);
 json_t *port_reference(const struct node_port *port);
-
-json_t *json_link_rate(struct link_rate rate);

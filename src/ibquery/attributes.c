@@ -154,7 +154,7 @@ int command_portinfo(struct query *query)
 	if (err)
 		return err;
 
-	result = json_pack("{siso}", "port", subject.port, "rate", json_known_rate(rate));
+	result = json_pack("{siso}", "port", subject.port, "rate", json_link_rate(rate));
 	result = with_members(result, output_fields(query, &port_info_layout, info));
 	return output_result(query,
 			     with_member(result, "capability_names", capability_names(info)));

@@ -44,13 +44,6 @@ json_t *output_fields(const struct query *query, const struct layout *layout, co
 	return layout_json(layout, data, style);
 }
 
-json_t *json_known_rate(struct link_rate rate)
-{
-	char name[LINK_RATE_NAME_SIZE];
-
-	return rate.width ? json_string(link_rate_name(rate, name)) : json_null();
-}
-
 static void format_scalar(const json_t *value, int digits, char *cell, size_t size)
 {
 	if (json_is_string(value))

@@ -31,9 +31,6 @@ int output_event(struct query *query, json_t *event);
 /* The fields of an attribute, as --numeric and --show_keys want them. */
 json_t *output_fields(const struct query *query, const struct layout *layout, const uint8_t *data);
 
-/* "4xHDR", or null for a zeroed rate. */
-json_t *json_known_rate(struct link_rate rate);
-
 /* These return their first argument, or NULL. */
 json_t *with_member(json_t *object, const char *name, json_t *value);
 json_t *with_members(json_t *object, json_t *members);

@@ -51,8 +51,8 @@ static json_t *link_row(const void *context, size_t index)
 	return json_pack("{so si so si so so sb ss?}", "from_guid",
 			 json_identifier(from->node->guid), "from_port", from->number, "to_guid",
 			 json_identifier(from->peer->node->guid), "to_port", from->peer->number,
-			 "rate", json_known_rate(link_rate_of(from)), "best_rate",
-			 json_known_rate(link_best_rate(from)), "slow", link_is_slow(from),
+			 "rate", json_link_rate(link_rate_of(from)), "best_rate",
+			 json_link_rate(link_best_rate(from)), "slow", link_is_slow(from),
 			 "failure", link_failure(from));
 }
 

@@ -27,6 +27,13 @@ json_t *json_count(uint64_t value)
 	return json_integer((json_int_t)MIN(value, INT64_MAX));
 }
 
+json_t *json_link_rate(struct link_rate rate)
+{
+	char name[LINK_RATE_NAME_SIZE];
+
+	return rate.width ? json_string(link_rate_name(rate, name)) : json_null();
+}
+
 json_t *json_from_members(const struct json_member *members, size_t count)
 {
 	json_t *object = json_object();

@@ -4,6 +4,8 @@
 #include <jansson.h>
 #include <stdint.h>
 
+#include "gsad/wire/rate.h"
+
 /* "0x0002c90300000010": a string, since many readers lose bits of a 64-bit number. */
 json_t *json_identifier(uint64_t value);
 
@@ -12,6 +14,9 @@ json_t *json_text(const char *text, size_t length);
 
 /* A count, held at the largest integer that jansson has. */
 json_t *json_count(uint64_t value);
+
+/* "4xHDR", or null for a rate that is not known. */
+json_t *json_link_rate(struct link_rate rate);
 
 struct json_member {
 	const char *name;
