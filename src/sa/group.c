@@ -1,7 +1,3 @@
-/*
- * A group's tree is the union of its members' unicast routes to its first member. Routes to one
- * LID never part once they have met, so they form a tree, and a join only adds a branch.
- */
 #include "group.h"
 
 #include <infiniband/verbs.h>
@@ -9,7 +5,6 @@
 
 #include "gsad/node/switch.h"
 #include "report.h"
-#include "route.h"
 #include "selector.h"
 
 #define BROADCAST_QKEY 0x0b1b
@@ -44,40 +39,9 @@ static void mend_later(struct group *group, uint64_t delay)
 	timer_start(sa_timers(sa), &sa->multicast.timer, delay, mend_trees);
 }
 
-static void clear_tree(const struct group *group)
+static const struct node_port *first_port(const struct group *group)
 {
-	fabric_for_each_node(node, group->sa->fabric)
-		if (node_is_switch(node) && node->sw->mft)
-			switch_clear_multicast(node, member_record_mlid(group->record));
-}
-
-static int add_port(const struct group *group, const struct node_port *port)
-{
-	if (!node_is_switch(port->node))
-		return 0;
-	return switch_set_multicast(port->node, member_record_mlid(group->record), port->number,
-				    true);
-}
-
-static int add_link(const struct group *group, const struct node_port *port)
-{
-	return add_port(group, port) ?: add_port(group, port->peer);
-}
-
-/* A member with no route to the first stays out of the tree until the next sweep. */
-static int add_branch(const struct group *group, const struct member *member)
-{
-	const struct node_port *root = list_first(&group->members, struct member, link)->port;
-	struct node_port *port = member->port;
-	struct lid_route route;
-	int err;
-
-	if (!lid_route_trace(&route, port, root, port_lid(root)))
-		return 0;
-	err = port->number && port->peer ? add_link(group, port) : add_port(group, port);
-	for (unsigned int i = 0; !err && i < route.links; i++)
-		err = add_link(group, route.exits[i]);
-	return err;
+	return list_first(&group->members, struct member, link)->port;
 }
 
 static void remove_member(struct group *group, struct member *member)
@@ -102,6 +66,7 @@ static void destroy(struct roster_entry *entry)
 	struct group *group = group_of(entry);
 
 	remove_members(group);
+	tree_forget(&group->tree);
 	list_remove(&group->stale);
 	roster_remove(&group->sa->multicast.groups, entry);
 	free(group);
@@ -127,8 +92,7 @@ struct group *group_create(struct sa *sa, const uint8_t *record)
 	list_init(&group->stale);
 	memcpy(group->record, record, MEMBER_RECORD_SIZE);
 	member_record_set_mlid(group->record, (uint16_t)(LID_MULTICAST_BASE + group->entry.slot));
-	/* An earlier manager may have used the MLID. */
-	clear_tree(group);
+	group->tree.mlid = member_record_mlid(group->record);
 	return group;
 }
 
@@ -146,8 +110,9 @@ static struct member *add_member(struct group *group, struct node_port *port, bo
 	*member = (struct member){ .port = port, .proxy = proxy };
 	list_append(&group->members, &member->link);
 	group->sa->multicast.memberships++;
-	/* A branch by new routes on a tree by old ones could close a loop. */
-	if (list_empty(&group->stale) && add_branch(group, member))
+	if (group->members_by_guid.count == 1 && group->sa->multicast.inherited)
+		tree_erase_foreign(&group->tree, group->sa->fabric);
+	if (tree_add(&group->tree, port, first_port(group)))
 		mend_later(group, MEND_AGAIN);
 	return member;
 }
@@ -172,7 +137,7 @@ struct member *group_join(struct group *group, struct node_port *port, uint8_t j
 static void dissolve(struct group *group)
 {
 	report_group(group->sa, UMAD_SM_MGID_DESTROYED_TRAP, group->record);
-	clear_tree(group);
+	tree_clear(&group->tree);
 	if (group->permanent)
 		remove_members(group);
 	else
@@ -191,17 +156,33 @@ static bool lower_state(struct group *group, struct member *member, uint8_t stat
 	return last;
 }
 
+/* Whether a member is attached to the same switch as @port, so that the branch is still needed. */
+static bool has_member_beside(const struct group *group, const struct node_port *port)
+{
+	struct node *node = port->number && port->peer ? port->peer->node : port->node;
+
+	node_for_each_physical_port(other, node)
+		if (other->peer && port_is_end_port(other->peer) &&
+		    group_find_member(group, other->peer->guid))
+			return true;
+	return false;
+}
+
 uint8_t group_leave(struct group *group, struct member *member, uint8_t join_state)
 {
 	uint8_t left = member->join_state & (uint8_t)~join_state;
+	const struct node_port *port = member->port;
 
 	if (lower_state(group, member, left)) {
 		dissolve(group);
 		return 0;
 	}
-	if (!left)
+	if (left)
+		return left;
+	tree_remove(&group->tree, port);
+	if (!has_member_beside(group, port))
 		mend_later(group, 0);
-	return left;
+	return 0;
 }
 
 /* Returns 0 or -ENOMEM. The group may be gone afterwards, unless it fails. */
@@ -218,9 +199,9 @@ static int mend_tree(struct group *group)
 		dissolve(group);
 		return 0;
 	}
-	clear_tree(group);
+	tree_clear(&group->tree);
 	list_for_each(member, &group->members, link)
-		if (add_branch(group, member))
+		if (tree_add(&group->tree, member->port, first_port(group)))
 			return -ENOMEM;
 	return 0;
 }
@@ -236,7 +217,7 @@ static void mend_trees(struct timer *timer)
 			mend_later(group, 0);
 			return;
 		}
-		work += sa->fabric->node_count / 8 + 4 * group->members_by_guid.count + 1;
+		work += 16 * (group->tree.count + group->members_by_guid.count);
 		if (mend_tree(group)) {
 			mend_later(group, MEND_AGAIN);
 			return;
@@ -275,6 +256,9 @@ int groups_start(struct sa *sa)
 	if (!group)
 		return -ENOMEM;
 	group->permanent = true;
+	sa->multicast.inherited = false;
+	fabric_for_each_node(node, sa->fabric)
+		sa->multicast.inherited |= node_is_switch(node) && node->sw->mft;
 	return 0;
 }
 

@@ -1,7 +1,8 @@
-/* Multicast groups, their members, and their trees in the switches. */
+/* Multicast groups and their members. */
 #pragma once
 
 #include "server.h"
+#include "tree.h"
 
 #define JOIN_FULL \
 	(UMAD_SA_MCM_JOIN_STATE_FULL_MEMBER | UMAD_SA_MCM_JOIN_STATE_SEND_ONLY_FULL_MEMBER)
@@ -26,6 +27,7 @@ struct group {
 	uint32_t full_members;
 	struct list members;
 	struct map members_by_guid;
+	struct tree tree;
 	struct list stale; /* linked while its tree needs mending */
 };
 

@@ -33,6 +33,7 @@ struct sa {
 		struct roster groups; /* a group's slot gives its MLID */
 		uint32_t memberships;
 		uint32_t last_serial; /* in the MGIDs that the SA chooses */
+		bool inherited;	      /* an earlier manager has left trees in the switches */
 		struct list stale;    /* groups whose trees need mending */
 		struct timer timer;
 	} multicast;
