@@ -4,7 +4,12 @@
 
 #include "gsad/node/tables.h"
 
-/* A table that was never written has one entry. */
+/* A table that was never written has one entry: full membership of the default partition. */
+static bool are_unwritten(const struct node_port *a, const struct node_port *b)
+{
+	return !a->tables && !b->tables;
+}
+
 static uint16_t entries_of(const struct node_port *port)
 {
 	return port->tables ? port_pkey_cap(port) : 1;
@@ -26,7 +31,7 @@ static bool accepts(const struct node_port *port, uint16_t pkey)
 
 bool ports_share_partition(const struct node_port *a, const struct node_port *b)
 {
-	if (a == b)
+	if (a == b || are_unwritten(a, b))
 		return true;
 	for (uint16_t i = 0; i < entries_of(a); i++)
 		if (accepts(b, port_pkey(a, i)))
@@ -51,10 +56,12 @@ uint16_t ports_common_pkey(const struct node_port *source, const struct node_por
 {
 	uint16_t entries = entries_of(source), best = 0;
 
+	if (are_unwritten(source, destination))
+		return PKEY_DEFAULT;
 	for (uint16_t i = 0; i < entries; i++) {
 		uint16_t pkey = port_pkey(source, i);
 
-		if (accepts(destination, pkey) && (!best || rank(pkey) < rank(best)))
+		if (pkey && accepts(destination, pkey) && (!best || rank(pkey) < rank(best)))
 			best = pkey;
 	}
 	return best;

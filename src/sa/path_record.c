@@ -176,6 +176,8 @@ static void visit(struct inquiry *inquiry, uint64_t position)
 		inquiry->mask & SOURCE ? find_source(inquiry) : open_end(inquiry->sa, &position);
 	search.destination = inquiry->mask & DESTINATION ? find_destination(inquiry)
 							 : open_end(inquiry->sa, &position);
+	/* The first route to a switch may cost the stand-in a search of all switches. */
+	inquiry->work += inquiry->sa->fabric->switch_count / 64;
 	if (search.source && search.destination)
 		paths_add(&search, path_limit(inquiry));
 	if (inquiry->method == UMAD_METHOD_GET && inquiry->count)
