@@ -81,6 +81,16 @@ static struct bottleneck bottleneck_of(const struct lid_route *route, const stru
 	return least;
 }
 
+/* Looking for the code would take a tenth of a query's time. */
+static uint8_t code_of(struct sa *sa, struct link_rate rate)
+{
+	uint8_t *code = &sa->rate_codes[rate.width][rate.speed];
+
+	if (!*code)
+		*code = link_rate_code(rate);
+	return *code;
+}
+
 static bool carries_sl(const struct lid_route *route, uint8_t sl)
 {
 	for (unsigned int i = 0; i < route->links; i++) {
@@ -124,7 +134,7 @@ static bool try_direction(const struct path_search *search, struct node_port *fr
 
 	least = bottleneck_of(&route, from, to);
 	limits->mtu = least.mtu;
-	limits->rate = link_rate_code(least.rate);
+	limits->rate = code_of(search->inquiry->sa, least.rate);
 	limits->life = from == to ? 0 : sa_subnet_timeout(search->inquiry->sa);
 	/* OpenSM does not slow a path down to meet an exact rate, though it lowers the others. */
 	if (rate.selector == UMAD_SA_SELECTOR_EXACTLY && rate.value != limits->rate)

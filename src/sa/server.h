@@ -17,6 +17,7 @@ struct sa {
 	struct port *port;
 	struct fabric *fabric;
 	uint64_t sm_key;
+	uint8_t rate_codes[WIDTH_2X + 1][SPEED_COUNT]; /* 0 until a path has had that rate */
 
 	struct {
 		struct list queue; /* of inquiries that take more than a slice */

@@ -44,7 +44,7 @@ saquery_sorted() {
 		sort | uniq -c
 }
 
-# saquery_all NODE LID OTHER-LID: every command and option. OpenSM has not read all of the
+# saquery_all NODE LID OTHER-LID: every query but ClassPortInfo. OpenSM has not read all of the
 # switches' ports, so port tables are asked of NODE alone, and sa_survey compares the rest.
 saquery_all() {
 	local query name
@@ -58,6 +58,7 @@ saquery_all() {
 	done
 	name=$(on "$1" smpquery -t 20000 -D nodedesc 0 | field 'Node Description')
 	saquery_sorted "$1" -L "$name"
+	saquery_sorted "$1" -l "$name" || echo "more than one node has that name"
 	saquery_sorted "$1" -G "$name"
 }
 
