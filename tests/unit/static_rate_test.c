@@ -6,14 +6,15 @@
 #include "gsad/wire/rate.h"
 #include "support/test.h"
 
+#define LAST_MULTIPLE ((uint8_t)IBV_RATE_120_GBPS)
 #define RATE_1200_GBPS 24
 
 TEST(test_delay_agrees_with_libibverbs_multiples)
 {
 	unsigned int pairs = 0;
 
-	for (uint8_t port = RATE_CODE_MIN; port <= IBV_RATE_120_GBPS; port++) {
-		for (uint8_t path = RATE_CODE_MIN; path <= IBV_RATE_120_GBPS; path++, pairs++)
+	for (uint8_t port = RATE_CODE_MIN; port <= LAST_MULTIPLE; port++) {
+		for (uint8_t path = RATE_CODE_MIN; path <= LAST_MULTIPLE; path++, pairs++)
 			assert_int_equal(static_rate_delay(port, path),
 					 (ibv_rate_to_mult(port) - 1) / ibv_rate_to_mult(path));
 	}
