@@ -47,7 +47,7 @@ bool sweep_reached(const struct sweep *sweep, const struct node_port *port)
 static void mark_taken(struct sweep *sweep, uint16_t lid, uint8_t lmc)
 {
 	for (unsigned int i = 0; lid && i < 1U << lmc; i++)
-		setbit(sweep->lid_taken, lid ^ i);
+		sweep->lid_taken[lid ^ i] = true;
 }
 
 static bool has_lid(const struct sweep *sweep, const struct node_port *port)
@@ -122,7 +122,7 @@ void sweep_assign_lids(struct sweep *sweep)
 			if (!needs_lid(sweep, port) ||
 			    try_lids(sweep, port, port->known_lid, port->known_lmc))
 				continue;
-			while (next <= LID_UNICAST_MAX && isset(sweep->lid_taken, next))
+			while (next <= LID_UNICAST_MAX && sweep->lid_taken[next])
 				next++;
 			if (next <= LID_UNICAST_MAX)
 				try_lids(sweep, port, next++, 0);

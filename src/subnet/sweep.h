@@ -8,7 +8,7 @@ struct sweep {
 	struct fabric *fabric;
 	uint8_t *marks;
 	struct node **stack;
-	uint8_t lid_taken[(LID_UNICAST_MAX + 1) / 8];
+	bool lid_taken[LID_UNICAST_MAX + 1];
 };
 
 /* Marks the switches that fabric->manager can reach. */
