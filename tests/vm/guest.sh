@@ -21,6 +21,7 @@ needs() {
 }
 
 # add_infiniband [pairs=N] [present=0]: vib0 cabled to vib1, in Init until there is a manager.
+# shellcheck disable=SC2120
 add_infiniband() {
 	insmod /vib.ko "$@"
 }
@@ -175,7 +176,12 @@ give_up_after() {
 	trap 'kill $!; exit' TERM
 	wait
 	echo "not ok - $1 hangs"
-	busybox ps -o pid,stat,args | grep -v '\[.*\]$' | sed 's/^/#   /'
+	echo w >/proc/sysrq-trigger
+	{
+		busybox ps -o pid,ppid,stat,args | grep -v '\[.*\]$'
+		tail -vn 15 /tmp/tmp.*/{.output,*.log}
+		dmesg | tail -n 100
+	} 2>&1 | sed 's/^/#   /'
 	busybox poweroff -f
 }
 

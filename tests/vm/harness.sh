@@ -127,5 +127,9 @@ run_under_systemd() {
 		systemd-binfmt.service timers.target; do
 		ln -s /dev/null "$units/$unit"
 	done
+	mkdir "$units-generators"
+	for unit in {,"${BOOT%/*}/root"}/usr/lib/systemd/system-generators/*; do
+		ln -sf /dev/null "$units-generators/${unit##*/}"
+	done
 	report
 }
