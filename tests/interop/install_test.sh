@@ -1,0 +1,89 @@
+#!/bin/bash
+# make install, and what it installs. tests/vm/service_test.sh has the Debian package.
+# shellcheck source=tests/support/harness.sh
+. "$(dirname "$0")/../support/harness.sh"
+
+needs infiniband-diags bash-completion
+
+make_install() {
+	env -u MAKEFLAGS -u MAKELEVEL make -sC "$TOP" install BUILD="${BUILD#"$TOP"/}" "$@"
+}
+
+test_destdir_and_prefix_hold_everything() {
+	make_install DESTDIR="$PWD/the stage" PREFIX=/opt/ib
+	cd "the stage"
+	expect_eq "$(find . -type f ! -path './opt/ib/*')" ""
+	expect_match "$(cat opt/ib/lib/systemd/system/gsad.service)" '^ExecStart=/opt/ib/bin/gsad '
+	expect_no_match "$(cat opt/ib/lib/systemd/system/*)" /usr/bin
+	ls opt/ib/share/man/man{5/gsa.conf.5,8/{gsad,gsactl,ibquery}.8}
+}
+
+test_the_settings_are_installed_once() {
+	make_install DESTDIR="$PWD"
+	cmp etc/gsad/gsa.conf "$TOP/conf/gsa.conf"
+	echo '# mine' >etc/gsad/gsa.conf
+	make_install DESTDIR="$PWD"
+	expect_eq "$(<etc/gsad/gsa.conf)" '# mine'
+}
+
+test_an_installation_can_be_moved() {
+	make_install PREFIX="$PWD/first"
+	mv first second
+	ln -s second/bin/gsad link
+	expect_match "$(./link --topology fat-tree:2,4 -- smpquery -D nodeinfo 0)" 'Channel Adapter'
+	expect_match "$(./link --topology fat-tree:2,4 -- cat /proc/self/maps)" \
+		"$(pwd -P)/second/lib/gsad/libgsad-umad.so"
+}
+
+test_the_man_pages_have_every_command_and_option() {
+	local program page word
+
+	for program in gsad gsactl; do
+		page=$(sed 's/\\-/-/g' "$TOP/docs/man/$program.8")
+		while read -r word; do
+			expect_match "$page" "^\.B[IR]? .*$word\b"
+		done < <($program --help | grep -oP -- '--[a-z][a-z-]*|^  \K[a-z]+( [a-z]+)?')
+	done
+}
+
+# completions LINE: what bash offers at the end of it.
+completions() {
+	# shellcheck disable=SC2016
+	bash -c '. "$1"; . "$2"
+		COMP_LINE=$0 COMP_POINT=${#0}
+		read -ra COMP_WORDS <<<"$0"
+		[[ $0 != *" " ]] || COMP_WORDS+=("")
+		COMP_CWORD=$((${#COMP_WORDS[@]} - 1))
+		"_${COMP_WORDS[0]}" "${COMP_WORDS[0]}" 2>/dev/null
+		echo "${COMPREPLY[*]}"' "$1" \
+		"$PEERS/usr/share/bash-completion/bash_completion" "$TOP/src/package/completion.bash"
+}
+
+test_completion_of_commands_and_options() {
+	expect_eq "$(completions 'gsad --c')" '--check-config --cold --config'
+	expect_eq "$(completions 'gsad --topology fa')" 'fat-tree:'
+	expect_eq "$(completions 'gsad --topology x -- ibnetd')" ibnetdiscover
+	expect_eq "$(completions 'gsactl sta')" 'stats status'
+	expect_eq "$(completions 'gsactl --json node ')" 'mute reboot unmute'
+	expect_eq "$(completions 'gsactl link flap h0:1 --e')" '--every'
+	expect_eq "$(completions 'ibquery --json node')" 'nodeinfo nodedesc'
+	expect_eq "$(completions 'ibquery nodeinfo node')" ''
+	expect_eq "$(completions 'ibquery discover --d')" '--dot'
+}
+
+test_completion_of_nodes_quotes_their_names() {
+	cat >names.net <<-'EOT'
+		Hca 1 "h0"
+		[1] "h1 $(touch ran)"[1]
+
+		Hca 1 "h1 $(touch ran)"
+		[1] "h0"[1]
+	EOT
+	start_gsad --topology names.net
+	expect_eq "$(completions 'gsactl link down h0')" 'h0:'
+	expect_eq "$(completions 'gsactl exec --node h0')" 'h0'
+	expect_eq "$(completions 'gsactl node mute h1')" 'h1\ \$\(touch\ ran\)'
+	[[ ! -e ran ]]
+}
+
+run_tests "$@"
