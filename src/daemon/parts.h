@@ -14,6 +14,7 @@
 	X(links_part)        \
 	X(faults_part)       \
 	X(events_part)       \
+	X(sysfs_part)        \
 	X(hardware_part)     \
 	X(vendor_part)       \
 	X(hardware_sma_part) \

@@ -25,6 +25,7 @@ struct subcommand {
 	int min_arguments, max_arguments;
 	void (*print)(const json_t *result);
 	int (*run)(const struct invocation *invocation); /* returns the exit status */
+	bool fault; /* changes the subnet, so it ends only once the sysfs trees show that */
 };
 
 /* Shows how the subcommand is used, and returns EXIT_USAGE. */
@@ -42,6 +43,12 @@ int client_open(json_t *request);
  */
 json_t *client_call(json_t *request, bool (*on_item)(const json_t *item, void *context),
 		    void *context);
+
+/* The same for a call whose result is of no interest. False after saying why. */
+bool client_do(json_t *request);
+
+/* "a,b" as an array of strings. @list may be NULL. */
+json_t *split_list(const char *list);
 
 /* Makes the call and prints the result. Returns the exit status. */
 int call_and_print(const struct invocation *invocation, json_t *request);
@@ -66,5 +73,6 @@ void print_ports(const json_t *ports);
 void print_faults(const json_t *faults);
 
 int run_exec(const struct invocation *invocation);
+int run_sysfs(const struct invocation *invocation);
 int run_flap(const struct invocation *invocation);
 int run_events(const struct invocation *invocation);

@@ -11,25 +11,29 @@ static const struct subcommand subcommands[] = {
 	{ "status", "", "the pool, the ports and the clients", .print = print_status },
 	{ "stats", "", "MADs by class, and drops by reason", .print = print_stats },
 	{ "reload", "", "read gsa.conf again", .print = print_reload },
-	{ "exec", "[--node NODE] -- COMMAND...", "run a program attached", .run = run_exec },
+	{ "exec", "[--node NODE[,NODE...]] [--adapters NAME[,NAME...]] [--sysfs] -- COMMAND...",
+	  "run a program attached", .run = run_exec },
+	{ "sysfs", "[--adapters NAME[,NAME...]] NODE[,NODE...] DIR",
+	  "keep a live DIR/class/infiniband", .run = run_sysfs },
 	{ "nodes", "", "list a soft subnet's nodes", .print = print_nodes },
 	{ "ports", "NODE", "list a node's ports", 1, 1, .print = print_ports },
 	{ "events", "", "follow link changes and traps", .run = run_events },
-	{ "link down", "NODE:PORT", "cut a link", 1, .max_arguments = 1 },
-	{ "link up", "NODE:PORT", "restore it", 1, .max_arguments = 1 },
-	{ "link flap", "NODE:PORT --every TIME", "do both in each period", .run = run_flap },
-	{ "link rate", "NODE:PORT RATE", "retrain it, as at 1xEDR", 2, .max_arguments = 2 },
-	{ "link loss", "NODE:PORT PERCENT", "lose packets on it", 2, .max_arguments = 2 },
-	{ "link delay", "NODE:PORT TIME", "delay them, as by 50ms", 2, .max_arguments = 2 },
-	{ "link add", "NODE:PORT NODE:PORT [RATE]", "plug a cable in", 2, .max_arguments = 3 },
-	{ "link remove", "NODE:PORT [NODE:PORT]", "pull it out", 1, .max_arguments = 2 },
-	{ "node mute", "NODE", "make a node answer nothing", 1, .max_arguments = 1 },
-	{ "node unmute", "NODE", "let it answer again", 1, .max_arguments = 1 },
-	{ "node reboot", "NODE", "reset it as at power-on", 1, .max_arguments = 1 },
-	{ "counter set", "NODE:PORT NAME VALUE", "set a counter", 3, .max_arguments = 3 },
-	{ "counter add", "NODE:PORT NAME VALUE", "add to it", 3, .max_arguments = 3 },
-	{ "counter ramp", "NODE:PORT NAME VALUE", "add to it every second", 3, .max_arguments = 3 },
-	{ "faults clear", "", "undo all faults", .max_arguments = 0 },
+	{ "link down", "NODE:PORT", "cut a link", 1, 1, .fault = true },
+	{ "link up", "NODE:PORT", "restore it", 1, 1, .fault = true },
+	{ "link flap", "NODE:PORT --every TIME", "do both in each period", .run = run_flap,
+	  .fault = true },
+	{ "link rate", "NODE:PORT RATE", "retrain it, as at 1xEDR", 2, 2, .fault = true },
+	{ "link loss", "NODE:PORT PERCENT", "lose packets on it", 2, 2, .fault = true },
+	{ "link delay", "NODE:PORT TIME", "delay them, as by 50ms", 2, 2, .fault = true },
+	{ "link add", "NODE:PORT NODE:PORT [RATE]", "plug a cable in", 2, 3, .fault = true },
+	{ "link remove", "NODE:PORT [NODE:PORT]", "pull it out", 1, 2, .fault = true },
+	{ "node mute", "NODE", "make a node answer nothing", 1, 1, .fault = true },
+	{ "node unmute", "NODE", "let it answer again", 1, 1, .fault = true },
+	{ "node reboot", "NODE", "reset it as at power-on", 1, 1, .fault = true },
+	{ "counter set", "NODE:PORT NAME VALUE", "set a counter", 3, 3, .fault = true },
+	{ "counter add", "NODE:PORT NAME VALUE", "add to it", 3, 3, .fault = true },
+	{ "counter ramp", "NODE:PORT NAME VALUE", "add to it every second", 3, 3, .fault = true },
+	{ "faults clear", "", "undo all faults", .fault = true },
 	{ "faults", "", "list them", .print = print_faults },
 };
 /* clang-format on */
@@ -100,13 +104,18 @@ static int run(struct invocation *invocation)
 
 	for_each_subcommand(subcommand) {
 		int words = match_name(subcommand->name, invocation->argv);
+		int status;
 
 		if (!words)
 			continue;
 		invocation->subcommand = subcommand;
 		invocation->argc -= words - 1;
 		invocation->argv += words - 1;
-		return run_subcommand(invocation);
+		status = run_subcommand(invocation);
+		if (!status && subcommand->fault &&
+		    !client_do(request_create("sysfs sync", 0, NULL)))
+			return EXIT_FAILURE;
+		return status;
 	}
 	if (!list_subcommands(stderr, first))
 		log_error("unknown command \"%s\"; see gsactl --help", first);

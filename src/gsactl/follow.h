@@ -1,0 +1,25 @@
+/* For subcommands that run until they are stopped, and then have something to finish. */
+#pragma once
+
+#include <poll.h>
+#include <stdbool.h>
+
+#include "gsad/io/json.h"
+
+/* Embedded in the subcommand's state. */
+struct follower {
+	/* Returns false after saying why it cannot go on. */
+	bool (*item)(struct follower *follower, const json_t *item);
+	/* Optional: asks the daemon to end the call, so that the items on their way still come. */
+	bool (*stop)(struct follower *follower);
+	int until; /* a descriptor that stops it by becoming readable, or -1 */
+};
+
+/* Takes @request, and follows the call until it is stopped. Returns the exit status. */
+int follow(struct follower *follower, json_t *request);
+
+/* From here on, SIGINT, SIGTERM and SIGHUP only ask for a stop. */
+void catch_stop_signals(void);
+
+/* As ppoll(), but returns false if a stop is asked for. @timeout may be TIME_NEVER. */
+bool wait_unless_stopped(struct pollfd *fds, nfds_t count, uint64_t timeout);
