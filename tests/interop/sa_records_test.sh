@@ -58,7 +58,8 @@ saquery_all() {
 	done
 	name=$(on "$1" smpquery -t 20000 -D nodedesc 0 | field 'Node Description')
 	saquery_sorted "$1" -L "$name"
-	saquery_sorted "$1" -l "$name" || echo "more than one node has that name"
+	# Of several nodes with one name, this takes whichever comes first.
+	[[ $name != h? ]] || saquery_sorted "$1" -l "$name"
 	saquery_sorted "$1" -G "$name"
 }
 
