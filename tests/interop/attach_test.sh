@@ -10,6 +10,12 @@ test_it_keeps_the_contract_of_libibumad() {
 	on h0,h7 umad_contract mlx5_0 mlx5_1 kill -KILL "$GSAD_PID"
 }
 
+test_it_has_the_newest_calls() {
+	start_gsad --topology fat-tree:2,4
+	gsactl link down h1:1
+	on h1,h2 umad_newer
+}
+
 test_it_needs_only_libc() {
 	[[ $BUILD != */sanitize ]] || skip "a sanitized library needs the sanitizer"
 	expect_eq "$(objdump -p "$PRELOAD" | awk '$1 == "NEEDED" { print $2 }')" libc.so.6
