@@ -1,5 +1,6 @@
 #include "gsad/io/loop.h"
 
+#include <sys/timerfd.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -11,30 +12,36 @@ static uint64_t monotonic_now(const struct timers *timers UNUSED)
 	return (uint64_t)now.tv_sec * SECOND + (uint64_t)now.tv_nsec;
 }
 
-static void wake(evutil_socket_t fd UNUSED, short what UNUSED, void *context)
+static void wake(evutil_socket_t fd, short what UNUSED, void *context)
 {
 	struct loop *loop = context;
+	uint64_t expirations;
 
-	loop->wakeup_due = TIME_NEVER;
+	if (read(fd, &expirations, sizeof(expirations)) > 0)
+		loop->wakeup_due = TIME_NEVER;
 }
 
+/* libevent's own timers are milliseconds late, or else cost a system call in every turn. */
 int loop_init(struct loop *loop, struct error *error)
 {
+	int fd;
+
 	*loop = (struct loop){ .timers.clock = monotonic_now, .wakeup_due = TIME_NEVER };
 	loop->base = event_base_new();
-	if (loop->base)
-		loop->wakeup = evtimer_new(loop->base, wake, loop);
+	fd = loop->base ? timerfd_create(CLOCK_MONOTONIC, TFD_NONBLOCK | TFD_CLOEXEC) : -1;
+	if (fd >= 0)
+		loop->wakeup = loop_watch(loop, fd, wake, loop);
 	if (!loop->wakeup) {
+		error_format(error, "cannot create the event loop: %m");
 		loop_destroy(loop);
-		return error_set(error, ENOMEM, "cannot create the event loop");
+		return -ENOMEM;
 	}
 	return 0;
 }
 
 void loop_destroy(struct loop *loop)
 {
-	if (loop->wakeup)
-		event_free(loop->wakeup);
+	loop_unwatch(loop->wakeup);
 	if (loop->base)
 		event_base_free(loop->base);
 	*loop = (struct loop){ 0 };
@@ -44,22 +51,17 @@ void loop_destroy(struct loop *loop)
 static bool arm_wakeup(struct loop *loop)
 {
 	uint64_t due = timers_next(&loop->timers);
-	struct timeval delay;
-	uint64_t now, microseconds;
+	const struct itimerspec when = { .it_value = { (time_t)(due / SECOND),
+						       (long)(due % SECOND) } };
 
 	if (due == TIME_NEVER)
 		return true;
-	now = timers_now(&loop->timers);
-	if (due <= now)
+	if (due <= timers_now(&loop->timers))
 		return false;
 	/* An early wake-up is harmless, and cheaper than moving it for every MAD. */
 	if (due >= loop->wakeup_due)
 		return true;
-
-	microseconds = DIV_ROUND_UP(due - now, MICROSECOND);
-	delay.tv_sec = (time_t)(microseconds / (SECOND / MICROSECOND));
-	delay.tv_usec = (suseconds_t)(microseconds % (SECOND / MICROSECOND));
-	if (evtimer_add(loop->wakeup, &delay))
+	if (timerfd_settime(event_get_fd(loop->wakeup), TFD_TIMER_ABSTIME, &when, NULL))
 		return false;
 	loop->wakeup_due = due;
 	return true;
@@ -68,10 +70,8 @@ static bool arm_wakeup(struct loop *loop)
 int loop_run(struct loop *loop)
 {
 	while (!loop->stopped) {
-		int flags = EVLOOP_ONCE | EVLOOP_NO_EXIT_ON_EMPTY;
+		int flags = arm_wakeup(loop) ? EVLOOP_ONCE : EVLOOP_ONCE | EVLOOP_NONBLOCK;
 
-		if (!arm_wakeup(loop))
-			flags = EVLOOP_ONCE | EVLOOP_NONBLOCK;
 		if (event_base_loop(loop->base, flags) < 0)
 			return -EIO;
 		timers_run(&loop->timers);
