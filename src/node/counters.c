@@ -6,11 +6,16 @@
 
 #include "gsad/util/time.h"
 
+struct ramp {
+	uint64_t per_second;
+	uint64_t since;
+	uint64_t booked; /* how much of its rise is in the counter already */
+};
+
 struct port_counters {
 	uint64_t wide[COUNTER_COUNT];
 	uint64_t narrow[NARROW_COUNTERS];
-	uint64_t *ramps; /* per second, by counter; NULL until one is set */
-	uint64_t ramps_since;
+	struct ramp *ramps; /* by counter; NULL until one is set */
 };
 
 const char *counter_name(enum counter counter)
@@ -70,14 +75,16 @@ static uint64_t read_totals(const struct node_port *port, enum counter counter)
 	}
 }
 
-static uint64_t ramped(const struct port_counters *counters, enum counter counter, uint64_t now)
+static uint64_t unbooked(const struct port_counters *counters, enum counter counter, uint64_t now)
 {
-	double amount;
+	const struct ramp *ramp;
+	double rise;
 
 	if (!counters->ramps)
 		return 0;
-	amount = (double)counters->ramps[counter] * (double)(now - counters->ramps_since) / SECOND;
-	return amount < (double)UINT64_MAX ? (uint64_t)amount : UINT64_MAX;
+	ramp = &counters->ramps[counter];
+	rise = (double)ramp->per_second * (double)(now - ramp->since) / SECOND;
+	return rise < (double)UINT64_MAX ? (uint64_t)rise - ramp->booked : UINT64_MAX;
 }
 
 uint64_t counter_read(const struct node_port *port, enum counter counter, enum counter_view view,
@@ -88,7 +95,7 @@ uint64_t counter_read(const struct node_port *port, enum counter counter, enum c
 	if (!counters)
 		return read_totals(port, counter);
 	return saturating_add((view == VIEW_NARROW ? counters->narrow : counters->wide)[counter],
-			      ramped(counters, counter, now));
+			      unbooked(counters, counter, now));
 }
 
 static void add(struct port_counters *counters, enum counter counter, uint64_t amount)
@@ -118,12 +125,13 @@ void port_free_counters(struct node_port *port)
 	port->counters = NULL;
 }
 
-/* Books what the ramps have added so far. */
-static void settle_ramps(struct port_counters *counters, uint64_t now)
+static void book_ramp(struct port_counters *counters, enum counter counter, uint64_t now)
 {
-	for (enum counter counter = 0; counters->ramps && counter < COUNTER_COUNT; counter++)
-		add(counters, counter, ramped(counters, counter, now));
-	counters->ramps_since = now;
+	uint64_t amount = unbooked(counters, counter, now);
+
+	add(counters, counter, amount);
+	if (amount)
+		counters->ramps[counter].booked += amount;
 }
 
 void counter_write(struct node_port *port, enum counter counter, enum counter_view view,
@@ -131,7 +139,7 @@ void counter_write(struct node_port *port, enum counter counter, enum counter_vi
 {
 	struct port_counters *counters = port->counters;
 
-	settle_ramps(counters, now);
+	book_ramp(counters, counter, now);
 	(view == VIEW_NARROW ? counters->narrow : counters->wide)[counter] = value;
 }
 
@@ -148,25 +156,27 @@ int counter_ramp(struct node_port *port, enum counter counter, uint64_t per_seco
 	if (port_prepare_counters(port))
 		return -ENOMEM;
 	counters = port->counters;
-	settle_ramps(counters, now);
+	book_ramp(counters, counter, now);
 	if (!counters->ramps)
 		counters->ramps = calloc(COUNTER_COUNT, sizeof(*counters->ramps));
 	if (!counters->ramps)
 		return -ENOMEM;
-	counters->ramps[counter] = per_second;
+	counters->ramps[counter] = (struct ramp){ .per_second = per_second, .since = now };
 	return 0;
 }
 
 uint64_t counter_ramp_rate(const struct node_port *port, enum counter counter)
 {
-	return port->counters && port->counters->ramps ? port->counters->ramps[counter] : 0;
+	return port->counters && port->counters->ramps ? port->counters->ramps[counter].per_second
+						       : 0;
 }
 
 void counters_stop_ramps(struct node_port *port, uint64_t now)
 {
 	if (!port->counters)
 		return;
-	settle_ramps(port->counters, now);
+	for (enum counter counter = 0; counter < COUNTER_COUNT; counter++)
+		book_ramp(port->counters, counter, now);
 	free(port->counters->ramps);
 	port->counters->ramps = NULL;
 }

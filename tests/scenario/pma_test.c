@@ -131,6 +131,20 @@ TEST(a_ramp_rises_with_time_and_survives_a_reset)
 	assert_int_equal(port_counters_ext_symbol_errors(get(PMA_PORT_COUNTERS_EXTENDED, 1)), 35);
 }
 
+TEST(frequent_resets_lose_nothing_of_a_slow_ramp)
+{
+	uint64_t total = 0;
+
+	sim_start(&sim, "fat-tree:2,4", false);
+	counter_ramp(at("leaf3:1"), COUNTER_SYMBOL_ERRORS, 1, sim.now);
+	for (int i = 0; i < 25; i++) {
+		sim_advance(&sim, 400 * MILLISECOND);
+		total += port_counters_symbol_errors(get(PMA_PORT_COUNTERS, 1));
+		counter_write(at("leaf3:1"), COUNTER_SYMBOL_ERRORS, VIEW_NARROW, 0, sim.now);
+	}
+	assert_int_equal(total, 10);
+}
+
 TEST(what_is_not_there_is_refused)
 {
 	sim_start(&sim, "fat-tree:2,4", false);
@@ -147,6 +161,7 @@ int main(void)
 		SIM_TEST(counters_saturate_in_each_field),
 		SIM_TEST(each_select_bit_resets_its_own_counter),
 		SIM_TEST(a_ramp_rises_with_time_and_survives_a_reset),
+		SIM_TEST(frequent_resets_lose_nothing_of_a_slow_ramp),
 		SIM_TEST(what_is_not_there_is_refused),
 	};
 
