@@ -1,5 +1,6 @@
 # make              the programs and the preload library, under build/
 # make run          a small soft subnet answering stock tools
+# make shell        a shell on such a subnet
 # make test         the test suite; TESTS=WORD runs the files whose path has WORD
 # make test-vm      the tests on a real kernel, in QEMU
 # make lint         formatting, static analysis and the direction of includes
@@ -36,7 +37,7 @@ ARCHIVE_OBJECTS := $(filter-out %/main.o $(call objects,src/preload/*.c),$(call 
 PRELOAD := $(BUILD)/lib/libgsad-umad.so
 PROGRAMS := $(patsubst src/%/main.c,$(BUILD)/bin/%,$(subst /daemon/,/gsad/,$(wildcard src/*/main.c)))
 
-.PHONY: all run test test-programs lint format clean
+.PHONY: all run shell test test-programs lint format clean
 .DELETE_ON_ERROR:
 .SECONDARY:
 
@@ -65,10 +66,10 @@ $(PRELOAD): $(call objects,src/preload/*.c) | src/preload/libgsad-umad.map
 	$(link) -shared -Wl,-z,defs,--version-script=$|
 
 # The packages come first and in a make of their own, since the flags above depend on them.
-run:
-	@tests/support/packages install build infiniband-diags
+run shell:
+	@tests/support/packages install build
 	@$(MAKE) --no-print-directory -j$(JOBS) all
-	@BUILD=$(BUILD) tests/demo
+	@BUILD=$(BUILD) tests/demo $@
 
 test:
 	@tests/support/packages install build test
