@@ -125,7 +125,7 @@ real_topology() {
 
 # The youngest first: OpenSM never exits once its ports are gone.
 end_jobs() {
-	local pid deadline
+	local pid deadline status=0
 
 	for pid in $(jobs -p | tac); do
 		deadline=$((SECONDS + 30))
@@ -136,7 +136,10 @@ end_jobs() {
 			sleep 0.01
 		done
 	done 2>/dev/null
+	[[ ! ${GSAD_PID-} ]] || wait "$GSAD_PID" 2>/dev/null || status=$?
 	wait
+	((status <= 128)) || [[ $(kill -l "$status") =~ KILL|TERM ]] ||
+		fail "gsad died of SIG$(kill -l "$status")"
 }
 
 run_test() (
