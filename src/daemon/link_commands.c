@@ -46,22 +46,30 @@ static int parse_rate(struct call *call, size_t index, struct link_rate *rate)
 	return 0;
 }
 
-static int set_down(struct daemon *daemon, struct call *call, bool down)
+static int run_down(void *state, struct call *call)
 {
+	struct daemon *daemon = state;
 	struct node_port *port;
 	int err = find_port(daemon, call, 0, CABLED, &port);
 
-	return err ?: settle(daemon, call, fault_set_down(daemon->subnet, port, down));
+	return err ?: settle(daemon, call, fault_set_down(daemon->subnet, port, true));
 }
 
-static int run_down(void *daemon, struct call *call)
+static int run_up(void *state, struct call *call)
 {
-	return set_down(daemon, call, true);
-}
+	struct daemon *daemon = state;
+	struct node_port *port;
+	int err = find_port(daemon, call, 0, CABLED, &port);
 
-static int run_up(void *daemon, struct call *call)
-{
-	return set_down(daemon, call, false);
+	if (err)
+		return err;
+	err = fault_set_down(daemon->subnet, port, false);
+	if (!err && !link_is_up(port))
+		return error_set(
+			&call->error, ENOLINK,
+			"%s stays down: its ends have no enabled width or speed in common; set one with `gsactl link rate`",
+			call_argument(call, 0));
+	return settle(daemon, call, err);
 }
 
 static int run_flap(void *state, struct call *call)

@@ -13,15 +13,13 @@ static struct speed_bits enabled_speeds(const struct node_port *port)
 	};
 }
 
-static void enable_supported(struct node_port *port)
+static void enable(struct node_port *port, struct link_abilities enabled)
 {
-	uint8_t *info = port->info;
-
-	port_info_set_width_enabled(info, port_info_width_supported(info));
-	port_info_set_speed_enabled(info, port_info_speed_supported(info));
-	port_info_set_speed_ext_enabled(info, port_info_speed_ext_supported(info));
-	port_info_set_speed_ext2_enabled(info, port_info_speed_ext2_supported(info));
-	port->mellanox_speed.enabled = port->mellanox_speed.supported;
+	port_info_set_width_enabled(port->info, enabled.widths);
+	port_info_set_speed_enabled(port->info, enabled.speeds.base);
+	port_info_set_speed_ext_enabled(port->info, enabled.speeds.extended);
+	port_info_set_speed_ext2_enabled(port->info, enabled.speeds.extended2);
+	port->mellanox_speed.enabled = enabled.speeds.mellanox;
 }
 
 /* Each field that cannot name the speed shows its own fastest, as hardware does. */
@@ -48,7 +46,7 @@ static void raise_port0(struct node_port *port)
 
 void link_power_on(struct node_port *port)
 {
-	enable_supported(port);
+	enable(port, link_abilities(port));
 	if (!port->number) {
 		raise_port0(port);
 		return;
@@ -77,32 +75,74 @@ static void announce(struct node_port *end, uint8_t widths, enum link_speed spee
 	port_info_set_capabilities2(end->info, capabilities2);
 }
 
+struct link_abilities link_abilities(const struct node_port *port)
+{
+	return (struct link_abilities){
+		.widths = port_info_width_supported(port->info),
+		.speeds.base = port_info_speed_supported(port->info),
+		.speeds.extended = port_info_speed_ext_supported(port->info),
+		.speeds.extended2 = port_info_speed_ext2_supported(port->info),
+		.speeds.mellanox = port->mellanox_speed.supported,
+	};
+}
+
+static struct link_abilities enabled_abilities(const struct node_port *port)
+{
+	return (struct link_abilities){ port_info_width_enabled(port->info), enabled_speeds(port) };
+}
+
+static struct link_abilities with_rate(struct link_abilities set, struct link_rate rate)
+{
+	const struct speed_bits *bit = &speed_table[rate.speed].bit;
+
+	set.widths |= (uint8_t)rate.width;
+	set.speeds.base |= bit->base;
+	set.speeds.extended |= bit->extended;
+	set.speeds.extended2 |= bit->extended2;
+	set.speeds.mellanox |= bit->mellanox;
+	return set;
+}
+
+static uint8_t carry_over(uint8_t enabled, uint8_t was_supported, uint8_t supported)
+{
+	return (uint8_t)((enabled | ~was_supported) & supported);
+}
+
+void link_set_abilities(struct node_port *port, struct link_abilities abilities)
+{
+	struct link_abilities old = link_abilities(port), on = enabled_abilities(port);
+	struct speed_bits speeds = abilities.speeds;
+
+	on.widths = carry_over(on.widths, old.widths, abilities.widths);
+	on.speeds.base = carry_over(on.speeds.base, old.speeds.base, speeds.base);
+	on.speeds.extended = carry_over(on.speeds.extended, old.speeds.extended, speeds.extended);
+	on.speeds.extended2 =
+		carry_over(on.speeds.extended2, old.speeds.extended2, speeds.extended2);
+	on.speeds.mellanox = carry_over(on.speeds.mellanox, old.speeds.mellanox, speeds.mellanox);
+	enable(port, on);
+
+	port_info_set_width_supported(port->info, abilities.widths);
+	port_info_set_speed_supported(port->info, speeds.base);
+	port_info_set_speed_ext_supported(port->info, speeds.extended);
+	port_info_set_speed_ext2_supported(port->info, speeds.extended2);
+	port->mellanox_speed.supported = speeds.mellanox;
+}
+
 void link_support(struct node_port *port, struct link_rate rate)
 {
-	uint8_t *info = port->info;
-	uint8_t widths = (uint8_t)(port_info_width_supported(info) | WIDTH_1X | rate.width);
-	struct speed_bits speeds = {
-		.base = port_info_speed_supported(info),
-		.extended = port_info_speed_ext_supported(info),
-		.extended2 = port_info_speed_ext2_supported(info),
-	};
+	struct link_abilities abilities = link_abilities(port);
 
-	for (enum link_speed speed = SPEED_SDR; speed <= rate.speed; speed++) {
-		speeds.base |= speed_table[speed].bit.base;
-		speeds.extended |= speed_table[speed].bit.extended;
-		speeds.extended2 |= speed_table[speed].bit.extended2;
-		port->mellanox_speed.supported |= speed_table[speed].bit.mellanox;
-	}
-	widths |= WIDTH_4X;
+	for (enum link_speed speed = SPEED_SDR; speed <= rate.speed; speed++)
+		abilities = with_rate(abilities, (struct link_rate){ rate.width, speed });
+	abilities.widths |= WIDTH_1X | WIDTH_4X;
+	if (rate.width == WIDTH_12X)
+		abilities.widths |= WIDTH_8X;
 	if (rate.speed >= SPEED_HDR)
-		widths |= WIDTH_2X;
+		abilities.widths |= WIDTH_2X;
 
-	port_info_set_width_supported(info, widths);
-	port_info_set_speed_supported(info, speeds.base);
-	port_info_set_speed_ext_supported(info, speeds.extended);
-	port_info_set_speed_ext2_supported(info, speeds.extended2);
-	enable_supported(port);
-	announce(port_end_port(port), widths, rate.speed);
+	link_set_abilities(port, abilities);
+	enable(port, with_rate(enabled_abilities(port), rate));
+	announce(port_end_port(port), abilities.widths, rate.speed);
 }
 
 /* The best rate that the cable and both ends allow; its width is none if there is no such rate. */

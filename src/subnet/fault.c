@@ -4,7 +4,6 @@
 
 #include "forward.h"
 #include "gsad/node/counters.h"
-#include "gsad/node/link.h"
 
 static struct timers *timers_of(const struct link_fault *fault)
 {
@@ -20,19 +19,31 @@ static struct link_fault *get_fault(struct subnet *subnet, struct node_port *por
 	fault = malloc(sizeof(*fault));
 	if (!fault)
 		return NULL;
-	*fault = (struct link_fault){ .subnet = subnet, .port = port, .sound_rate = port->cable };
+	*fault = (struct link_fault){
+		.subnet = subnet,
+		.port = port,
+		.sound_rate = port->cable,
+		.sound_abilities = { link_abilities(port), link_abilities(port->peer) },
+	};
 	list_init(&fault->delayed);
 	list_append(&subnet->faults, &fault->link);
 	port->fault = port->peer->fault = fault;
 	return fault;
 }
 
-static void destroy(struct link_fault *fault)
+void fault_drain(struct link_fault *fault)
 {
 	struct mad *mad;
 
 	list_for_each_safe(mad, &fault->delayed, link)
 		port_drop(&fault->subnet->port, mad, DROP_LINK_DOWN);
+	list_init(&fault->delayed);
+	fault->delayed_count = 0;
+}
+
+static void destroy(struct link_fault *fault)
+{
+	fault_drain(fault);
 	timer_stop(timers_of(fault), &fault->flap_timer);
 	timer_stop(timers_of(fault), &fault->delay_timer);
 	fault->port->fault = fault->port->peer->fault = NULL;
@@ -95,13 +106,21 @@ int fault_set_flap(struct subnet *subnet, struct node_port *port, uint64_t perio
 	return 0;
 }
 
+/* A port that was made faster would otherwise look degraded ever after. */
+static void change_rate(struct link_fault *fault, struct link_rate rate)
+{
+	link_set_abilities(fault->port, fault->sound_abilities[0]);
+	link_set_abilities(fault->port->peer, fault->sound_abilities[1]);
+	link_set_cable(fault->port, rate);
+}
+
 int fault_set_rate(struct subnet *subnet, struct node_port *port, struct link_rate rate)
 {
 	struct link_fault *fault = get_fault(subnet, port);
 
 	if (!fault)
 		return -ENOMEM;
-	link_set_cable(port, rate);
+	change_rate(fault, rate);
 	destroy_if_sound(fault);
 	return 0;
 }
@@ -132,21 +151,27 @@ static void release_delayed(struct timer *timer)
 	while (!list_empty(&fault->delayed)) {
 		struct mad *mad = list_first(&fault->delayed, struct mad, link);
 
-		if (fault->delay && mad->transit.due > now) {
+		if (mad->transit.due > now) {
 			timer_start(timers_of(fault), timer, mad->transit.due - now,
 				    release_delayed);
 			return;
 		}
 		list_remove(&mad->link);
+		fault->delayed_count--;
 		forward_resume(fault->subnet, mad);
 	}
 	destroy_if_sound(fault);
 }
 
-/* What is held up goes on at once when the delay ends. */
+/* What is held up waits no longer than the new delay, since all that follows queues behind it. */
 static void change_delay(struct link_fault *fault, uint64_t delay)
 {
+	uint64_t latest = timers_now(timers_of(fault)) + delay;
+	struct mad *mad;
+
 	fault->delay = delay;
+	list_for_each(mad, &fault->delayed, link)
+		mad->transit.due = MIN(mad->transit.due, latest);
 	if (!list_empty(&fault->delayed))
 		timer_start(timers_of(fault), &fault->delay_timer, 0, release_delayed);
 }
@@ -174,11 +199,18 @@ bool fault_intercept(struct link_fault *fault, struct mad *mad)
 	}
 	if (!fault->delay)
 		return false;
+	if (fault->delayed_count == LINK_MAX_DELAYED) {
+		counter_add(mad->local->peer, COUNTER_XMIT_DISCARDS, 1);
+		counter_add(mad->local->peer, COUNTER_HOQ_LIFETIME_DISCARDS, 1);
+		port_drop(&fault->subnet->port, mad, DROP_LINK_FULL);
+		return true;
+	}
 
 	mad->transit.due = timers_now(timers_of(fault)) + fault->delay;
 	if (list_empty(&fault->delayed))
 		timer_start(timers_of(fault), &fault->delay_timer, fault->delay, release_delayed);
 	list_append(&fault->delayed, &mad->link);
+	fault->delayed_count++;
 	return true;
 }
 
@@ -195,7 +227,7 @@ static void mend(struct link_fault *fault)
 	fault->loss = 0;
 	change_delay(fault, 0);
 	if (!fault_has_sound_rate(fault))
-		link_set_cable(fault->port, fault->sound_rate);
+		change_rate(fault, fault->sound_rate);
 	link_set_cut(fault->port, false);
 	destroy_if_sound(fault);
 }

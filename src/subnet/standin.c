@@ -110,7 +110,8 @@ static void hear_event(struct port_listener *listener, struct node_port *local U
 
 	if (standin->sweeping || !standin->subnet->fabric.manager)
 		return;
-	if (event == EVENT_LINK_DOWN || event == EVENT_LINK_UP || event == EVENT_LID_CHANGE) {
+	if (event == EVENT_LINK_DOWN || event == EVENT_LINK_UP || event == EVENT_LID_CHANGE ||
+	    event == EVENT_SM_CHANGE) {
 		standin->stale = true;
 		schedule(standin);
 	}

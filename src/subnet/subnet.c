@@ -62,6 +62,8 @@ static void notify(struct fabric *fabric, struct node_port *port, enum port_even
 {
 	struct subnet *subnet = container_of(fabric, struct subnet, fabric);
 
+	if (event == EVENT_LINK_DOWN && port->fault)
+		fault_drain(port->fault);
 	trap_event(&subnet->sma.traps, port, event);
 	port_notify(&subnet->port, port, event);
 }

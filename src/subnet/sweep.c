@@ -2,6 +2,7 @@
 
 #include "gsad/node/link.h"
 #include "gsad/node/switch.h"
+#include "gsad/node/tables.h"
 
 #define SUBNET_TIMEOUT 18 /* 1.07 s, as OpenSM sets it */
 
@@ -130,8 +131,50 @@ void sweep_assign_lids(struct sweep *sweep)
 	}
 }
 
-static void point_at_manager(struct node_port *port, uint16_t sm_lid)
+static void write_first_pkeys(struct node_port *port, const uint8_t *block)
 {
+	if (port_prepare_tables(port))
+		return;
+	port_write_pkeys(port, 0, block);
+	port_raise(port, EVENT_PKEY_CHANGE);
+}
+
+/* Limited members could not reach an SA that a manager has left limited too. */
+static void promote(struct node_port *port)
+{
+	int index = port_find_partition(port, PKEY_DEFAULT);
+	uint8_t block[SMP_DATA_SIZE] = { 0 };
+
+	if (index < 0 || index >= PKEYS_PER_BLOCK ||
+	    port_pkey(port, (uint16_t)index) == PKEY_DEFAULT)
+		return;
+	port_read_pkeys(port, 0, block);
+	bits_set(block, 16 * index, 16, PKEY_DEFAULT);
+	write_first_pkeys(port, block);
+}
+
+/* A port that was reset needs the subnet's prefix, and the keys that its switch enforces. */
+static void readmit(struct node_port *port, const struct node_port *manager)
+{
+	uint64_t prefix = port_info_gid_prefix(manager->info);
+	uint8_t block[SMP_DATA_SIZE] = { 0 };
+
+	if (port_info_gid_prefix(port->info) != prefix) {
+		port_info_set_gid_prefix(port->info, prefix);
+		port_raise(port, EVENT_GID_CHANGE);
+	}
+	if (!port->tables && port->peer && port_info_enforce_inbound(port->peer->info)) {
+		port_read_pkeys(port->peer, 0, block);
+		write_first_pkeys(port, block);
+	}
+}
+
+static void point_at_manager(struct node_port *port, const struct node_port *manager)
+{
+	uint16_t sm_lid = port_lid(manager);
+
+	if (!port_info_sm_lid(port->info))
+		readmit(port, manager);
 	if (!port_info_subnet_timeout(port->info))
 		port_info_set_subnet_timeout(port->info, SUBNET_TIMEOUT);
 	if (port_info_sm_lid(port->info) == sm_lid)
@@ -144,10 +187,13 @@ void sweep_activate(struct sweep *sweep)
 {
 	struct fabric *fabric = sweep->fabric;
 
+	promote(fabric->manager);
+	if (fabric->manager->peer)
+		promote(fabric->manager->peer);
 	fabric_for_each_node(node, fabric) {
 		node_for_each_end_port(port, node)
 			if (has_lid(sweep, port))
-				point_at_manager(port, port_lid(fabric->manager));
+				point_at_manager(port, fabric->manager);
 		node_for_each_port(port, node)
 			if (link_is_up(port) && port_state(port) != PORT_ACTIVE &&
 			    has_lid(sweep, port_end_port(port)))

@@ -42,6 +42,16 @@ test_link_up_enables_a_disabled_port() {
 	expect_eq "$(leaf_port LinkState)" Active
 }
 
+test_link_up_says_why_a_link_stays_down() {
+	start
+	on h0 ibportstate 12 2 width 1
+	on h7 ibportstate -D 0 1 width 2
+	gsactl link down h7:1
+	expect_failure 'no enabled width or speed in common' gsactl link up h7:1
+	gsactl link rate h7:1 4xHDR
+	expect_eq "$(leaf_port LinkWidthActive)" 4X
+}
+
 test_flap() {
 	start
 	gsactl link flap h7:1 --every 20ms
@@ -75,9 +85,8 @@ test_delay() {
 	expect_silence 8
 	expect_match "$(gsactl status --json | jq .pool.in_use)" '^[1-9]'
 	gsactl link delay h7:1 1ms
-	gsactl faults clear
-	wait_for pool_is_idle
 	on h0 smpquery nodeinfo 8
+	wait_for pool_is_idle
 }
 
 test_recabling() {
@@ -117,6 +126,7 @@ test_faults_are_listed_and_cleared() {
 	before=$(on h0 iblinkinfo)
 	gsactl link down h1:1
 	gsactl link flap h2:1 --every 1h
+	gsactl link rate h3:1 12xNDR
 	gsactl link rate h3:1 1xSDR
 	gsactl link loss h3:1 0.5%
 	gsactl link delay h4:1 50ms

@@ -9,7 +9,9 @@ lid_of() {
 }
 
 all_active() {
-	! prints 'Down|Initialize|Armed' on "$1" iblinkinfo
+	local links
+
+	links=$(on "$1" iblinkinfo -l) && grep -q Active <<<"$links" && ! grep -v Active <<<"$links"
 }
 
 expect_clean_log() {
@@ -159,6 +161,19 @@ test_partitions_at_end_ports() {
 	partition --part_enforce off
 	expect_match "$(on h0 smpquery portinfo 3 1 | field PkeyViolations)" '^[1-9]'
 	wait_for grep -q 'num:257' opensm-h0.log
+}
+
+test_the_standin_serves_the_partitions_that_it_finds() {
+	start_gsad --topology fat-tree:2,4
+	echo 'Default=0x7fff: ALL=limited, SELF=full;' >partitions.conf
+	echo 'subnet_prefix 0xfec0000000000000' >opensm.conf
+	manage h1
+	stop "$SPAWNED"
+	wait_for prints 'sm lid 1 ' on h3 sminfo
+	gsactl node reboot h3
+	expect_match "$(on h3 saquery -t 20000 NR 1)" '\.h0$'
+	expect_match "$(on h3 ibaddr)" '^GID fec0::'
+	expect_failure failed on h3 perfquery -t 50 3
 }
 
 test_performance_manager() {

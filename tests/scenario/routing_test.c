@@ -297,6 +297,29 @@ TEST(a_delay_holds_each_direction)
 	assert_true(list_empty(&sim.subnet->faults));
 }
 
+TEST(a_slow_link_holds_so_many_and_loses_them_when_cut)
+{
+	sim_start(&sim, "fat-tree:2,4", false);
+	fault_set_delay(sim.subnet, at("h7:1"), SECOND);
+	for (int i = 0; i < 9000; i++)
+		gmp_reaches("h0:1", "h7:1");
+	assert_int_equal(sim_drops(&sim, DROP_LINK_FULL), 9000 - LINK_MAX_DELAYED);
+	assert_true(gmp_reaches("h0:1", "h6:1"));
+	link_restart(at("h7:1"), PHYSICAL_UNCHANGED);
+	assert_int_equal(sim.core.pool.in_use, 0);
+}
+
+TEST(the_standin_puts_a_wrong_sm_lid_right)
+{
+	struct sim_message set;
+
+	sim_start(&sim, "fat-tree:2,4", false);
+	set = port_set("h2:1");
+	port_info_set_sm_lid(set.smp.data, 99);
+	assert_int_equal(port_info_sm_lid(answer_to(set)->smp.data), 99);
+	assert_int_equal(port_info_sm_lid(at("h2:1")->info), 1);
+}
+
 TEST(a_flap_is_down_for_half_of_each_period)
 {
 	sim_start(&sim, "fat-tree:2,4", false);
@@ -323,6 +346,8 @@ int main(void)
 		SIM_TEST(the_standin_steps_aside_and_keeps_what_works),
 		SIM_TEST(loss_repeats_from_its_seed),
 		SIM_TEST(a_delay_holds_each_direction),
+		SIM_TEST(a_slow_link_holds_so_many_and_loses_them_when_cut),
+		SIM_TEST(the_standin_puts_a_wrong_sm_lid_right),
 		SIM_TEST(a_flap_is_down_for_half_of_each_period),
 	};
 

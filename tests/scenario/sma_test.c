@@ -229,6 +229,25 @@ TEST(new_widths_and_speeds_wait_for_training)
 	assert_false(link_is_up(at("h1:1"))); /* no width in common */
 }
 
+TEST(trap_144_repeats_until_repressed)
+{
+	struct sim_message repress;
+
+	sim_start(&sim, "fat-tree:2,4", false);
+	sim.takes_requests = true;
+	subnet_hold_sm(sim.subnet, at("h5:1"));
+	sim_advance(&sim, 2 * SECOND);
+	assert_int_equal(sim.received, 3);
+	repress = *sim_last(&sim);
+	assert_int_equal(notice_trap_number(repress.smp.data), 144);
+	assert_int_equal(notice_change_lid(repress.smp.data), port_lid(at("h5:1")));
+	assert_true(notice_change_capabilities(repress.smp.data) & CAP_IS_SM);
+	repress.header.method = UMAD_METHOD_TRAP_REPRESS;
+	sim_send(&sim, &repress);
+	sim_advance(&sim, 10 * SECOND);
+	assert_int_equal(sim.received, 3);
+}
+
 TEST(trap_128_repeats_until_repressed)
 {
 	struct sim_message repress, clear;
@@ -236,8 +255,6 @@ TEST(trap_128_repeats_until_repressed)
 
 	sim_start(&sim, "fat-tree:2,4", false);
 	become_manager();
-	assert_int_equal(notice_trap_number(sim_last(&sim)->smp.data), 144);
-	assert_true(notice_change_capabilities(sim_last(&sim)->smp.data) & CAP_IS_SM);
 	assert_false(switch_info_port_state_change(at("leaf3:0")->node->sw->info));
 
 	before = sim.received;
@@ -345,6 +362,7 @@ int main(void)
 		SIM_TEST(disabling_takes_both_ends_down),
 		SIM_TEST(every_width_and_speed_shows_on_both_ends),
 		SIM_TEST(new_widths_and_speeds_wait_for_training),
+		SIM_TEST(trap_144_repeats_until_repressed),
 		SIM_TEST(trap_128_repeats_until_repressed),
 		SIM_TEST(a_refused_set_changes_nothing),
 	};

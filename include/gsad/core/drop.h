@@ -20,6 +20,7 @@
 	X(FORWARDING_LOOP, "forwarding_loop")         \
 	X(LINK_DOWN, "link_down")                     \
 	X(LINK_LOSS, "link_loss")                     \
+	X(LINK_FULL, "link_full")                     \
 	X(NODE_MUTED, "node_muted")
 
 enum drop_reason {

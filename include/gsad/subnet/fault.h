@@ -1,7 +1,11 @@
 /* Faults on a soft subnet's links. @port is either end of a cable. Each returns 0 or -ENOMEM. */
 #pragma once
 
+#include "gsad/node/link.h"
 #include "gsad/subnet/subnet.h"
+
+/* The MADs that a slow link holds, so that one flood cannot empty the pool. */
+#define LINK_MAX_DELAYED 1024
 
 /* Shared by both ends, for as long as anything is wrong with the link. */
 struct link_fault {
@@ -9,6 +13,7 @@ struct link_fault {
 	struct subnet *subnet;
 	struct node_port *port;
 	struct link_rate sound_rate;
+	struct link_abilities sound_abilities[2]; /* of that port and its peer */
 
 	uint64_t flap_period;
 	struct timer flap_timer;
@@ -18,6 +23,7 @@ struct link_fault {
 
 	uint64_t delay;
 	struct list delayed;
+	uint32_t delayed_count;
 	struct timer delay_timer;
 };
 
@@ -44,6 +50,9 @@ void faults_clear(struct subnet *subnet);
 
 /* Frees them, and mends nothing. */
 void faults_destroy(struct subnet *subnet);
+
+/* Loses what is in a link that has gone down. */
+void fault_drain(struct link_fault *fault);
 
 /* For a MAD that has just crossed to mad->local: true if the fault took the buffer. */
 bool fault_intercept(struct link_fault *fault, struct mad *mad);
