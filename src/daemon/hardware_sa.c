@@ -1,12 +1,11 @@
 /* What gsad does as a client of the SA on each InfiniBand port: the path cache, and Reports. */
 #include <arpa/inet.h>
-#include <stdlib.h>
 
-#include "gsad/daemon/hardware.h"
 #include "gsad/hw/path_netlink.h"
 #include "gsad/io/log.h"
 #include "gsad/sa/path_cache.h"
 #include "gsad/wire/notice.h"
+#include "port_keeper.h"
 
 /* A Report comes once for each subscription that covers it, and again if our answer is lost. */
 #define REPEAT_WINDOW (2 * SECOND)
@@ -16,7 +15,8 @@
 	"answer counts; run \"systemctl disable --now ibacm.socket ibacm.service\""
 
 struct sa_port {
-	struct hardware_sa *part;
+	struct hardware_sa *part; /* NULL unless the port is InfiniBand */
+	bool cache_wanted;
 	struct sa_client client;
 	struct path_cache cache;
 	struct sa_registration reports;
@@ -26,17 +26,11 @@ struct sa_port {
 };
 
 struct hardware_sa {
-	struct daemon *daemon;
-	struct map ports;
+	struct port_keeper keeper;
 	struct path_netlink netlink; /* open only while some port caches */
 	struct error netlink_trouble;
 	unsigned int caches;
 };
-
-static struct sa_port *sa_port_of(const struct hardware_sa *part, const struct port *port)
-{
-	return map_get(&part->ports, (uintptr_t)port);
-}
 
 static void describe_subject(const uint8_t *notice, char *text, size_t size)
 {
@@ -103,13 +97,13 @@ static void path_requested(struct path_netlink *netlink, const struct path_reque
 	struct hardware_sa *part = container_of(netlink, struct hardware_sa, netlink);
 	struct port *port;
 
-	list_for_each(port, &part->daemon->ports, link) {
+	list_for_each(port, &part->keeper.daemon->ports, link) {
 		const struct hw_id *id = &hw_port_link(port)->id;
 		struct sa_port *sa;
 
 		if (id->number != request->port || strcmp(id->device, request->device) != 0)
 			continue;
-		sa = sa_port_of(part, port);
+		sa = port_keeper_state(&part->keeper, port);
 		if (!sa || !sa->cache.client)
 			break;
 		path_cache_resolve(&sa->cache, &request->query, request->sequence);
@@ -130,7 +124,7 @@ static int open_netlink(struct hardware_sa *part, struct error *error)
 
 	if (hw_is_attached())
 		return error_set(error, ENODEV, "the kernel asks no paths of a soft subnet");
-	err = path_netlink_open(&part->netlink, &part->daemon->loop, path_requested, error);
+	err = path_netlink_open(&part->netlink, &part->keeper.daemon->loop, path_requested, error);
 	if (err == -EPERM)
 		error_format(error,
 			     "answering the kernel needs CAP_NET_ADMIN; copy path-cache.conf into "
@@ -150,7 +144,7 @@ static void start_cache(struct sa_port *sa)
 		return;
 	}
 	part->caches++;
-	sa->cache.capacity = part->daemon->config.sa.cache_entries;
+	sa->cache.capacity = part->keeper.daemon->config.sa.cache_entries;
 	sa->cache.answer = path_answered;
 	path_cache_start(&sa->cache, &sa->client);
 }
@@ -164,79 +158,68 @@ static void stop_cache(struct sa_port *sa)
 		path_netlink_close(&sa->part->netlink);
 }
 
-static void configure(struct sa_port *sa)
+static void configure(struct port_keeper *keeper, struct port *port, void *state,
+		      const struct config_port *config)
 {
-	struct config_port config;
+	const struct hw_link *link = hw_port_link(port);
+	struct sa_port *sa = state;
 
-	port_config(sa->part->daemon, sa->client.port, &config);
-	if (config.sa.cache && !sa->cache.client)
+	if (link->id.link_layer != LINK_INFINIBAND)
+		return;
+	if (!sa->part) {
+		sa->part = container_of(keeper, struct hardware_sa, keeper);
+		sa_client_init(&sa->client, port, link->local);
+	}
+	sa->cache_wanted = config->sa.cache;
+	if (config->sa.cache && !sa->cache.client)
 		start_cache(sa);
 	if (sa->cache.client) {
-		sa->cache.lifetime = config.sa.cache_lifetime;
+		sa->cache.lifetime = config->sa.cache_lifetime;
 		note_report_refusal(sa, path_cache_subscribe(&sa->cache));
-		path_cache_set_prefetch(&sa->cache, config.sa.prefetch);
+		path_cache_set_prefetch(&sa->cache, config->sa.prefetch);
 	}
-	set_report_log(sa, config.sa.log_reports);
+	set_report_log(sa, config->sa.log_reports);
 	/* A port has one taker of Reports, and another program may want to be that. */
 	if (list_empty(&sa->client.registrations))
 		service_stop(&sa->client.reports);
 }
 
-static void port_added(void *state, struct port *port)
+static void close_port(void *state)
 {
-	const struct hw_link *link = hw_port_link(port);
-	struct hardware_sa *part = state;
-	struct sa_port *sa;
+	struct sa_port *sa = state;
 
-	if (link->id.link_layer != LINK_INFINIBAND)
-		return;
-	sa = calloc(1, sizeof(*sa));
-	if (!sa || map_put(&part->ports, (uintptr_t)port, sa)) {
-		log_error("%s: no SA client: out of memory", port->name);
-		free(sa);
-		return;
-	}
-	sa->part = part;
-	sa_client_init(&sa->client, port, link->local);
-	configure(sa);
-}
-
-static void port_removed(void *state, struct port *port)
-{
-	struct hardware_sa *part = state;
-	struct sa_port *sa = sa_port_of(part, port);
-
-	if (!sa)
-		return;
 	stop_cache(sa);
 	set_report_log(sa, false);
 	sa_client_close(&sa->client);
-	map_remove(&part->ports, (uintptr_t)port);
-	free(sa);
+}
+
+static json_t *cache_json(const struct path_cache *cache)
+{
+	const struct json_member members[] = {
+		{ "entries", json_count(cache->by_key.count) },
+		{ "requests", json_count(cache->stats.requests) },
+		{ "hits", json_count(cache->stats.hits) },
+		{ "declined", json_count(cache->stats.declined) },
+		{ "queries", json_count(cache->stats.queries) },
+	};
+
+	return json_from(members);
 }
 
 static void add_cache_status(const struct sa_port *sa, json_t *status)
 {
 	const struct path_cache *cache = &sa->cache;
 	const struct hardware_sa *part = sa->part;
-	struct config_port config;
 
 	if (!cache->client) {
-		port_config(part->daemon, sa->client.port, &config);
 		status_add_class(status, "path_cache", false,
-				 config.sa.cache ? part->netlink_trouble.text
-						 : "off; set Cache = yes in [sa]");
+				 sa->cache_wanted ? part->netlink_trouble.text
+						  : "off; set Cache = yes in [sa]");
 		return;
 	}
 	status_add_class(status, "path_cache", true,
 			 path_netlink_has_rival(&part->netlink) ? RIVAL_TEXT : "");
-	json_object_set_new(status, "path_cache",
-			    json_pack("{s:o, s:o, s:o, s:o, s:o}", "entries",
-				      json_count(cache->by_key.count), "requests",
-				      json_count(cache->stats.requests), "hits",
-				      json_count(cache->stats.hits), "declined",
-				      json_count(cache->stats.declined), "queries",
-				      json_count(cache->stats.queries)));
+	json_object_set_new(status, "path_cache", cache_json(cache));
 }
 
 /* NULL if Reports are coming. */
@@ -251,44 +234,31 @@ static const char *why_no_reports(const struct sa_port *sa)
 	return "off; set LogReports = yes in [sa]";
 }
 
-static void port_status(void *state, const struct port *port, json_t *status)
+static void add_status(const struct port *port UNUSED, const void *state, json_t *status)
 {
-	const struct sa_port *sa = sa_port_of(state, port);
-	const char *reason = sa ? why_no_reports(sa) : "only InfiniBand has an SA";
+	const struct sa_port *sa = state;
+	const char *reason = sa->part ? why_no_reports(sa) : "only InfiniBand has an SA";
 
 	status_add_class(status, "sa_reports", !reason, reason ? reason : "");
-	if (sa)
+	if (sa->part)
 		add_cache_status(sa, status);
 	else
 		status_add_class(status, "path_cache", false, reason);
 }
 
+static const struct port_keeper_ops ops = {
+	.state_size = sizeof(struct sa_port),
+	.configure = configure,
+	.close = close_port,
+	.status = add_status,
+};
+
 static int start(void *state, struct daemon *daemon, struct error *error UNUSED)
 {
 	struct hardware_sa *part = state;
 
-	part->daemon = daemon;
+	part->keeper = (struct port_keeper){ .daemon = daemon, .ops = &ops };
 	return 0;
-}
-
-static void stop(void *state)
-{
-	struct hardware_sa *part = state;
-
-	map_clear(&part->ports);
-}
-
-static void reload(void *state)
-{
-	struct hardware_sa *part = state;
-	struct port *port;
-
-	list_for_each(port, &part->daemon->ports, link) {
-		struct sa_port *sa = sa_port_of(part, port);
-
-		if (sa)
-			configure(sa);
-	}
 }
 
 const struct daemon_part hardware_sa_part = {
@@ -296,9 +266,5 @@ const struct daemon_part hardware_sa_part = {
 	.modes = MODE_HARDWARE,
 	.state_size = sizeof(struct hardware_sa),
 	.start = start,
-	.stop = stop,
-	.reload = reload,
-	.port_added = port_added,
-	.port_removed = port_removed,
-	.port_status = port_status,
+	PORT_KEEPER_CALLS,
 };

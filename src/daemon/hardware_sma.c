@@ -1,18 +1,12 @@
 /* The SMA on a port's mirror, for drivers that pass SMPs up instead of answering them. */
-#include <stdlib.h>
-
-#include "gsad/daemon/hardware.h"
 #include "gsad/io/log.h"
 #include "gsad/sma/sma.h"
+#include "port_keeper.h"
 
 struct port_sma {
 	struct sma sma;
+	bool running;
 	int refusal;
-};
-
-struct hardware_sma {
-	struct daemon *daemon;
-	struct map ports; /* those on which it is wanted */
 };
 
 static const char *refusal_text(int err)
@@ -22,57 +16,40 @@ static const char *refusal_text(int err)
 	return claim_refusal(err);
 }
 
-static void claim(struct port_sma *agent, struct port *port)
+static void configure(struct port_keeper *keeper UNUSED, struct port *port, void *state,
+		      const struct config_port *config)
 {
-	int err = sma_start(&agent->sma, port);
+	struct port_sma *agent = state;
+	int err;
 
+	if (!config->sma.hardware || agent->running)
+		return;
+	err = sma_start(&agent->sma, port);
 	if (!err)
 		log_notice("%s: answering SMPs, so no subnet manager can start on this port",
 			   port->name);
 	else if (err != agent->refusal)
 		log_warning("%s: not answering SMPs: %s", port->name, refusal_text(err));
+	agent->running = !err;
 	agent->refusal = err;
 }
 
-static void port_added(void *state, struct port *port)
+static void close_port(void *state)
 {
-	struct hardware_sma *part = state;
-	struct config_port config;
-	struct port_sma *agent;
+	struct port_sma *agent = state;
 
-	port_config(part->daemon, port, &config);
-	if (!config.sma.hardware)
-		return;
-	agent = calloc(1, sizeof(*agent));
-	if (!agent || map_put(&part->ports, (uintptr_t)port, agent)) {
-		log_error("%s: not answering SMPs: out of memory", port->name);
-		free(agent);
-		return;
-	}
-	claim(agent, port);
-}
-
-static void port_removed(void *state, struct port *port)
-{
-	struct hardware_sma *part = state;
-	struct port_sma *agent = map_get(&part->ports, (uintptr_t)port);
-
-	if (!agent)
-		return;
-	if (!agent->refusal)
+	if (agent->running)
 		sma_stop(&agent->sma);
-	map_remove(&part->ports, (uintptr_t)port);
-	free(agent);
 }
 
-static void port_status(void *state, const struct port *port, json_t *status)
+static void add_status(const struct port *port, const void *state, json_t *status)
 {
-	struct hardware_sma *part = state;
-	const struct port_sma *agent = map_get(&part->ports, (uintptr_t)port);
+	const struct port_sma *agent = state;
 
-	if (agent)
-		status_add_class(status, "sma", !agent->refusal,
-				 agent->refusal ? refusal_text(agent->refusal) : "");
+	if (agent->running)
+		status_add_class(status, "sma", true, "");
+	else if (agent->refusal)
+		status_add_class(status, "sma", false, refusal_text(agent->refusal));
 	else if (hw_port_link(port)->id.link_layer == LINK_ROCE)
 		status_add_class(status, "sma", false, "RoCE has no subnet management");
 	else
@@ -82,42 +59,25 @@ static void port_status(void *state, const struct port *port, json_t *status)
 	status_add_class(status, "pma", false, "only the adapter can answer it");
 }
 
+static const struct port_keeper_ops ops = {
+	.state_size = sizeof(struct port_sma),
+	.configure = configure,
+	.close = close_port,
+	.status = add_status,
+};
+
 static int start(void *state, struct daemon *daemon, struct error *error UNUSED)
 {
-	struct hardware_sma *part = state;
+	struct port_keeper *keeper = state;
 
-	part->daemon = daemon;
+	*keeper = (struct port_keeper){ .daemon = daemon, .ops = &ops };
 	return 0;
-}
-
-static void stop(void *state)
-{
-	struct hardware_sma *part = state;
-
-	map_clear(&part->ports);
-}
-
-static void reload(void *state)
-{
-	struct hardware_sma *part = state;
-	struct port *port;
-
-	list_for_each(port, &part->daemon->ports, link) {
-		struct port_sma *agent = map_get(&part->ports, (uintptr_t)port);
-
-		if (agent && agent->refusal)
-			claim(agent, port);
-	}
 }
 
 const struct daemon_part hardware_sma_part = {
 	.name = "hardware SMA",
 	.modes = MODE_HARDWARE,
-	.state_size = sizeof(struct hardware_sma),
+	.state_size = sizeof(struct port_keeper),
 	.start = start,
-	.stop = stop,
-	.reload = reload,
-	.port_added = port_added,
-	.port_removed = port_removed,
-	.port_status = port_status,
+	PORT_KEEPER_CALLS,
 };

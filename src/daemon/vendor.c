@@ -1,9 +1,7 @@
 /* Answers ibping and ibsysstat on every port, as this machine or as the nodes of a soft subnet. */
-#include <stdlib.h>
-
-#include "gsad/daemon/hardware.h"
 #include "gsad/hw/machine.h"
 #include "gsad/io/log.h"
+#include "port_keeper.h"
 
 struct vendor_claim {
 	struct vendor_service vendor;
@@ -15,9 +13,8 @@ struct vendor_port {
 };
 
 struct vendor_state {
-	struct daemon *daemon;
+	struct port_keeper keeper;
 	struct machine machine;
-	struct map ports;
 };
 
 static void update_claim(struct vendor_claim *claim, struct port *port,
@@ -36,42 +33,23 @@ static void update_claim(struct vendor_claim *claim, struct port *port,
 	claim->refusal = err;
 }
 
-static void update_port(struct vendor_state *vendor, struct port *port)
+static void configure(struct port_keeper *keeper, struct port *port, void *state,
+		      const struct config_port *config)
 {
-	struct vendor_host *host = vendor->daemon->subnet ? NULL : &vendor->machine.host;
-	struct vendor_port *claims = map_get(&vendor->ports, (uintptr_t)port);
-	struct config_port config;
+	struct vendor_state *vendor = container_of(keeper, struct vendor_state, keeper);
+	struct vendor_host *host = keeper->daemon->subnet ? NULL : &vendor->machine.host;
+	struct vendor_port *claims = state;
 
-	if (!claims)
-		return;
-	port_config(vendor->daemon, port, &config);
-	update_claim(&claims->ping, port, &ping_class, host, config.vendor.ping);
-	update_claim(&claims->sysstat, port, &sysstat_class, host, config.vendor.sysstat);
+	update_claim(&claims->ping, port, &ping_class, host, config->vendor.ping);
+	update_claim(&claims->sysstat, port, &sysstat_class, host, config->vendor.sysstat);
 }
 
-static void port_added(void *state, struct port *port)
+static void close_port(void *state)
 {
-	struct vendor_state *vendor = state;
-	struct vendor_port *claims = calloc(1, sizeof(*claims));
+	struct vendor_port *claims = state;
 
-	if (!claims || map_put(&vendor->ports, (uintptr_t)port, claims)) {
-		log_error("%s: not answering ibping and ibsysstat: out of memory", port->name);
-		free(claims);
-	}
-	update_port(vendor, port);
-}
-
-static void port_removed(void *state, struct port *port)
-{
-	struct vendor_state *vendor = state;
-	struct vendor_port *claims = map_get(&vendor->ports, (uintptr_t)port);
-
-	if (!claims)
-		return;
 	service_stop(&claims->ping.vendor.service);
 	service_stop(&claims->sysstat.vendor.service);
-	map_remove(&vendor->ports, (uintptr_t)port);
-	free(claims);
 }
 
 static void add_claim_status(json_t *status, const struct mad_class *mad_class,
@@ -83,23 +61,27 @@ static void add_claim_status(json_t *status, const struct mad_class *mad_class,
 	status_add_class(status, mad_class->name, served, served ? "" : reason);
 }
 
-static void port_status(void *state, const struct port *port, json_t *status)
+static void add_status(const struct port *port UNUSED, const void *state, json_t *status)
 {
-	struct vendor_state *vendor = state;
-	const struct vendor_port *claims = map_get(&vendor->ports, (uintptr_t)port);
+	const struct vendor_port *claims = state;
 
-	if (!claims)
-		return;
 	add_claim_status(status, &ping_class, &claims->ping, "off; set Ping = yes in [vendor]");
 	add_claim_status(status, &sysstat_class, &claims->sysstat,
 			 "off; set Sysstat = yes in [vendor]");
 }
 
+static const struct port_keeper_ops ops = {
+	.state_size = sizeof(struct vendor_port),
+	.configure = configure,
+	.close = close_port,
+	.status = add_status,
+};
+
 static int start(void *state, struct daemon *daemon, struct error *error UNUSED)
 {
 	struct vendor_state *vendor = state;
 
-	vendor->daemon = daemon;
+	vendor->keeper = (struct port_keeper){ .daemon = daemon, .ops = &ops };
 	machine_init(&vendor->machine);
 	return 0;
 }
@@ -108,17 +90,7 @@ static void stop(void *state)
 {
 	struct vendor_state *vendor = state;
 
-	map_clear(&vendor->ports);
 	machine_destroy(&vendor->machine);
-}
-
-static void reload(void *state)
-{
-	struct vendor_state *vendor = state;
-	struct port *port;
-
-	list_for_each(port, &vendor->daemon->ports, link)
-		update_port(vendor, port);
 }
 
 const struct daemon_part vendor_part = {
@@ -127,8 +99,5 @@ const struct daemon_part vendor_part = {
 	.state_size = sizeof(struct vendor_state),
 	.start = start,
 	.stop = stop,
-	.reload = reload,
-	.port_added = port_added,
-	.port_removed = port_removed,
-	.port_status = port_status,
+	PORT_KEEPER_CALLS,
 };

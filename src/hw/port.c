@@ -1,6 +1,7 @@
 #include "gsad/hw/port.h"
 
 #include "gsad/core/transaction.h"
+#include "gsad/core/umad_address.h"
 #include "umad_device.h"
 
 /* What the kernel queues for one descriptor before it drops. */
@@ -46,42 +47,6 @@ static void message_destroy(struct message *message)
 		free(message->umad);
 }
 
-static void write_address(ib_mad_addr_t *out, const struct mad_address *peer)
-{
-	*out = (ib_mad_addr_t){
-		.qpn = htobe32(peer->qp),
-		.qkey = htobe32(peer->qkey),
-		.lid = htobe16(peer->lid),
-		.sl = peer->sl,
-		.path_bits = peer->path_bits,
-		.grh_present = peer->global,
-		.gid_index = peer->gid_index,
-		.hop_limit = peer->hop_limit,
-		.traffic_class = peer->traffic_class,
-		.flow_label = htobe32(peer->flow_label),
-		.pkey_index = peer->pkey_index,
-	};
-	memcpy(out->gid, peer->gid, GID_SIZE);
-}
-
-static void read_address(struct mad_address *peer, const ib_mad_addr_t *in)
-{
-	*peer = (struct mad_address){
-		.qp = be32toh(in->qpn),
-		.qkey = be32toh(in->qkey),
-		.lid = be16toh(in->lid),
-		.sl = in->sl,
-		.path_bits = in->path_bits,
-		.global = in->grh_present,
-		.gid_index = in->gid_index,
-		.hop_limit = in->hop_limit,
-		.traffic_class = in->traffic_class,
-		.flow_label = be32toh(in->flow_label),
-		.pkey_index = in->pkey_index,
-	};
-	memcpy(peer->gid, in->gid, GID_SIZE);
-}
-
 static bool transmit(struct hw_port *hw, const struct mad *mad)
 {
 	const struct umad_agent *agent = umad_device_agent(&hw->device, mad);
@@ -90,8 +55,7 @@ static bool transmit(struct hw_port *hw, const struct mad *mad)
 
 	if (!agent || !message_init(&message, mad->length))
 		return false;
-	*message.umad = (struct ib_user_mad){ 0 };
-	write_address(&message.umad->addr, &mad->peer);
+	*message.umad = (struct ib_user_mad){ .addr = address_to_umad(&mad->peer) };
 	memcpy(message.umad->data, mad->data, mad->length);
 	/* No retries: transactions make their own, with back-off. */
 	err = umad_send(hw->device.fd, (int)agent->id, message.umad,
@@ -130,7 +94,7 @@ static void deliver(struct hw_port *hw, const struct ib_user_mad *umad, size_t l
 	mad = port_receive_buffer(port, hw->link->local, class_queue_pair(header->mgmt_class));
 	if (!mad)
 		return;
-	read_address(&mad->peer, &umad->addr);
+	mad->peer = address_from_umad(&umad->addr);
 	if (mad_resize(mad, length)) {
 		memcpy(mad->data, umad->data, MAD_SIZE);
 		port_drop(port, mad, DROP_NO_BUFFER);
