@@ -300,8 +300,8 @@ static int echo(struct probe *probe)
 		return err;
 	if (raw->resolution.event != CM_EVENT_RESOLVED)
 		return no_answer(probe);
-	/* A service that has no SIDR has echoed in its REP all the same. */
-	if (cm_sidr_rep_status(reply) != CM_SIDR_NO_LISTENER &&
+	/* Another service refuses SIDR, and has echoed in its REP all the same. */
+	if (cm_sidr_rep_status(reply) == CM_SIDR_NO_QP &&
 	    memcmp(cm_sidr_rep_private(reply), probe->token, TOKEN_SIZE) != 0)
 		return query_fail(probe->query, EIO, "the private data came back changed");
 	return probe_succeed(probe, "%u bytes of private data came back", TOKEN_SIZE);

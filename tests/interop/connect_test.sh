@@ -38,6 +38,10 @@ fails_with() {
 	expect_eq "$status" "$1"
 }
 
+lid_of() {
+	on "$1" ibstat | awk '/Base lid/ { print $3 }'
+}
+
 connections() {
 	gsactl status --json | jq -r '.echo[0] | "\(.connections) of \(.accepted)"'
 }
@@ -65,7 +69,7 @@ test_every_form_of_dest() {
 
 	start_subnet
 	for dest in h0 leaf 0,1,2 "$(guid_of h1)" "$(on h1 ibaddr -g | awk '{ print $2 }')" \
-		"$(on h1 ibstat | awk '/Base lid/ { print $3 }')"; do
+		"$(lid_of h1)"; do
 		expect_match "$(probe h0 "$dest")" '^ok +yes'
 	done
 }
@@ -110,7 +114,7 @@ test_it_gets_through_a_lossy_link() {
 	local lid
 
 	start_subnet
-	lid=$(on h1 ibstat | awk '/Base lid/ { print $3 }')
+	lid=$(lid_of h1)
 	gsactl link loss h1:1 25%
 	for _ in {1..10}; do
 		on h0 ibquery connect --retries 15 -t 200 "$lid"
@@ -145,7 +149,7 @@ test_under_opensm_partitions_decide() {
 	manage leaf
 	expect_match "$(probe h2 "$(guid_of h1)")" 'private data came back'
 	expect_match "$(probe h1 "$(guid_of h2)")" 'private data came back'
-	fails_with 5 'path step failed' probe h0 "$(on h1 ibstat | awk '/Base lid/ { print $3 }')"
+	fails_with 5 'path step failed' probe h0 "$(lid_of h1)"
 }
 
 run_tests "$@"

@@ -1,4 +1,7 @@
 /* Owners that act at random, on a wire that loses, repeats and reorders. A seed replays a run. */
+#include <stdlib.h>
+
+#include "gsad/cm/echo.h"
 #include "support/cm_rig.h"
 #include "support/test.h"
 
@@ -163,11 +166,43 @@ TEST(test_fickle_owners_always_settle_and_nothing_leaks)
 		assert_true(events[event] > SEEDS / 10);
 }
 
+static void confirm(struct cm_owner *owner, enum cm_event event, const uint8_t *message UNUSED)
+{
+	if (event == CM_EVENT_REPLIED)
+		cm_confirm(owner->connection);
+}
+
+TEST(test_the_most_connections_come_in_one_burst)
+{
+	struct cm_owner *owners = calloc(CM_MAX_CONNECTIONS + 1, sizeof(*owners));
+	struct echo echo;
+
+	assert_non_null(owners);
+	assert_true(rig_start(&rig, 1));
+	assert_int_equal(echo_start(&echo, &rig.server.cm, RIG_SERVICE, NULL), 0);
+	for (uint32_t i = 0; i <= CM_MAX_CONNECTIONS; i++) {
+		struct cm_request request = rig_request(&rig.client, i);
+
+		owners[i].event = confirm;
+		assert_int_equal(cm_connect(&rig.client.cm, &request, &owners[i]),
+				 i < CM_MAX_CONNECTIONS ? 0 : -ENOSPC);
+		rig_run(&rig, MICROSECOND);
+	}
+	rig_run(&rig, SECOND);
+	assert_int_equal(echo.session_count, CM_MAX_CONNECTIONS);
+	rig_run(&rig, TIME_NEVER);
+	expect_empty(&rig.server.cm, &echo.listener);
+	echo_stop(&echo);
+	rig_stop(&rig);
+	free(owners);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(test_steady_owners_always_connect_once_and_disconnect),
 		cmocka_unit_test(test_fickle_owners_always_settle_and_nothing_leaks),
+		cmocka_unit_test(test_the_most_connections_come_in_one_burst),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -1,0 +1,165 @@
+#!/bin/bash
+# gsad's CM, its echo service and ibquery connect, against the kernel's CM.
+# shellcheck source=tests/vm/harness.sh
+. "$(dirname "$0")/harness.sh"
+
+ECHO_PORT=18507
+# A guest is slow.
+SLOW=(-t 20000)
+
+# start_echo [SETTING...]
+start_echo() {
+	printf '%s\n' '[cm]' 'Echo = yes' "$@" >gsa.conf
+	start_gsad -c gsa.conf
+}
+
+# class NAME: whether the first port serves it, and the reason.
+class() {
+	gsactl status --json | jq -r --arg name "$1" 'first((.ports + .other_ports)[].classes[] |
+		select(.class == $name)) | "\(.served): \(.reason)"'
+}
+
+connections() {
+	gsactl status --json | jq -r '.echo[0] | "\(.connections) of \(.accepted)"'
+}
+
+expect_echo() {
+	expect_match "$(ibquery connect "${SLOW[@]}" "$@")" 'echo .* 16 bytes came back'
+}
+
+# Around the inline limit, up to the largest, and more of them than there are receives.
+expect_all_sizes() {
+	peer echo_client "$IP" "$ECHO_PORT" 0 1 127 128 129 1024 16 16 16 16
+}
+
+test_roce_the_kernel_connects_to_our_cm() {
+	unload_kernel_cm
+	add_roce
+	peer add_roce
+	start_echo 'TakeClass = yes'
+	expect_match "$(class cm)" '^true: .*locks'
+
+	expect_match "$(peer rdma_client -s "$IP" -p "$ECHO_PORT")" 'end 0'
+	peer expect_echo "$IP"
+	peer expect_echo "$IP6"
+	expect_all_sizes
+	expect_failure '1025 bytes' peer echo_client "$IP" "$ECHO_PORT" 1025
+	expect_failure 'RDMA_CM_EVENT_REJECTED, error 8' peer rping -c -a "$IP" -p 7000 -C 1
+	wait_for prints '^0 of 5$' connections
+
+	rdma link delete rxe0
+	stop "$GSAD_PID"
+}
+
+test_roce_our_cm_connects_to_the_kernel() {
+	unload_kernel_cm
+	add_roce
+	peer add_roce
+	peer spawn server.log rdma_server
+	peer wait_for is_listening 7471
+	expect_match "$(ibquery connect "${SLOW[@]}" --raw-cm --service 7471 "$PEER_IP")" \
+		'16 other bytes came back'
+	peer wait_for grep -q 'end 0' server.log
+
+	expect_failure 'connect step failed: rejected: no listener.*reason 8' \
+		ibquery connect "${SLOW[@]}" --raw-cm "$PEER_IP"
+	peer start_echo
+	expect_echo --raw-cm "$PEER_IP"
+	expect_echo --raw-cm "$PEER_IP6"
+}
+
+test_roce_librdmacm_works_beside_ib_cm() {
+	add_roce
+	peer add_roce
+	start_echo 'TakeClass = yes' 'MaxConnections = 2'
+	expect_match "$(class cm)" "^false: the kernel's ib_cm"
+	expect_eq "$(class echo)" 'true: through librdmacm'
+
+	peer expect_echo "$IP"
+	peer expect_echo "$IP6"
+	expect_match "$(peer rdma_client -s "$IP" -p "$ECHO_PORT")" 'end 0'
+	expect_all_sizes
+	wait_for prints '^0 of 4$' connections
+	expect_failure 'no listener.*reason 8' ibquery connect "${SLOW[@]}" "$PEER_IP"
+	expect_failure 'ib_cm.* owns the CM class' ibquery connect --raw-cm "$PEER_IP"
+	expect_failure 'DEST is an IP address' ibquery connect 5
+	expect_failure 'leads through rxe0/1' ibquery connect -C mlx5_0 "$PEER_IP"
+
+	peer spawn first.log echo_client "$IP" "$ECHO_PORT"
+	peer spawn second.log echo_client "$IP" "$ECHO_PORT"
+	wait_for prints '^2 of 6$' connections
+	expect_failure 'reason 28.*MaxConnections' peer ibquery connect "${SLOW[@]}" "$IP"
+
+	# The service must neither hold a device back, nor miss its return.
+	rdma link delete rxe0
+	add_roce
+	wait_for prints '^0 of 0$' connections
+	peer expect_echo "$IP"
+	stop "$GSAD_PID"
+}
+
+test_roce_is_left_alone_by_default() {
+	unload_kernel_cm
+	add_roce
+	peer add_roce
+	start_gsad -c /dev/null
+	expect_match "$(class cm)" '^false: left to'
+	expect_match "$(class echo)" '^false: off'
+	expect_failure 'connect step failed: no answer' peer ibquery connect --retries 1 -t 2000 "$IP"
+	modprobe rdma_ucm
+	expect_failure 'reason 8' peer ibquery connect "${SLOW[@]}" "$IP"
+}
+
+test_iwarp() {
+	add_iwarp
+	peer add_iwarp
+	start_echo
+	expect_eq "$(gsactl status --json | jq -r '.other_ports[0].link_layer')" iWARP
+	expect_eq "$(class echo)" 'true: through librdmacm'
+
+	peer expect_echo "$IP"
+	peer expect_echo "$IP6"
+	expect_match "$(peer rdma_client -s "$IP" -p "$ECHO_PORT")" 'end 0'
+	expect_all_sizes
+	wait_for prints '^0 of 4$' connections
+	expect_failure 'no listener' ibquery connect "${SLOW[@]}" "$PEER_IP"
+	rdma link delete siw0
+	stop "$GSAD_PID"
+}
+
+# The test module has no queue pairs for programs, so only private data travels.
+test_infiniband_in_both_directions() {
+	local service=0x013f1234 kernel ours output
+
+	unload_kernel_cm
+	add_infiniband present=0
+	vib vib1 verbs 0
+	vib vib0 present 1
+	vib vib1 present 1
+	manage vib0
+	wait_for is_active vib0 vib1
+	start_echo '[port vib1/1]' 'TakeClass = yes'
+	expect_match "$(lsmod)" '^ib_cm'
+	kernel=$(port vib0 gids/0) ours=$(port vib1 gids/0)
+
+	output=$(cm_kernel_peer connect "$kernel" "$ours" $((0x01060000 + ECHO_PORT)) '. hello')
+	expect_match "$output" 'CONNECT_RESPONSE 0  hello'
+	expect_match "$output" 'DISCONNECTED 0'
+	expect_match "$(cm_kernel_peer connect "$kernel" "$ours" "$service" hello)" 'REJECTED 8'
+
+	# ib_cm stays out of vib1.
+	stop "$GSAD_PID"
+	spawn accept.log cm_kernel_peer accept "$kernel" "$service" ''
+	wait_for grep -q listening accept.log
+	expect_match "$(ibquery connect "${SLOW[@]}" -C vib1 --raw-cm --service "$service" "$kernel")" \
+		'private data came back'
+	wait "$SPAWNED"
+	expect_match "$(<accept.log)" ESTABLISHED
+
+	spawn reject.log cm_kernel_peer reject "$kernel" "$service" $'not \e[1mtoday'
+	wait_for grep -q listening reject.log
+	expect_failure 'refused by the service \(reason 28\); not .x1b\[1mtoday' \
+		ibquery connect "${SLOW[@]}" -C vib1 --raw-cm --service "$service" "$(lid_of vib0)"
+}
+
+run_in_two_guests "$@"
