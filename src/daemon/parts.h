@@ -20,6 +20,8 @@
 	X(hardware_sma_part) \
 	X(hardware_sa_part)  \
 	X(echo_part)         \
+	X(health_part)       \
+	X(metrics_part)      \
 	X(command_part)      \
 	X(service_part)
 

@@ -74,5 +74,6 @@ void print_faults(const json_t *faults);
 
 int run_exec(const struct invocation *invocation);
 int run_sysfs(const struct invocation *invocation);
+int run_health(const struct invocation *invocation);
 int run_flap(const struct invocation *invocation);
 int run_events(const struct invocation *invocation);

@@ -10,6 +10,7 @@
 static const struct subcommand subcommands[] = {
 	{ "status", "", "the pool, the ports and the clients", .print = print_status },
 	{ "stats", "", "MADs by class, and drops by reason", .print = print_stats },
+	{ "health", "", "what is wrong with the links", .run = run_health },
 	{ "reload", "", "read gsa.conf again", .print = print_reload },
 	{ "exec", "[--node NODE[,NODE...]] [--adapters NAME[,NAME...]] [--sysfs] -- COMMAND...",
 	  "run a program attached", .run = run_exec },
