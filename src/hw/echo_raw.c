@@ -1,8 +1,8 @@
 /* Gives the sessions of cm/echo.h their queue pairs. */
 #include "gsad/hw/echo.h"
+#include "gsad/hw/sysfs.h"
 #include "gsad/io/log.h"
 #include "gsad/node/tables.h"
-#include "sysfs.h"
 
 struct raw_session {
 	struct echo_session session;

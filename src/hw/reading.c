@@ -3,7 +3,7 @@
 #include <infiniband/umad.h>
 #include <stdio.h>
 
-#include "sysfs.h"
+#include "gsad/hw/sysfs.h"
 
 #define LINE_SIZE 64
 #define MBPS_PER_GBPS 1000

@@ -3,7 +3,7 @@
 #include <stdio.h>
 
 #include "gsad/hw/link.h"
-#include "sysfs.h"
+#include "gsad/hw/sysfs.h"
 
 #define ROCE_HOP_LIMIT 64
 

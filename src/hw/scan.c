@@ -6,9 +6,9 @@
 #include <infiniband/verbs.h>
 #include <stdio.h>
 
+#include "gsad/hw/sysfs.h"
 #include "gsad/util/parse.h"
 #include "reading.h"
-#include "sysfs.h"
 
 const char *link_layer_name(enum link_layer link_layer)
 {

@@ -1,4 +1,4 @@
-#include "sysfs.h"
+#include "gsad/hw/sysfs.h"
 
 #include <arpa/inet.h>
 #include <fcntl.h>

@@ -7,7 +7,7 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
-#include "sysfs.h"
+#include "gsad/hw/sysfs.h"
 
 #define DEVICE_DIRECTORY "/dev/infiniband"
 
