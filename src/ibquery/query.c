@@ -57,6 +57,7 @@ static void start_sa_client(struct query *query)
 	sa->policy = query_policy(query);
 	if (!query->options[OPTION_TIMEOUT].given)
 		sa->policy.timeout = SA_TIMEOUT;
+	sa->refresh = query->link->verbs ? 0 : SA_CLIENT_REFRESH;
 	sa->sm_key = query->options[OPTION_SM_KEY].number;
 	if (query->options[OPTION_PKEY_INDEX].given)
 		sa->pkey_index = (int)query->options[OPTION_PKEY_INDEX].number;

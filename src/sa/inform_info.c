@@ -70,7 +70,7 @@ static enum mad_status subscribe(struct inquiry *inquiry)
 	subscription->subscriber = inquiry->requester;
 	subscription->trusted = inquiry->trusted;
 	memcpy(subscription->info, info, sizeof(info));
-	subscription_renew(subscription, &inquiry->reply->peer);
+	subscription_renew(subscription, inquiry->reply);
 	return MAD_OK;
 }
 

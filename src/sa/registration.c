@@ -23,24 +23,40 @@ static void submit_in(struct sa_registration *registration, uint64_t delay, uint
 		    submit);
 }
 
+static uint64_t renewal_delay(const struct sa_registration *registration)
+{
+	const struct sa_query *query = &registration->query;
+	uint64_t refresh = registration->client->refresh ?: TIME_NEVER;
+	uint32_t lease = service_record_lease(query->record);
+
+	if (query->attribute != UMAD_SA_ATTR_SERVICE_REC || !lease ||
+	    lease == SERVICE_LEASE_FOREVER)
+		return refresh;
+	return MIN(lease * SECOND / 2, refresh);
+}
+
 static void accept_record(struct sa_registration *registration, const uint8_t *record)
 {
 	struct sa_query *query = &registration->query;
-	uint32_t lease = service_record_lease(query->record);
+	uint64_t delay = renewal_delay(registration);
 
+	registration->ever_accepted = true;
 	registration->pause = FIRST_PAUSE;
 	if (query->attribute == UMAD_SA_ATTR_MCMEMBER_REC)
 		member_record_set_mgid(query->record, member_record_mgid(record));
-	else if (query->attribute == UMAD_SA_ATTR_SERVICE_REC && lease &&
-		 lease != SERVICE_LEASE_FOREVER)
-		submit_in(registration, lease * SECOND / 2, 0);
+	if (delay != TIME_NEVER)
+		submit_in(registration, delay, 0);
 }
 
-/* Any other refusal stands until something about the port or its manager changes. */
-static bool may_pass(const struct sa_answer *answer)
+/*
+ * A new manager may refuse what the last one took only because others have yet to register again,
+ * as a group's creator must. Any other refusal stands until the port or its manager changes.
+ */
+static bool may_pass(const struct sa_registration *registration, const struct sa_answer *answer)
 {
 	if (answer->error == -EREMOTEIO)
-		return answer->status & MAD_BUSY || answer->status == SA_NO_RESOURCES;
+		return registration->ever_accepted || answer->status & MAD_BUSY ||
+		       answer->status == SA_NO_RESOURCES;
 	return answer->error != -ENODEV;
 }
 
@@ -48,15 +64,16 @@ static void take_answer(struct sa_request *request, const struct sa_answer *answ
 {
 	struct sa_registration *registration =
 		container_of(request, struct sa_registration, request);
+	bool renewed = registration->accepted && !answer->error;
 
 	registration->accepted = !answer->error;
 	if (registration->accepted) {
 		accept_record(registration, answer->records);
-	} else if (may_pass(answer)) {
+	} else if (may_pass(registration, answer)) {
 		submit_in(registration, registration->pause, registration->pause / 2);
 		registration->pause = MIN(2 * registration->pause, LONGEST_PAUSE);
 	}
-	if (registration->answered)
+	if (registration->answered && !renewed)
 		registration->answered(registration, answer);
 }
 
@@ -155,6 +172,7 @@ void sa_forget(struct sa_registration *registration)
 	list_remove(&registration->link);
 	registration->client = NULL;
 	registration->accepted = false;
+	registration->ever_accepted = false;
 }
 
 static bool is_wanted(struct sa_client *client, const struct sa_query *query)

@@ -158,15 +158,20 @@ static void stop_reporting(struct subscription *subscription)
 	list_remove(&subscription->link);
 }
 
-void subscription_renew(struct subscription *subscription, const struct mad_address *address)
+void subscription_renew(struct subscription *subscription, const struct mad *reply)
 {
-	subscription->transaction.peer = *address;
+	uint32_t program = (uint32_t)(be64toh(reply->header->tid) >> 32);
+	bool replaced = program != subscription->program;
+
+	subscription->program = program;
+	subscription->transaction.peer = reply->peer;
 	if (!subscription->pause)
 		return;
-	/* Likely a new program on that port, which should not get the old one's news. */
 	stop_reporting(subscription);
 	subscription->pause = 0;
-	subscription->next = subscription->sa->reports.logged;
+	/* A new program should not get the news of one that has stopped answering. */
+	if (replaced)
+		subscription->next = subscription->sa->reports.logged;
 	make_ready(subscription);
 }
 

@@ -14,6 +14,7 @@ struct subscription {
 	struct node_port *subscriber;
 	uint8_t info[INFORM_INFO_SIZE];
 	bool trusted;
+	uint32_t program; /* the top half of its TIDs, which tells a port's programs apart */
 
 	uint64_t next;	/* the notice that it has got to */
 	uint64_t pause; /* after the last try; 0 while it answers */
@@ -29,8 +30,8 @@ static inline struct subscription *subscription_of(struct roster_entry *entry)
 
 /* NULL past the limit, or without memory. */
 struct subscription *subscription_create(struct sa *sa, const void *key, size_t size);
-/* Takes the subscriber's address. One that had stopped answering starts afresh. */
-void subscription_renew(struct subscription *subscription, const struct mad_address *address);
+/* Takes the subscriber's address from the @reply to it, and ends any pause. */
+void subscription_renew(struct subscription *subscription, const struct mad *reply);
 void subscription_destroy(struct roster_entry *entry);
 void subscriptions_clear(struct sa *sa);
 

@@ -44,6 +44,9 @@ static void note_service_changes(struct standin *standin)
 				continue;
 			port->in_service = in_service;
 			sa_port_changed(standin->sa, port, in_service);
+			/* It has left its groups, perhaps with no change that it could see. */
+			if (in_service)
+				port_raise(port, EVENT_CLIENT_REREGISTER);
 		}
 	}
 }

@@ -69,6 +69,24 @@ test_client_follows_the_manager() {
 	expect_entries 1 on h1 saquery
 }
 
+has_a_subscriber() {
+	prints SubscriberGID on h1 saquery -t 20000 IIR
+}
+
+# The SM LID stays the same, and an attached program sees no ClientReregister.
+test_watch_follows_a_manager_on_the_same_port() {
+	local manager
+
+	start_gsad --topology fat-tree:2,4
+	spawn watch.log gsactl exec --node h5 -- ibquery -t 20000 watch
+	wait_for has_a_subscriber
+	manage h0
+	manager=$SPAWNED
+	wait_for has_a_subscriber
+	stop "$manager"
+	wait_for has_a_subscriber
+}
+
 join() {
 	on "$1" ibquery -t 20000 mcast "${2:-join}" ff12:401b:ffff::ffff:ffff
 }

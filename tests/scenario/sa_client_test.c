@@ -80,6 +80,23 @@ static size_t count_of(const char *record)
 	return rig_ask_with_key(host(1), &query, RIG_SM_KEY).count;
 }
 
+static struct sa_query join_query(unsigned int number)
+{
+	static const uint8_t mgid[GID_SIZE] = { 0xff, 0x12, 1 };
+	struct sa_query query;
+
+	sa_query_join(&query, host(number), mgid, UMAD_SA_MCM_JOIN_STATE_FULL_MEMBER);
+	return query;
+}
+
+static struct sa_query create_query(unsigned int number)
+{
+	struct sa_query query = join_query(number);
+
+	sa_query_allow_create(&query, 1, PKEY_DEFAULT);
+	return query;
+}
+
 static void look_up_path(struct user *user)
 {
 	struct sa_query query;
@@ -172,9 +189,10 @@ TEST(test_a_lease_is_renewed_until_the_client_forgets_it)
 
 	sa_query_service(&query, host(5), 1, "test", 60);
 	keep_up(user, &query);
-	sim_advance(&sim, 10 * MINUTE);
-	assert_int_equal(user->answers, 21);
-	assert_int_equal(count_of("service"), 1);
+	for (int i = 0; i < 600; i++) {
+		sim_advance(&sim, SECOND);
+		assert_int_equal(count_of("service"), 1);
+	}
 	sa_forget(&user->registration);
 	sim_advance(&sim, MINUTE);
 	assert_int_equal(count_of("service"), 0);
@@ -183,11 +201,8 @@ TEST(test_a_lease_is_renewed_until_the_client_forgets_it)
 TEST(test_a_registration_outlasts_a_manager)
 {
 	struct user *user = start_user(0, 5);
-	uint8_t mgid[GID_SIZE] = { 0xff, 0x12, 1 };
-	struct sa_query query;
+	struct sa_query query = create_query(5);
 
-	sa_query_join(&query, host(5), mgid, UMAD_SA_MCM_JOIN_STATE_FULL_MEMBER);
-	sa_query_allow_create(&query, 1, PKEY_DEFAULT);
 	keep_up(user, &query);
 	assert_true(user->registration.accepted);
 
@@ -205,6 +220,60 @@ TEST(test_a_registration_outlasts_a_manager)
 	sim_advance(&sim, SECOND);
 	assert_true(user->registration.accepted);
 	assert_int_equal(count_of("mcmember"), 1);
+}
+
+/* Its own link stays up, so only ClientReregister can tell it. */
+TEST(test_a_member_that_was_cut_off_joins_again)
+{
+	struct node_port *uplinks = &host(5)->peer->node->ports[3];
+	struct sa_query query = create_query(5);
+
+	keep_up(start_user(0, 5), &query);
+	rig_cut(&uplinks[0], true);
+	rig_cut(&uplinks[1], true);
+	assert_int_equal(count_of("mcmember"), 0);
+	rig_cut(&uplinks[0], false);
+	sim_advance(&sim, SECOND);
+	assert_int_equal(count_of("mcmember"), 1);
+}
+
+static void change_manager(void)
+{
+	subnet_hold_sm(sim.subnet, host(0));
+	sim_advance(&sim, 0);
+	subnet_release_sm(sim.subnet, host(0));
+}
+
+TEST(test_a_member_waits_for_its_group_to_be_created_again)
+{
+	struct sa_query creation = create_query(2), query = join_query(5);
+	struct user *user = start_user(0, 5);
+
+	assert_int_equal(rig_ask(host(2), &creation).status, MAD_OK);
+	keep_up(user, &query);
+	change_manager();
+	sim_advance(&sim, SECOND);
+	assert_int_equal(user->answer.status, SA_INSUFFICIENT);
+	assert_int_equal(rig_ask(host(2), &creation).status, MAD_OK);
+	sim_advance(&sim, MINUTE);
+	assert_true(user->registration.accepted);
+	assert_int_equal(count_of("mcmember"), 2);
+}
+
+TEST(test_a_client_that_misses_events_refreshes_its_registrations)
+{
+	struct user *user = start_user(0, 5);
+	struct sa_query query = create_query(5);
+
+	list_remove(&user->client.listener.link);
+	user->client.refresh = SA_CLIENT_REFRESH;
+	keep_up(user, &query);
+	change_manager();
+	sim_advance(&sim, SA_CLIENT_REFRESH - 1);
+	assert_int_equal(count_of("mcmember"), 0);
+	sim_advance(&sim, 1);
+	assert_int_equal(count_of("mcmember"), 1);
+	assert_int_equal(user->answers, 1);
 }
 
 TEST(test_a_refusal_is_not_repeated)
@@ -233,17 +302,15 @@ TEST(test_two_users_of_one_subscription)
 TEST(test_each_kind_of_report)
 {
 	struct user *user = subscriber(0, 5, INFORM_ANY);
-	uint8_t mgid[GID_SIZE] = { 0xff, 0x12, 1 };
-	struct sa_query query;
+	struct sa_query query = create_query(2);
 
-	sa_query_join(&query, host(2), mgid, UMAD_SA_MCM_JOIN_STATE_FULL_MEMBER);
-	sa_query_allow_create(&query, 1, PKEY_DEFAULT);
 	rig_ask(host(2), &query);
 	assert_int_equal(notice_trap_number(user->notice), UMAD_SM_MGID_CREATED_TRAP);
 	sa_query_undo(&query);
 	rig_ask(host(2), &query);
 	assert_int_equal(notice_trap_number(user->notice), UMAD_SM_MGID_DESTROYED_TRAP);
-	assert_memory_equal(notice_gid_gid(user->notice), mgid, GID_SIZE);
+	assert_memory_equal(notice_gid_gid(user->notice), member_record_mgid(query.record),
+			    GID_SIZE);
 
 	port_set_capability(host(3), CAP_CM, !(port_info_capabilities(host(3)->info) & CAP_CM));
 	sim_advance(&sim, SECOND);
@@ -279,6 +346,24 @@ TEST(test_reports_are_repeated_in_order_and_hold_up_nobody)
 	sim_advance(&sim, MINUTE);
 	assert_int_equal(deaf->reports, ARRAY_SIZE(expected));
 	assert_memory_equal(deaf->traps, expected, sizeof(expected));
+}
+
+TEST(test_undelivered_reports_are_kept_for_the_same_program_only)
+{
+	struct user *user = subscriber(0, 5, UMAD_SM_GID_OUT_OF_SERVICE_TRAP);
+	const struct sa_query query = user->registration.query;
+
+	for (unsigned int same = 0; same <= 1; same++) {
+		host(5)->node->muted = true;
+		rig_cut(host(2 + same), true);
+		sim_advance(&sim, MINUTE);
+		host(5)->node->muted = false;
+		if (!same)
+			assert_int_equal(rig_ask(host(5), &query).status, MAD_OK);
+		keep_up(user, &query);
+		sim_advance(&sim, MINUTE);
+		assert_int_equal(user->reports, same);
+	}
 }
 
 TEST(test_reports_keep_to_partitions)
@@ -327,13 +412,10 @@ TEST(test_reports_come_from_the_manager_only)
 TEST(test_a_subscriber_far_behind_loses_the_oldest)
 {
 	struct user *user = subscriber(0, 5, INFORM_ANY);
-	uint8_t mgid[GID_SIZE] = { 0xff, 0x12, 1 };
 	struct node_port *member = host(2);
-	struct sa_query query;
+	struct sa_query query = create_query(2);
 
 	host(5)->node->muted = true;
-	sa_query_join(&query, member, mgid, UMAD_SA_MCM_JOIN_STATE_FULL_MEMBER);
-	sa_query_allow_create(&query, 1, PKEY_DEFAULT);
 	for (int i = 0; i < SA_MAX_NOTICES + 100; i++) {
 		query.method = i % 2 ? UMAD_SA_METHOD_DELETE : UMAD_METHOD_SET;
 		rig_ask(member, &query);
@@ -367,10 +449,14 @@ int main(void)
 		CLIENT_TEST(test_a_table_with_short_records_is_refused),
 		CLIENT_TEST(test_a_lease_is_renewed_until_the_client_forgets_it),
 		CLIENT_TEST(test_a_registration_outlasts_a_manager),
+		CLIENT_TEST(test_a_member_that_was_cut_off_joins_again),
+		CLIENT_TEST(test_a_member_waits_for_its_group_to_be_created_again),
+		CLIENT_TEST(test_a_client_that_misses_events_refreshes_its_registrations),
 		CLIENT_TEST(test_a_refusal_is_not_repeated),
 		CLIENT_TEST(test_two_users_of_one_subscription),
 		CLIENT_TEST(test_each_kind_of_report),
 		CLIENT_TEST(test_reports_are_repeated_in_order_and_hold_up_nobody),
+		CLIENT_TEST(test_undelivered_reports_are_kept_for_the_same_program_only),
 		CLIENT_TEST(test_reports_keep_to_partitions),
 		CLIENT_TEST(test_only_a_trusted_subscriber_hears_of_keys),
 		CLIENT_TEST(test_reports_come_from_the_manager_only),

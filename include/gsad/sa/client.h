@@ -12,12 +12,15 @@
 #include "gsad/sa/query.h"
 
 #define SA_DEFAULT_PARTITION (-1)
+#define SA_CLIENT_REFRESH (5 * SECOND)
 
 struct sa_client {
 	/* These may be changed after sa_client_init(). */
 	struct transaction_policy policy;
 	uint64_t sm_key; /* 0: not trusted. An SA ignores requests with a wrong key. */
 	int pkey_index;	 /* or SA_DEFAULT_PARTITION */
+	/* For a port that cannot see ClientReregister: how often to repeat registrations, or 0. */
+	uint64_t refresh;
 
 	struct port *port;
 	struct node_port *local;
@@ -61,9 +64,10 @@ struct sa_request {
 /*
  * A membership, service or subscription that is kept up: it is repeated until an SA answers, made
  * again after a manager change or ClientReregister, and renewed halfway through its lease.
+ * A refusal is final only if no SA has ever accepted it.
  */
 struct sa_registration {
-	/* Optional: each outcome, the first and the later ones. It may be forgotten here. */
+	/* Optional: each outcome but a renewal that succeeds. It may be forgotten here. */
 	void (*answered)(struct sa_registration *registration, const struct sa_answer *answer);
 	/*
 	 * For a subscription: each notice that it covers, NOTICE_SIZE long. One may come twice.
@@ -73,7 +77,8 @@ struct sa_registration {
 
 	struct sa_client *client; /* NULL while idle */
 	bool accepted;		  /* by the manager of the moment */
-	uint64_t pause;		  /* before the next try */
+	bool ever_accepted;
+	uint64_t pause; /* before the next try */
 	struct list link;
 	struct timer timer;
 	struct sa_query query;
