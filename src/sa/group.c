@@ -209,11 +209,12 @@ static int mend_tree(struct group *group)
 static void mend_trees(struct timer *timer)
 {
 	struct sa *sa = container_of(timer, struct sa, multicast.timer);
+	uint32_t searches = sa->fabric->plan->searches;
 	struct group *group;
 	size_t work = 0;
 
 	list_for_each_safe(group, &sa->multicast.stale, stale) {
-		if (work >= SLICE_WORK) {
+		if (work + sa_route_work(sa, searches) >= SLICE_WORK) {
 			mend_later(group, 0);
 			return;
 		}

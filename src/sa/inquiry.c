@@ -4,8 +4,9 @@
 #include "partition.h"
 #include "server.h"
 
-/* Only the first few jobs go forward, which bounds the memory of tables in the making. */
+/* Only the first few jobs grow past SHORT_TABLE, which bounds the memory of those in the making. */
 #define ACTIVE_JOBS 4
+#define SHORT_TABLE (1U << 20)
 /* Some seconds. It ends a search of very many paths of which few match. */
 #define MAX_WORK (UINT64_C(5000) * SLICE_WORK)
 
@@ -128,9 +129,12 @@ static bool run_slice(struct inquiry *inquiry)
 	if (inquiry->work > MAX_WORK)
 		inquiry->status = SA_NO_RESOURCES;
 	while (!inquiry->status && inquiry->next < inquiry->end) {
+		uint32_t searches = inquiry->sa->fabric->plan->searches;
+
 		if (inquiry->work >= limit)
 			return false;
 		visit(inquiry, inquiry->next++);
+		inquiry->work += sa_route_work(inquiry->sa, searches);
 	}
 	return true;
 }
@@ -145,18 +149,28 @@ static void end_job(struct inquiry *job, enum mad_status status)
 	free(job);
 }
 
+static void continue_job(struct inquiry *job)
+{
+	if (run_slice(job))
+		end_job(job, job->status);
+}
+
 static void run_jobs(struct timer *timer)
 {
 	struct sa *sa = container_of(timer, struct sa, jobs.timer);
-	unsigned int turns = 0;
-	struct inquiry *job;
+	struct inquiry *job, *least_served = NULL;
+	unsigned int place = 0;
 
 	list_for_each_safe(job, &sa->jobs.queue, link) {
-		if (run_slice(job))
-			end_job(job, job->status);
-		if (++turns == ACTIVE_JOBS)
-			break;
+		if (place++ < ACTIVE_JOBS)
+			continue_job(job);
+		else if (job->reply->length < SHORT_TABLE &&
+			 (!least_served || job->work < least_served->work))
+			least_served = job;
 	}
+	/* So that a search of a large subnet for one record does not wait for whole tables. */
+	if (least_served)
+		continue_job(least_served);
 	if (sa->jobs.count)
 		timer_start(sa_timers(sa), timer, 0, run_jobs);
 }

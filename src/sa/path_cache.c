@@ -121,7 +121,7 @@ static bool answer_from_table(struct path_cache *cache, const struct sa_query *q
 								: NULL;
 	if (!entry || !is_current(cache, entry))
 		return false;
-	/* The SA gives these two back as they were asked. */
+	/* The table was fetched for no service, and with the port's own kind of membership. */
 	memcpy(record, entry->record, sizeof(record));
 	path_record_set_service_id(record, path_record_service_id(query->record));
 	path_record_set_pkey(record, path_record_pkey(query->record));

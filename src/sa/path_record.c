@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "group.h"
+#include "gsad/node/tables.h"
 #include "partition.h"
 #include "path.h"
 #include "selector.h"
@@ -124,14 +125,27 @@ static void add_multicast_path(struct inquiry *inquiry)
 	inquiry_add(inquiry, record);
 }
 
-/* Whether all pairs of the ports that the requester sees would be more than a table holds. */
+/* False if no path that was asked for can begin or end at @port, whatever the other end is. */
+static bool may_be_an_end(const struct inquiry *inquiry, const struct node_port *port)
+{
+	const uint8_t *wanted = inquiry->wanted;
+
+	if (!port->in_service || !inquiry_sees(inquiry, port))
+		return false;
+	return !inquiry_has(inquiry, path_record, pkey) ||
+	       (inquiry_has(inquiry, path_record, raw_traffic) &&
+		path_record_raw_traffic(wanted)) ||
+	       port_find_partition(port, path_record_pkey(wanted)) >= 0;
+}
+
+/* Whether all pairs of such ports would be more than a table holds. */
 static bool has_too_many_pairs(struct inquiry *inquiry)
 {
 	const struct sa *sa = inquiry->sa;
 	uint64_t seen = 0;
 
 	for (uint32_t i = 0; i < sa->ends.count; i++)
-		seen += sa->ends.ports[i]->in_service && inquiry_sees(inquiry, sa->ends.ports[i]);
+		seen += may_be_an_end(inquiry, sa->ends.ports[i]);
 	return seen * seen > inquiry_capacity(inquiry);
 }
 
@@ -166,18 +180,29 @@ static struct node_port *open_end(const struct sa *sa, uint64_t *position)
 	return port->in_service ? port : NULL;
 }
 
+/* Of all pairs, passes over a whole destination, so that a small partition's paths come soon. */
+static bool skips_destination(struct inquiry *inquiry, uint64_t position)
+{
+	uint32_t count = inquiry->sa->ends.count;
+
+	if (position % count || may_be_an_end(inquiry, inquiry->sa->ends.ports[position / count]))
+		return false;
+	inquiry->next = position + count;
+	return true;
+}
+
 static void visit(struct inquiry *inquiry, uint64_t position)
 {
 	struct path_search search = { .inquiry = inquiry,
 				      .wanted = inquiry->wanted,
 				      .mask = inquiry->mask };
 
+	if (!(inquiry->mask & (SOURCE | DESTINATION)) && skips_destination(inquiry, position))
+		return;
 	search.source =
 		inquiry->mask & SOURCE ? find_source(inquiry) : open_end(inquiry->sa, &position);
 	search.destination = inquiry->mask & DESTINATION ? find_destination(inquiry)
 							 : open_end(inquiry->sa, &position);
-	/* The first route to a switch may cost the stand-in a search of all switches. */
-	inquiry->work += inquiry->sa->fabric->switch_count / 64;
 	if (search.source && search.destination)
 		paths_add(&search, path_limit(inquiry));
 	if (inquiry->method == UMAD_METHOD_GET && inquiry->count)

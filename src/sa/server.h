@@ -11,6 +11,8 @@
  * a record looked at, or a hop followed.
  */
 #define SLICE_WORK 10000
+/* The first route to a switch costs the stand-in a search of all switches. */
+#define SEARCH_WORK 250
 
 struct sa {
 	struct service service;
@@ -65,6 +67,12 @@ static inline uint64_t sa_prefix(const struct sa *sa)
 static inline uint8_t sa_subnet_timeout(const struct sa *sa)
 {
 	return port_info_subnet_timeout(sa->fabric->manager->info);
+}
+
+/* The work that routes have cost since the plan had made @searches. */
+static inline uint64_t sa_route_work(const struct sa *sa, uint32_t searches)
+{
+	return (uint64_t)(sa->fabric->plan->searches - searches) * SEARCH_WORK;
 }
 
 /* The end port in service that has this GUID, or NULL. */

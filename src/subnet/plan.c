@@ -71,6 +71,7 @@ static const uint16_t *distances_to(struct plan *plan, uint16_t target)
 
 	if (plan->row_target[row] != target) {
 		plan->row_target[row] = target;
+		plan->route_plan.searches++;
 		measure_distances(plan, target, distance);
 	}
 	return distance;

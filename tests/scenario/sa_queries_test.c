@@ -224,6 +224,59 @@ TEST(test_a_long_table_lets_others_in)
 	assert_int_equal(sim.inbox[(turns - 1) % SIM_INBOX_SIZE].length, LONG_LENGTH);
 }
 
+/* Sends it, and returns the most searches for routes that one turn of the loop then makes. */
+static uint32_t longest_turn(const struct sa_query *query)
+{
+	const struct route_plan *plan = sim.subnet->fabric.plan;
+	struct sim_message request = rig_message(host(1), query, 0);
+	uint64_t received = sim.received;
+	uint32_t before = plan->searches, most;
+
+	sim_send(&sim, &request);
+	for (most = plan->searches - before; sim.received == received;) {
+		before = plan->searches;
+		timers_run(&sim.timers);
+		most = MAX(most, plan->searches - before);
+	}
+	assert_int_equal(header_status(&sim_last(&sim)->header), MAD_OK);
+	return most;
+}
+
+TEST(test_routes_that_must_be_worked_out_come_in_slices)
+{
+	struct sa_query table = rig_all("lft"), paths = rig_all("path");
+
+	rig_restart("torus:10,10,10", NULL);
+	sa_query_set(&table, lft_record, lid, port_lid(host(1)->peer));
+	assert_in_range(longest_turn(&table), 1, 2 * LFT_PER_BLOCK);
+	assert_int_equal(rig_ask(host(1), &table).count, 2000 / LFT_PER_BLOCK + 1);
+
+	rig_cut(host(9), true);
+	sa_query_set(&paths, path_record, slid, port_lid(host(1)));
+	assert_in_range(longest_turn(&paths), 1, 2 * LFT_PER_BLOCK);
+}
+
+TEST(test_a_short_answer_does_not_queue_behind_long_tables)
+{
+	struct sa_query query = rig_all("node"), tables = rig_all("vlarb");
+	struct sim_message request;
+
+	/* The search takes more than a slice. */
+	rig_restart("fat-tree:3,28", NULL);
+	for (int i = 0; i < 8; i++) {
+		request = rig_message(host(1), &tables, 0);
+		sim_send(&sim, &request);
+	}
+	sa_query_set(&query, node_record, description, host(9)->node->description);
+	request = rig_message(host(2), &query, 0);
+	sim_send(&sim, &request);
+	assert_int_equal(sim.received, 0);
+	while (!sim.received)
+		timers_run(&sim.timers);
+	assert_true(sim_last(&sim)->header.tid == request.header.tid);
+	assert_int_equal(sim.received, 1);
+}
+
 static void expect_busy_after(uint64_t jobs)
 {
 	for (uint64_t i = 0; i < jobs; i++)
@@ -279,6 +332,21 @@ TEST(test_tables_past_the_limit_are_refused_at_once)
 	assert_int_equal(rig_ask(host(1), &query).count, 47824);
 }
 
+TEST(test_all_paths_of_a_small_partition_in_a_large_subnet)
+{
+	struct sa_query query = rig_all("path");
+
+	rig_restart("fat-tree:3,32", NULL);
+	sa_query_set(&query, path_record, pkey, 0x8005);
+	for (unsigned int i = 0; i < 3; i++)
+		rig_set_pkeys(host(1000 * i), PKEY_DEFAULT, 0x8005);
+	assert_int_equal(rig_ask(host(1), &query).count, 3 * 3);
+
+	query.method = UMAD_METHOD_GET;
+	sa_query_set(&query, path_record, pkey, 0x8006);
+	assert_int_equal(rig_ask(host(1), &query).status, SA_NO_RECORDS);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -291,9 +359,12 @@ int main(void)
 		RIG_TEST(test_keys_need_the_sm_key),
 		RIG_TEST(test_limited_members_do_not_see_each_other),
 		RIG_TEST(test_a_long_table_lets_others_in),
+		RIG_TEST(test_routes_that_must_be_worked_out_come_in_slices),
+		RIG_TEST(test_a_short_answer_does_not_queue_behind_long_tables),
 		RIG_TEST(test_overload_is_answered_with_busy),
 		RIG_TEST(test_a_table_in_the_making_ends_when_a_manager_comes),
 		RIG_TEST(test_tables_past_the_limit_are_refused_at_once),
+		RIG_TEST(test_all_paths_of_a_small_partition_in_a_large_subnet),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -8,6 +8,7 @@
 /* Routes that are worked out on demand, for the blocks that nobody has written. */
 struct route_plan {
 	uint8_t (*route)(struct route_plan *plan, const struct node *node, uint16_t lid);
+	uint32_t searches; /* of all switches, which a route may cost; it wraps */
 };
 
 struct fabric {
