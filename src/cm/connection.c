@@ -208,6 +208,9 @@ static void enter(struct cm_connection *connection, enum cm_state state, const s
 		break;
 	case CM_TIMEWAIT:
 		leave_backlog(connection);
+		/* The peer may use its queue pair again at once. A late REQ is known by its ID. */
+		unindex(&connection->cm->by_remote_qpn, connection,
+			connection->remote_endpoint.qpn);
 		list_remove(&connection->link);
 		list_append(&connection->cm->timewait, &connection->link);
 		connection->retries_left = 0;

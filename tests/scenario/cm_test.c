@@ -273,7 +273,13 @@ TEST(test_a_stale_req_is_rejected_and_the_old_connection_torn_down)
 	expect_rejection(&clients[1], CM_REASON_STALE);
 	assert_int_equal(server->event, CM_EVENT_ABORTED);
 	assert_int_equal(client->event, CM_EVENT_DISCONNECTED);
-	expect_nothing_left();
+
+	/* The peer's next try must not wait for the end of timewait. */
+	assert_int_equal(cm_connection_count(&rig.server.cm), 1);
+	connect_from(&clients[2], CLIENT_QPN);
+	assert_int_equal(servers[1].event, CM_EVENT_ESTABLISHED);
+	rig_run(&rig, TIME_NEVER);
+	assert_int_equal(rig.server.cm.by_remote_qpn.count, 1);
 }
 
 TEST(test_a_stale_rep_likewise)
