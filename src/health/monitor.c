@@ -1,6 +1,7 @@
 #include "gsad/health/monitor.h"
 
 #include "errors.h"
+#include "gsad/hw/port.h"
 #include "gsad/node/fabric.h"
 #include "gsad/node/tables.h"
 #include "gsad/wire/pma.h"
@@ -44,12 +45,13 @@ static void hear_event(struct port_listener *listener, struct node_port *local,
 	monitor->changed(monitor);
 }
 
-/* Even a refusal shows that it is there. */
+/* If only the manager has died, its kernel refuses the attribute. Any other answer is an SA's. */
 static void manager_answered(struct sa_request *request, const struct sa_answer *answer)
 {
 	struct monitor *monitor = container_of(request, struct monitor, manager_check);
 
-	monitor->health.manager_silent = answer->error == -ETIMEDOUT;
+	monitor->health.manager_silent =
+		answer->error == -ETIMEDOUT || answer->status == MAD_BAD_ATTRIBUTE;
 	monitor->changed(monitor);
 }
 
@@ -154,9 +156,11 @@ static void start(struct monitor *monitor, struct port *port, struct node_port *
 
 void monitor_start_hardware(struct monitor *monitor, struct hw_link *link)
 {
+	bool can_ask =
+		link->id.link_layer == LINK_INFINIBAND && link->port && hw_port_has_gsi(link->port);
+
 	monitor->link = link;
-	start(monitor, link->id.link_layer == LINK_INFINIBAND ? link->port : NULL, link->local,
-	      &link->listeners);
+	start(monitor, can_ask ? link->port : NULL, link->local, &link->listeners);
 }
 
 void monitor_start_soft(struct monitor *monitor, struct port *port, struct node_port *local)

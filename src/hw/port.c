@@ -187,6 +187,11 @@ void hw_port_set_depths(struct port *port, const struct gsa_settings *settings)
 	port->recv_depth = MIN(settings->recv_depth, KERNEL_RECV_DEPTH);
 }
 
+bool hw_port_has_gsi(struct port *port)
+{
+	return umad_device_has_gsi(&hw_port_of(port)->device);
+}
+
 static int join_core(struct hw_port *hw, struct core *core, const struct gsa_settings *settings,
 		     struct error *error)
 {

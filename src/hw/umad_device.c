@@ -2,6 +2,7 @@
 
 #include <dirent.h>
 #include <fcntl.h>
+#include <infiniband/umad_sa.h>
 #include <limits.h>
 #include <stdio.h>
 #include <sys/ioctl.h>
@@ -177,4 +178,13 @@ const struct umad_agent *umad_device_agent(struct umad_device *device, const str
 		      mgmt_class == UMAD_CLASS_SUBN_ADM || class_has_oui(mgmt_class)))
 		return NULL;
 	return &device->agents[device->agent_count - 1];
+}
+
+/* Only a registration tells. This one takes no method, and stays to carry requests to the SA. */
+bool umad_device_has_gsi(struct umad_device *device)
+{
+	const struct umad_agent sa = { .mgmt_class = UMAD_CLASS_SUBN_ADM,
+				       .version = UMAD_SA_CLASS_VERSION };
+
+	return find_agent(device, &sa, false) || add_agent(device, sa, 0, true) != -EPROTONOSUPPORT;
 }

@@ -29,6 +29,8 @@ void umad_device_release(struct umad_device *device, const struct mad_class *mad
 /* The agent to send @mad through, registered if need be; or NULL. */
 const struct umad_agent *umad_device_agent(struct umad_device *device, const struct mad *mad);
 
+bool umad_device_has_gsi(struct umad_device *device);
+
 /*
  * What to add to a length for umad_send() and umad_recv(). They assume the header of before 2007
  * until umad_open_port() has succeeded once, and we may have opened the device without it.

@@ -32,6 +32,10 @@ test_infiniband() {
 	done
 	expect_failure '^vib1/1: the link went down 2 times' gsactl health
 	kill -KILL "$opensm"
+	wait "$opensm" || true
+	# The manager's kernel now refuses the question, and then its whole node falls silent.
+	expect_failure '^vib1/1: no subnet manager answers' gsactl health
+	vib vib0 mute 1
 	expect_failure '^vib1/1: no subnet manager answers' gsactl health
 
 	vib vib1 present 0
@@ -74,11 +78,11 @@ test_nothing_but_the_poll_wakes_an_idle_gsad() {
 	wait_for eval 'before=$(wakeups); sleep 4; (($(wakeups) == before))'
 }
 
-# shapes DEVICE: each file's name and the form of its line.
+# shapes DEVICE: each file's name and the form of its line. The cm_* directories are ib_cm's.
 shapes() {
 	(cd "$1" && grep -rs '' node_{type,guid} sys_image_guid ports/1/{[!gp]*,phys_state,gids/0,pkeys/0} \
 		ports/1/gid_attrs/types/0) | sed -E 's/\b[0-9a-f]{4}\b/HHHH/g; s/0x[0-9a-f]{8}$/0xMASK/' |
-		sed -E '\|^ports/1/counters/|s/:[0-9H]+$/:N/' | sort
+		sed -E '\|^ports/1/cm_|d; \|^ports/1/counters/|s/:[0-9H]+$/:N/' | sort
 }
 
 test_the_soft_tree_is_formatted_as_the_kernels() {

@@ -19,7 +19,7 @@ struct monitor {
 
 	struct hw_link *link;	 /* NULL on a soft subnet */
 	struct node_port *local; /* NULL while stopped */
-	struct port *port;	 /* NULL if it has no InfiniBand MADs */
+	struct port *port;	 /* NULL if no SA can be asked from it */
 	struct port_listener listener;
 	struct sa_client sa;
 	struct sa_request manager_check;

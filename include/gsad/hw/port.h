@@ -23,6 +23,9 @@ int hw_port_open(struct hw_link *link, struct core *core, const struct gsa_setti
 /* Takes up the two queue depths, as far as the port allows. */
 void hw_port_set_depths(struct port *port, const struct gsa_settings *settings);
 
+/* False on the SMI half of a split device, which has no QP1. */
+bool hw_port_has_gsi(struct port *port);
+
 /* Stop its services first, and do not call this from one of its callbacks. It may have no port. */
 void hw_port_close(struct hw_link *link);
 
