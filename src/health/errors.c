@@ -3,6 +3,7 @@
 #include <glob.h>
 #include <limits.h>
 #include <net/if.h>
+#include <netinet/ether.h>
 #include <stdio.h>
 
 #include "gsad/hw/counter_files.h"
@@ -49,24 +50,48 @@ static bool read_counter(const char *directory, const char *name, uint64_t *valu
 	       !parse_number(text, UINT64_MAX, value);
 }
 
-/* Before Linux 6.7, an iWARP port's GID does not name it, but the two have one parent. */
+/* A VLAN, bond or bridge has the address of the interface under it. */
+static bool is_stacked(const char *interface)
+{
+	char pattern[PATH_MAX];
+	glob_t lower;
+
+	snprintf(pattern, sizeof(pattern), "%s/lower_*", interface);
+	if (glob(pattern, GLOB_NOSORT, NULL, &lower))
+		return false;
+	globfree(&lower);
+	return true;
+}
+
+static bool has_address(const char *interface, const uint8_t address[static ETH_ALEN])
+{
+	char text[LINE_SIZE];
+	struct ether_addr own;
+
+	return sysfs_read(interface, "address", text, sizeof(text)) && ether_aton_r(text, &own) &&
+	       memcmp(&own, address, ETH_ALEN) == 0;
+}
+
+/* Older kernels name no interface for an iWARP port, but its GID starts with that one's address. */
 static bool find_interface(const struct hw_id *id, char path[static PATH_MAX])
 {
 	char name[IF_NAMESIZE + 1];
-	glob_t siblings;
-	bool found;
+	uint8_t gid[GID_SIZE];
+	bool found = false;
+	glob_t all;
 
 	if (sysfs_read(id->directory, "gid_attrs/ndevs/0", name, sizeof(name))) {
 		snprintf(path, PATH_MAX, NET_CLASS "/%s", name);
 		return true;
 	}
-	snprintf(path, PATH_MAX, "%s/" SYSFS_DEVICE "device/net/*", id->directory);
-	if (glob(path, 0, NULL, &siblings))
+	if (id->link_layer != LINK_IWARP || !sysfs_gid(id->directory, 0, gid) ||
+	    glob(NET_CLASS "/*", 0, NULL, &all))
 		return false;
-	found = id->number && id->number <= siblings.gl_pathc;
-	if (found)
-		snprintf(path, PATH_MAX, "%s", siblings.gl_pathv[id->number - 1]);
-	globfree(&siblings);
+	for (size_t i = 0; i < all.gl_pathc && !found; i++) {
+		found = has_address(all.gl_pathv[i], gid) && !is_stacked(all.gl_pathv[i]);
+		snprintf(path, PATH_MAX, "%s", all.gl_pathv[i]);
+	}
+	globfree(&all);
 	return found;
 }
 

@@ -5,7 +5,7 @@
 #include "gsad/hw/scan.h"
 #include "gsad/node/node.h"
 
-/* The port's counters/, and on Ethernet its interface's statistics. */
+/* The port's counters/, or on Ethernet its interface's statistics. */
 void errors_from_sysfs(struct health *health, const struct hw_id *id, uint64_t now);
 
 void errors_from_port_counters(struct health *health, const uint8_t *port_counters, uint64_t now);
