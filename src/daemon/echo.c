@@ -126,6 +126,11 @@ static void link_removed(struct link_follower *follower, struct hw_link *link)
 	free(served);
 }
 
+static void scanned(struct link_follower *follower)
+{
+	rdmacm_echo_check(&container_of(follower, struct echo_state, follower)->rdmacm);
+}
+
 static const char *describe_service(const struct echo_link *served)
 {
 	if (!is_offered(served))
@@ -156,11 +161,12 @@ static int start(void *state, struct daemon *daemon, struct error *error)
 
 	echo->daemon = daemon;
 	list_init(&echo->links);
+	rdmacm_echo_init(&echo->rdmacm, &daemon->loop, (uint16_t)config->echo_port,
+			 config->max_connections);
 	if (!daemon->subnet) {
-		rdmacm_echo_init(&echo->rdmacm, &daemon->loop, (uint16_t)config->echo_port,
-				 config->max_connections);
 		echo->follower.added = link_added;
 		echo->follower.removed = link_removed;
+		echo->follower.scanned = scanned;
 		echo->follower.status = link_status;
 		hardware_follow(daemon, &echo->follower);
 		/* After all claims, since librdmacm loads ib_cm, which takes whatever is free. */
@@ -179,6 +185,7 @@ static void stop(void *state)
 	struct echo_state *echo = state;
 
 	hardware_unfollow(echo->daemon, &echo->follower);
+	rdmacm_echo_destroy(&echo->rdmacm);
 	echo_stop(&echo->soft_echo);
 	cm_stop(&echo->soft_cm);
 }

@@ -251,6 +251,7 @@ static void scan(struct timer *timer)
 {
 	struct hardware *hardware = container_of(timer, struct hardware, scan_timer);
 	struct daemon *daemon = hardware->daemon;
+	struct link_follower *follower;
 	struct hw_ids ids;
 	int err = hw_scan(&ids);
 
@@ -258,6 +259,9 @@ static void scan(struct timer *timer)
 		err = match_slots(hardware, &ids);
 	free(ids.items);
 	update_slots(hardware);
+	list_for_each(follower, &hardware->followers, link)
+		if (follower->scanned)
+			follower->scanned(follower);
 	if (err)
 		log_error("cannot list the RDMA ports: %s", strerror(-err));
 	if (err || (!hardware->hotplug.readable && !hw_is_attached()))

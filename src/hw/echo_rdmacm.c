@@ -1,6 +1,7 @@
 /* The echo service beside the kernel's CM, and on iWARP. */
 #include <fcntl.h>
 #include <stdlib.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "gsad/hw/echo.h"
@@ -17,9 +18,69 @@ struct session {
 	struct pair pair;
 };
 
+/*
+ * A request makes librdmacm open a verbs context, even if it is refused. No call closes that, and
+ * the removal of a soft device waits for it. This is a copy, since librdmacm may free the original.
+ */
+struct context {
+	struct list link;
+	char sysfs_path[IBV_SYSFS_PATH_MAX];
+	int command_fd, async_fd;
+	struct stat file; /* of command_fd */
+};
+
+static void forget_context(struct context *context)
+{
+	list_remove(&context->link);
+	free(context);
+}
+
+static void note_context(struct rdmacm_echo *echo, const struct ibv_context *verbs)
+{
+	struct context *context;
+
+	list_for_each_safe(context, &echo->contexts, link)
+		if (context->command_fd == verbs->cmd_fd)
+			forget_context(context);
+	context = malloc(sizeof(*context));
+	if (!context)
+		return;
+	*context = (struct context){ .command_fd = verbs->cmd_fd, .async_fd = verbs->async_fd };
+	memcpy(context->sysfs_path, verbs->device->dev_path, sizeof(context->sysfs_path));
+	fstat(verbs->cmd_fd, &context->file);
+	list_append(&echo->contexts, &context->link);
+}
+
+static bool is_open(const struct context *context)
+{
+	struct stat file;
+
+	return !fstat(context->command_fd, &file) && file.st_dev == context->file.st_dev &&
+	       file.st_ino == context->file.st_ino;
+}
+
+/* librdmacm may close its descriptors later, so they are replaced by harmless ones. */
+static void let_go(const struct context *context)
+{
+	int null = open("/dev/null", O_RDWR | O_CLOEXEC);
+
+	if (null < 0)
+		return;
+	dup3(null, context->command_fd, O_CLOEXEC);
+	dup3(null, context->async_fd, O_CLOEXEC);
+	close(null);
+}
+
 static struct timers *timers_of(const struct session *session)
 {
 	return &session->offer->echo->loop->timers;
+}
+
+/* Call it before the last ID is destroyed, after which librdmacm may free the context. */
+static void close_unused_device(struct rdmacm_offer *offer)
+{
+	if (!offer->session_count)
+		pair_device_close(&offer->device);
 }
 
 /* The kernel disconnects what is destroyed. */
@@ -27,9 +88,10 @@ static void session_end(struct session *session)
 {
 	timer_stop(timers_of(session), &session->idle);
 	pair_close(&session->pair);
-	rdma_destroy_id(session->id);
 	list_remove(&session->link);
 	session->offer->session_count--;
+	close_unused_device(session->offer);
+	rdma_destroy_id(session->id);
 	free(session);
 }
 
@@ -78,7 +140,6 @@ static int session_start(struct rdmacm_offer *offer, const struct rdma_cm_event 
 
 	if (!offer)
 		return error_set(error, ENOENT, "gsad offers no echo service on this port");
-	offer->verbs = event->id->verbs;
 	if (offer->session_count >= offer->echo->max_connections)
 		return error_set(error, ENOSPC, "gsad has reached [cm] MaxConnections");
 	session = calloc(1, sizeof(*session));
@@ -91,6 +152,7 @@ static int session_start(struct rdmacm_offer *offer, const struct rdma_cm_event 
 	err = session_accept(session, &event->param.conn, error);
 	if (err) {
 		pair_close(&session->pair);
+		close_unused_device(offer);
 		free(session);
 		return err;
 	}
@@ -102,15 +164,18 @@ static int session_start(struct rdmacm_offer *offer, const struct rdma_cm_event 
 	return 0;
 }
 
-static struct rdmacm_offer *offer_for(struct rdmacm_echo *echo, struct rdma_cm_id *id)
+/* By its verbs device: librdmacm goes on using the name that a renamed device had. */
+static struct rdmacm_offer *offer_for(struct rdmacm_echo *echo, const struct rdma_cm_id *id)
 {
-	const char *device = ibv_get_device_name(id->verbs->device);
 	struct rdmacm_offer *offer;
 
-	list_for_each(offer, &echo->offers, node)
-		if (offer->link->id.number == id->port_num &&
-		    strcmp(offer->link->id.device, device) == 0)
+	list_for_each(offer, &echo->offers, node) {
+		const struct hw_link *link = offer->link;
+
+		if (link->verbs && link->id.number == id->port_num &&
+		    strcmp(link->verbs->device->dev_name, id->verbs->device->dev_name) == 0)
 			return offer;
+	}
 	return NULL;
 }
 
@@ -122,6 +187,7 @@ static void handle_request(struct rdmacm_echo *echo, struct rdma_cm_event *event
 	int err = session_start(offer_for(echo, id), event, &error);
 
 	rdma_ack_cm_event(event);
+	note_context(echo, id->verbs);
 	if (!err)
 		return;
 	log_debug("an echo connection is refused: %s", error.text);
@@ -129,50 +195,13 @@ static void handle_request(struct rdmacm_echo *echo, struct rdma_cm_event *event
 	rdma_destroy_id(id);
 }
 
-/*
- * The removal of a soft device waits until every verbs context is closed, and librdmacm has no
- * call that closes its own. So its descriptors are replaced by harmless ones.
- */
-static void let_go(const struct ibv_context *verbs)
-{
-	int null = open("/dev/null", O_RDWR | O_CLOEXEC);
-
-	if (null < 0)
-		return;
-	dup3(null, verbs->cmd_fd, O_CLOEXEC);
-	dup3(null, verbs->async_fd, O_CLOEXEC);
-	close(null);
-}
-
-static bool device_is_gone(const struct rdmacm_offer *offer)
-{
-	return offer->verbs && access(offer->verbs->device->dev_path, F_OK);
-}
-
-static void release_device(struct rdmacm_offer *offer)
-{
-	struct session *session;
-
-	list_for_each_safe(session, &offer->sessions, link)
-		session_end(session);
-	pair_device_close(&offer->device);
-	if (device_is_gone(offer))
-		let_go(offer->verbs);
-	offer->verbs = NULL;
-}
-
 static void readable(evutil_socket_t fd UNUSED, short what UNUSED, void *context)
 {
 	struct rdmacm_echo *echo = context;
 	enum rdma_cm_event_type type;
 	struct rdma_cm_event *event;
-	struct rdmacm_offer *offer;
 	struct session *session;
 
-	/* While it reads an event, librdmacm may free the context of a device that has gone. */
-	list_for_each(offer, &echo->offers, node)
-		if (device_is_gone(offer))
-			release_device(offer);
 	if (rdma_get_cm_event(echo->channel, &event))
 		return;
 	type = event->event;
@@ -245,7 +274,9 @@ static void stop_listening(struct rdmacm_echo *echo)
 		event_free(echo->readable);
 	if (echo->channel)
 		rdma_destroy_event_channel(echo->channel);
-	rdmacm_echo_init(echo, echo->loop, echo->tcp_port, echo->max_connections);
+	echo->ipv4 = echo->ipv6 = NULL;
+	echo->readable = NULL;
+	echo->channel = NULL;
 }
 
 void rdmacm_echo_init(struct rdmacm_echo *echo, struct loop *loop, uint16_t tcp_port,
@@ -257,6 +288,42 @@ void rdmacm_echo_init(struct rdmacm_echo *echo, struct loop *loop, uint16_t tcp_
 		.max_connections = max_connections,
 	};
 	list_init(&echo->offers);
+	list_init(&echo->contexts);
+}
+
+void rdmacm_echo_destroy(struct rdmacm_echo *echo)
+{
+	struct context *context;
+
+	list_for_each_safe(context, &echo->contexts, link)
+		forget_context(context);
+}
+
+static void end_sessions_on(struct rdmacm_echo *echo, const struct context *context)
+{
+	struct rdmacm_offer *offer;
+	struct session *session;
+
+	list_for_each(offer, &echo->offers, node)
+		list_for_each_safe(session, &offer->sessions, link)
+			if (session->id->verbs->cmd_fd == context->command_fd)
+				session_end(session);
+}
+
+void rdmacm_echo_check(struct rdmacm_echo *echo)
+{
+	struct context *context;
+
+	list_for_each_safe(context, &echo->contexts, link) {
+		if (!access(context->sysfs_path, F_OK))
+			continue;
+		if (is_open(context))
+			end_sessions_on(echo, context);
+		/* librdmacm may have closed it with the last session. */
+		if (is_open(context))
+			let_go(context);
+		forget_context(context);
+	}
 }
 
 int rdmacm_offer(struct rdmacm_echo *echo, struct rdmacm_offer *offer, const struct hw_link *link,
@@ -277,10 +344,12 @@ int rdmacm_offer(struct rdmacm_echo *echo, struct rdmacm_offer *offer, const str
 void rdmacm_withdraw(struct rdmacm_offer *offer)
 {
 	struct rdmacm_echo *echo = offer->echo;
+	struct session *session;
 
 	if (!echo)
 		return;
-	release_device(offer);
+	list_for_each_safe(session, &offer->sessions, link)
+		session_end(session);
 	list_remove(&offer->node);
 	offer->echo = NULL;
 	if (list_empty(&echo->offers))

@@ -98,6 +98,28 @@ test_roce_librdmacm_works_beside_ib_cm() {
 	stop "$GSAD_PID"
 }
 
+test_librdmacm_holds_no_device_whatever_has_become_of_its_port() {
+	add_roce
+	peer add_roce
+	start_echo '[ports]' 'Exclude = unserved'
+	peer expect_echo "$IP"
+
+	rdma dev set rxe0 name renamed
+	wait_for prints 'renamed/1' gsactl status
+	peer expect_echo "$IP"
+	rdma dev set renamed name unserved
+	wait_for prints 'unserved/1: left out' gsactl status
+	rdma link delete unserved
+
+	# Another port keeps the listener open, so this one is asked without ever being served.
+	add_infiniband
+	rdma link add unserved type rxe netdev eth0
+	wait_for is_listening "$ECHO_PORT"
+	expect_failure 'reason 28.*no echo service' peer ibquery connect "${SLOW[@]}" "$IP"
+	rdma link delete unserved
+	stop "$GSAD_PID"
+}
+
 test_roce_is_left_alone_by_default() {
 	unload_kernel_cm
 	add_roce

@@ -18,6 +18,9 @@ struct link_follower {
 	void (*added)(struct link_follower *follower, struct hw_link *link);
 	/* Let go here of all that holds the device, or its removal waits. */
 	void (*removed)(struct link_follower *follower, struct hw_link *link);
+	/* Optional. After each scan, which device events prompt whether or not they concern a link.
+	 */
+	void (*scanned)(struct link_follower *follower);
 	/* Optional. As port_status(), but for a link that has no port. */
 	void (*status)(struct link_follower *follower, const struct hw_link *link, json_t *status);
 };

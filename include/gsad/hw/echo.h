@@ -26,6 +26,7 @@ struct rdmacm_echo {
 	uint16_t tcp_port;
 	uint32_t max_connections; /* of each link */
 	struct list offers;
+	struct list contexts; /* those that librdmacm has opened, which outlast the offers */
 
 	/* While there is an offer. */
 	struct rdma_event_channel *channel;
@@ -38,8 +39,7 @@ struct rdmacm_offer {
 	const struct hw_link *link;
 	struct rdmacm_echo *echo; /* NULL unless it is offered */
 	struct list node;
-	struct ibv_context *verbs; /* librdmacm's, from the first request on */
-	struct pair_device device;
+	struct pair_device device; /* open only while sessions keep librdmacm's context alive */
 	struct list sessions;
 	uint32_t session_count;
 	uint64_t accepted;
@@ -47,6 +47,11 @@ struct rdmacm_offer {
 
 void rdmacm_echo_init(struct rdmacm_echo *echo, struct loop *loop, uint16_t tcp_port,
 		      uint32_t max_connections);
+/* Withdraw the offers first. */
+void rdmacm_echo_destroy(struct rdmacm_echo *echo);
+/* After device events: lets go of each device that is being removed, offered or not. */
+void rdmacm_echo_check(struct rdmacm_echo *echo);
+
 int rdmacm_offer(struct rdmacm_echo *echo, struct rdmacm_offer *offer, const struct hw_link *link,
 		 struct error *error);
 /* Ends its connections. Does nothing to one that is not offered. */
