@@ -36,6 +36,9 @@ static int read_sysfs_link(const char *directory, struct hw_reading *reading)
 	reading->sm_lid = (uint16_t)sysfs_number(directory, "sm_lid");
 	reading->sm_sl = (uint8_t)sysfs_number(directory, "sm_sl");
 	reading->capabilities = sysfs_number(directory, "cap_mask");
+	memset(reading->description, 0, sizeof(reading->description));
+	sysfs_read(directory, SYSFS_DEVICE "node_desc", reading->description,
+		   sizeof(reading->description));
 	return 0;
 }
 
@@ -51,9 +54,6 @@ static void read_sysfs_node(const struct hw_id *id, struct hw_reading *reading)
 	reading->revision = sysfs_number(directory, SYSFS_DEVICE "hw_rev");
 	/* The OUI of the GUID; libibverbs knows better, if it is there. */
 	reading->vendor_id = (uint32_t)(reading->node_guid >> 40);
-	memset(reading->description, 0, sizeof(reading->description));
-	sysfs_read(directory, SYSFS_DEVICE "node_desc", reading->description,
-		   sizeof(reading->description));
 
 	for (reading->port_count = id->number; reading->port_count < NODE_MAX_PORTS;
 	     reading->port_count++) {

@@ -13,6 +13,7 @@ struct hw_reading {
 	uint16_t lid, sm_lid;
 	uint8_t lmc, sm_sl;
 	uint32_t capabilities;
+	char description[NODE_DESCRIPTION_SIZE + 1]; /* no event tells of a new one */
 
 	/* The rest changes seldom, and takes a hundred files or more to read. */
 	enum node_type node_type;
@@ -20,7 +21,6 @@ struct hw_reading {
 	uint64_t node_guid, system_guid;
 	uint32_t vendor_id, revision;
 	uint16_t device_id;
-	char description[NODE_DESCRIPTION_SIZE + 1];
 	uint64_t gid_prefix;
 	uint64_t guids[MAX_GUIDS];
 	uint16_t pkey_count;

@@ -63,7 +63,7 @@ test_the_sma_answers_from_the_mirror() {
 
 	vib vib1 sma 0
 	expect_failure failed smpquery -C vib0 -t 500 nodeinfo "$lid"
-	configure '[port vib1/1]' 'Hardware = yes'
+	configure '[health]' 'Interval = 1s' '[port vib1/1]' 'Hardware = yes'
 	start_gsad -c gsa.conf
 	expect_eq "$(ask "$lid")" "$(<adapter)"
 	expect_eq "$(ask -D 0,1)" "$(<adapter)"
@@ -71,6 +71,9 @@ test_the_sma_answers_from_the_mirror() {
 		"$(($(port vib1 cap_mask)))"
 	expect_failure 'failed' ibportstate -C vib0 -t 5000 "$lid" 1 lid 9
 	expect_eq "$(lid_of vib1)" "$lid"
+
+	echo -n 'named late' >/sys/class/infiniband/vib1/node_desc
+	wait_for prints 'named late$' smpquery -C vib0 -t 5000 nodedesc "$lid"
 }
 
 test_ports_come_and_go() {
