@@ -16,6 +16,9 @@ struct slot {
 	struct hw_link *hw; /* NULL if it is not selected, or cannot be read */
 	struct port_listener listener;
 	struct error trouble; /* why it carries no MADs, as last logged */
+	/* As the log knows them: a change may be read before its event comes, or come twice. */
+	bool down, active;
+	uint16_t lid, sm_lid;
 };
 
 struct hardware {
@@ -52,18 +55,27 @@ static void link_lost(struct hw_link *link)
 static void log_event(struct port_listener *listener, struct node_port *local,
 		      enum port_event event)
 {
-	const char *name = container_of(listener, struct slot, listener)->hw->name;
+	struct slot *slot = container_of(listener, struct slot, listener);
+	uint16_t lid = port_lid(local), sm_lid = port_info_sm_lid(local->info);
+	const char *name = slot->hw->name;
 
-	if (event == EVENT_LINK_DOWN)
+	if (event == EVENT_LINK_DOWN && !slot->down)
 		log_notice("%s: the link is down", name);
-	else if (event == EVENT_ACTIVE)
-		log_notice("%s: the port is Active", name);
-	else if (event == EVENT_LID_CHANGE)
-		log_info("%s: the LID is now %u", name, port_lid(local));
-	else if (event == EVENT_SM_CHANGE)
-		log_info("%s: the manager's LID is now %u", name, port_info_sm_lid(local->info));
-	else if (event == EVENT_PKEY_CHANGE)
+	if (lid != slot->lid)
+		log_info("%s: the LID is now %u", name, lid);
+	if (sm_lid != slot->sm_lid)
+		log_info("%s: the manager's LID is now %u", name, sm_lid);
+	if (event == EVENT_PKEY_CHANGE)
 		log_info("%s: the partitions have changed", name);
+	if (event == EVENT_ACTIVE && !slot->active)
+		log_notice("%s: the port is Active", name);
+
+	slot->lid = lid;
+	slot->sm_lid = sm_lid;
+	if (event == EVENT_LINK_DOWN || event == EVENT_LINK_UP || event == EVENT_ACTIVE) {
+		slot->down = event == EVENT_LINK_DOWN;
+		slot->active = event == EVENT_ACTIVE;
+	}
 }
 
 void port_config(const struct daemon *daemon, const struct port *port, struct config_port *config)
@@ -131,6 +143,9 @@ static bool open_link(struct slot *slot)
 	slot->hw = hw;
 	slot->hw->lost = link_lost;
 	slot->hw->owner = slot->hardware;
+	slot->down = slot->active = false;
+	slot->lid = port_lid(hw->local);
+	slot->sm_lid = port_info_sm_lid(hw->local->info);
 	slot->listener.event = log_event;
 	list_append(&slot->hw->listeners, &slot->listener.link);
 	return true;

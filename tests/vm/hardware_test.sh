@@ -28,6 +28,7 @@ test_gsad_first_and_then_opensm() {
 	wait_for grep -q 'vib1/1: fabric report on ff.*(trap 66)' gsad.log
 	expect_eq "$(port_status vib1/1 '"\(.state) \(.lid) \(.rate) \(.events)"')" \
 		"Active $(lid_of vib1) 4xQDR verbs"
+	expect_eq "$(grep -E 'vib1/1: the (port|LID|manager)' gsad.log | sort | uniq -d)" ''
 }
 
 test_opensm_first_and_then_gsad() {
