@@ -3,6 +3,8 @@
 #include <string.h>
 #include <systemd/sd-daemon.h>
 
+#include "gsad/daemon/hardware.h"
+
 #define NAMES_SIZE 1024
 
 /* Without systemd, sd_notify() does nothing and there is no watchdog. */
@@ -10,7 +12,8 @@ struct service {
 	struct daemon *daemon;
 	struct timer watchdog;
 	uint64_t watchdog_interval;
-	unsigned int port_count;
+	struct link_follower follower;
+	unsigned int port_count; /* with those that carry no MADs */
 };
 
 /* From the event loop, so that it stops when the loop does. */
@@ -34,17 +37,17 @@ static void describe(const struct service *service)
 			   service->port_count == 1 ? "" : "s");
 }
 
-static void port_added(void *state, struct port *port UNUSED)
+static void link_added(struct link_follower *follower, struct hw_link *link UNUSED)
 {
-	struct service *service = state;
+	struct service *service = container_of(follower, struct service, follower);
 
 	service->port_count++;
 	describe(service);
 }
 
-static void port_removed(void *state, struct port *port UNUSED)
+static void link_removed(struct link_follower *follower, struct hw_link *link UNUSED)
 {
-	struct service *service = state;
+	struct service *service = container_of(follower, struct service, follower);
 
 	service->port_count--;
 	describe(service);
@@ -60,6 +63,9 @@ static int start(void *state, struct daemon *daemon, struct error *error UNUSED)
 		service->watchdog_interval = microseconds / 2 * MICROSECOND;
 		feed_watchdog(&service->watchdog);
 	}
+	service->follower = (struct link_follower){ .added = link_added, .removed = link_removed };
+	if (!daemon->subnet)
+		hardware_follow(daemon, &service->follower);
 	describe(service);
 	sd_notify(0, "READY=1");
 	return 0;
@@ -69,6 +75,7 @@ static void stop(void *state)
 {
 	struct service *service = state;
 
+	hardware_unfollow(service->daemon, &service->follower);
 	timer_stop(service->daemon->core.timers, &service->watchdog);
 	sd_notify(0, "STOPPING=1\nSTATUS=");
 }
@@ -112,7 +119,5 @@ const struct daemon_part service_part = {
 	.state_size = sizeof(struct service),
 	.start = start,
 	.stop = stop,
-	.port_added = port_added,
-	.port_removed = port_removed,
 	.commands = commands,
 };

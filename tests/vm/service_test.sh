@@ -206,12 +206,21 @@ test_the_path_cache_needs_its_drop_in() {
 	gsactl status --json | jq -e '.ports[1].path_cache | .requests == 1 and .declined == 0'
 }
 
-test_the_sandbox_admits_the_echo_service() {
-	set_up '[cm]' 'Echo = yes'
+test_the_sandbox_admits_the_echo_service_health_and_metrics() {
+	set_up '[cm]' 'Echo = yes' '[metrics]' 'Enable = yes'
 	systemctl start gsad
+	add_iwarp
+	wait_for prints 'Serving 1 port$' property StatusText
+	rdma link delete siw0
+	wait_for prints 'siw0/1: the device has gone' gsactl health
+	systemctl reload gsad
+
 	add_roce
 	wait_for is_listening 18507
 	ibquery connect -t 20000 "$IP"
+	gsactl health
+	expect_match "$(busybox wget -qO- http://127.0.0.1:9790/metrics)" \
+		'^gsad_link_errors_total\{port="rxe0/1",counter="rx_errors"\} 0'
 }
 
 test_the_units_are_sound_and_well_confined() {
