@@ -193,6 +193,14 @@ static void close_port(void *state)
 	sa_client_close(&sa->client);
 }
 
+const struct path_cache *port_path_cache(const struct daemon *daemon, const struct port *port)
+{
+	const struct hardware_sa *part = daemon_part_state(daemon, &hardware_sa_part);
+	const struct sa_port *sa = part ? port_keeper_state(&part->keeper, port) : NULL;
+
+	return sa && sa->cache.client ? &sa->cache : NULL;
+}
+
 static json_t *cache_json(const struct path_cache *cache)
 {
 	const struct json_member members[] = {

@@ -4,6 +4,8 @@
 #include <stdarg.h>
 
 #include "gsad/attach/attach.h"
+#include "gsad/daemon/hardware.h"
+#include "gsad/sa/path_cache.h"
 #include "gsad/util/escape.h"
 #include "health.h"
 
@@ -15,12 +17,13 @@ struct page {
 	const char *family;
 };
 
-/* A family of metrics, with the one function that writes its samples. */
+/* A family of metrics, with the one function that yields its samples. */
 struct family {
 	const char *name; /* a counter's ends in _total */
 	const char *help;
 	void (*of_watch)(const struct page *page, const struct watch *watch);
 	void (*of_port)(const struct page *page, const struct port *port);
+	uint64_t (*of_cache)(const struct path_cache *cache);
 };
 
 static void begin(struct page *page, const char *family, const char *help)
@@ -37,7 +40,8 @@ static void write_label(FILE *out, const char *name, const char *value)
 	char escaped[ESCAPED_SIZE(PORT_NAME_SIZE)];
 
 	fprintf(out, "%s=\"", name);
-	for (const char *c = escape_text(escaped, sizeof(escaped), value, PORT_NAME_SIZE); *c; c++) {
+	for (const char *c = escape_text(escaped, sizeof(escaped), value, PORT_NAME_SIZE); *c;
+	     c++) {
 		if (*c == '"' || *c == '\\')
 			fputc('\\', out);
 		fputc(*c, out);
@@ -92,7 +96,8 @@ static void link_state(const struct page *page, const struct watch *watch)
 static void link_rate(const struct page *page, const struct watch *watch)
 {
 	const struct health *health = &watch->monitor.health;
-	uint64_t mbps = health->gone || health->state <= PORT_DOWN ? 0 : link_rate_mbps(health->rate);
+	uint64_t mbps =
+		health->gone || health->state <= PORT_DOWN ? 0 : link_rate_mbps(health->rate);
 
 	sample(page, mbps * BYTES_PER_MEGABIT, "port", watch->name, NULL);
 }
@@ -172,6 +177,31 @@ static void depths(const struct page *page, const struct port *port)
 	sample(page, port->recv_depth, "port", port->name, "queue", "recv", NULL);
 }
 
+static uint64_t cache_entries(const struct path_cache *cache)
+{
+	return cache->by_key.count;
+}
+
+static uint64_t cache_requests(const struct path_cache *cache)
+{
+	return cache->stats.requests;
+}
+
+static uint64_t cache_hits(const struct path_cache *cache)
+{
+	return cache->stats.hits;
+}
+
+static uint64_t cache_declined(const struct path_cache *cache)
+{
+	return cache->stats.declined;
+}
+
+static uint64_t cache_queries(const struct path_cache *cache)
+{
+	return cache->stats.queries;
+}
+
 static const struct family families[] = {
 	{ "link_info", "A watched port.", .of_watch = link_info },
 	{ "link_state", "0 gone, 1 Down, 2 Init, 3 Armed, 4 Active.", .of_watch = link_state },
@@ -189,6 +219,12 @@ static const struct family families[] = {
 	  .of_port = timeouts },
 	{ "queue_mads", "MADs that count towards SendQDepth or RecvQDepth.", .of_port = queued },
 	{ "queue_max_mads", "The depth in force.", .of_port = depths },
+	{ "path_cache_entries", "Paths held.", .of_cache = cache_entries },
+	{ "path_cache_requests_total", "Requests from the kernel.", .of_cache = cache_requests },
+	{ "path_cache_hits_total", "Requests answered from an entry.", .of_cache = cache_hits },
+	{ "path_cache_declined_total", "Requests left to the kernel.", .of_cache = cache_declined },
+	{ "path_cache_queries_total", "Queries and tables asked of the SA.",
+	  .of_cache = cache_queries },
 };
 
 static void gauge(struct page *page, const char *name, const char *help, uint64_t value)
@@ -205,7 +241,8 @@ static void write_daemon(struct page *page, const struct list *watches)
 	const struct watch *watch;
 
 	begin(page, "build_info", "The version and the mode.");
-	sample(page, 1, "version", GSAD_VERSION, "mode", daemon->subnet ? "soft" : "hardware", NULL);
+	sample(page, 1, "version", GSAD_VERSION, "mode", daemon->subnet ? "soft" : "hardware",
+	       NULL);
 	list_for_each(watch, watches, link)
 		healthy &= !failed_checks(page, watch);
 	gauge(page, "healthy", "1 if there is a port, and none has a finding.", healthy);
@@ -216,6 +253,17 @@ static void write_daemon(struct page *page, const struct list *watches)
 	if (daemon->attach)
 		gauge(page, "clients", "Descriptors that attached programs have open.",
 		      attach_client_count(daemon->attach));
+}
+
+static void write_port(const struct page *page, const struct family *family,
+		       const struct port *port)
+{
+	const struct path_cache *cache = port_path_cache(page->daemon, port);
+
+	if (family->of_port)
+		family->of_port(page, port);
+	else if (cache)
+		sample(page, family->of_cache(cache), "port", port->name, NULL);
 }
 
 void metrics_write_page(const struct daemon *daemon, FILE *out)
@@ -233,6 +281,6 @@ void metrics_write_page(const struct daemon *daemon, FILE *out)
 				f->of_watch(&page, watch);
 		else
 			list_for_each(port, &daemon->ports, link)
-				f->of_port(&page, port);
+				write_port(&page, f, port);
 	}
 }

@@ -7,6 +7,8 @@
 
 needs ibacm
 
+SERVICE=7000
+
 # start_cache [LINE...]: with more lines for [sa].
 start_cache() {
 	add_infiniband pairs=1
@@ -23,18 +25,36 @@ resolves() {
 		xargs)" "$1 $(lid_of vib0)"
 }
 
-# expect_queries COUNT: how many path queries have left vib1 so far, from gsad or the kernel.
-expect_queries() {
-	expect_eq "$(vib vib1 path_queries)" "$1"
+# queries [ADAPTER]: how many path queries have left it so far, from gsad or the kernel.
+queries() {
+	vib "${1-vib1}" path_queries
+}
+
+# costs QUERIES COUNT: so many resolutions for a service that nobody has asked for yet. It is a
+# condition to wait for, since a stalled guest repeats queries.
+costs() {
+	local before
+
+	before=$(queries)
+	SERVICE=$((SERVICE + 1))
+	(resolves "$2" "$SERVICE") && (($(queries) == before + $1))
+}
+
+# expect_uncached COUNT [PORT]
+expect_uncached() {
+	local before
+
+	before=$(queries)
+	resolves "$@"
+	(($(queries) >= before + $1)) || fail "only $(($(queries) - before)) queries for $1 paths"
 }
 
 test_a_thousand_resolutions_cost_one_query() {
-	start_cache
-	resolves 1000
-	expect_queries 1
-	expect_eq "$(port_status vib1/1 '.path_cache | "\(.requests) \(.queries)"')" "1000 1"
-	resolves 10 7001
-	expect_queries 2
+	start_cache '[metrics]' 'Enable = yes'
+	wait_for costs 1 1000
+	wait_for costs 1 10
+	expect_match "$(busybox wget -qO- http://127.0.0.1:9790/metrics)" \
+		'^gsad_path_cache_requests_total\{port="vib1/1"\} [0-9]+0$'
 
 	stop "$OPENSM_PID"
 	printf '%s 0x0009 0x0009\n\n%s 0x%04x 0x%04x\n\n' "$(guid_of vib0)" "$(guid_of vib1)" \
@@ -42,33 +62,31 @@ test_a_thousand_resolutions_cost_one_query() {
 	rm opensm-vib0.log
 	manage vib0
 	expect_eq "$(lid_of vib0)" 9
-	resolves 10
-	expect_queries 3
+	wait_for prints '^9$' port_status vib1/1 .sm_lid
+	resolves 10 "$SERVICE"
 
 	kill -KILL "$GSAD_PID"
 	wait "$GSAD_PID" || true
-	resolves 10
-	expect_queries 13
+	expect_uncached 10 "$SERVICE"
 }
 
 test_one_table_serves_every_service() {
 	start_cache 'Prefetch = yes'
 	wait_for prints '^2$' port_status vib1/1 .path_cache.entries
-	for service in 7001 7002 7003; do
-		resolves 5 "$service"
+	for _ in 1 2 3; do
+		wait_for costs 0 5
 	done
-	expect_queries 1
 }
 
 test_what_gsad_cannot_answer_goes_to_the_sa() {
 	start_cache '[port vib0/1]' 'Cache = no'
 	expect_failure 'not resolved' resolve_routes "$(port vib1 gids/0)" fe80::dead 1
-	expect_eq "$(port_status vib1/1 .path_cache.declined)" 1
-	expect_queries 2
+	wait_for prints '^1$' port_status vib1/1 .path_cache.declined
+	(($(queries) >= 2)) || fail "the kernel did not ask the SA itself"
 
 	expect_eq "$(resolve_routes "$(port vib0 gids/0)" "$(port vib1 gids/0)" 3 | uniq)" \
 		"$(lid_of vib1)"
-	expect_eq "$(vib vib0 path_queries)" 3
+	(($(queries vib0) >= 3)) || fail "a port without a cache has answered"
 }
 
 test_without_the_capability_it_says_so_and_stands_aside() {
@@ -78,8 +96,7 @@ test_without_the_capability_it_says_so_and_stands_aside() {
 	export GSAD_SOCKET=$PWD/gsad.sock
 	spawn gsad.log setpriv --bounding-set -net_admin gsad --socket "$GSAD_SOCKET" -c gsa.conf
 	wait_for prints '^false .*CAP_NET_ADMIN' class_status vib1/1 path_cache
-	resolves 3
-	expect_queries 3
+	expect_uncached 3
 }
 
 test_ibacm_is_noticed() {

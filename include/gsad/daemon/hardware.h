@@ -30,6 +30,9 @@ void hardware_follow(struct daemon *daemon, struct link_follower *follower);
 /* Calls removed() for each link. Does nothing to a zeroed follower. */
 void hardware_unfollow(struct daemon *daemon, struct link_follower *follower);
 
+/* NULL unless @port caches paths. */
+const struct path_cache *port_path_cache(const struct daemon *daemon, const struct port *port);
+
 /* The settings for @port: with its overrides, if it is a hardware one. */
 void port_config(const struct daemon *daemon, const struct port *port, struct config_port *config);
 
