@@ -116,14 +116,17 @@ test_promtool_accepts_the_metrics() {
 	expect_failure 'cannot serve metrics.*in use' gsad -c same.conf --topology fat-tree:2,4 -- true
 }
 
-test_a_description_stays_inside_its_label() {
+test_a_description_stays_inside_its_label_and_off_the_terminal() {
 	printf '%s\n' "${METRICS[@]}" >gsa.conf
-	printf '%s\n' 'Ca 1 "H-01" # "a"} 9\ '$'\xff''"' '[1] "H-02"[1]' '' \
+	printf '%s\n' 'Ca 1 "H-01" # "a"} 9\ '$'\xff\e[2J''"' '[1] "H-02"[1]' '' \
 		'Ca 1 "H-02" # "b"' '[1] "H-01"[1]' >odd.topo
 	start_gsad -c gsa.conf --topology odd.topo
 	scrape gsad.sock >page
 	promtool check metrics <page
-	grep -F 'node="a\"} 9\\ ' page
+	grep -F 'node="a\"} 9\\ \\xff\\x1b[2J"' page
+	gsactl link down H-02:1
+	expect_failure '^a.*\\xff\\x1b\[2J:1: the link is down' gsactl health
+	expect_match "$(gsactl health --json | jq -r '.findings[0].port')" '\\xff\\x1b\[2J:1$'
 }
 
 descriptors() {

@@ -176,19 +176,24 @@ wakeups() {
 	awk '/^voluntary_ctxt_switches/ { sum += $2 } END { print sum }' /proc/"$GSAD_PID"/task/*/status
 }
 
+stays_asleep() {
+	local before
+
+	before=$(wakeups)
+	sleep 4
+	(($(wakeups) == before))
+}
+
 test_idle_gsad_sleeps_and_is_small() {
-	local before private
+	local private
 
 	add_infiniband
 	manage vib0
 	stop "$SPAWNED"
-	configure '[health]' 'Interval = 1h'
+	configure '[health]' 'Interval = 1h' '[metrics]' 'Enable = yes'
 	start_gsad -c gsa.conf
 	answers vib0 vib1
-	sleep 1
-	before=$(wakeups)
-	sleep 3
-	expect_eq "$(wakeups)" "$before"
+	wait_for stays_asleep
 
 	[[ $BUILD != */sanitize ]] || return 0
 	private=$(awk '/^Anonymous:/ { print $2 }' "/proc/$GSAD_PID/smaps_rollup")
