@@ -97,7 +97,19 @@ test_a_soft_subnet_checks_its_default_node() {
 	expect_eq "$(gsactl status --json | jq .metrics)" null
 }
 
+test_the_manuals_slurm_script_drains_a_node() {
+	# shellcheck disable=SC2016
+	sed -n '/^#!/,/^```/{/^```/!p}' "$TOP/docs/monitoring.md" | sed 's/scontrol/echo/' >check
+	expect_match "$(GSAD_SOCKET=absent sh check)" 'DRAIN Reason=gsad does not answer$'
+	start_gsad --topology fat-tree:2,4
+	expect_eq "$(sh check)" ''
+	gsactl link down h0:1
+	expect_match "$(sh check)" 'DRAIN Reason=h0:1: the link is down'
+}
+
 test_promtool_accepts_the_metrics() {
+	local name
+
 	start_gsad --topology fat-tree:2,4
 	start_node "${METRICS[@]}"
 	expect_match "$(node status --json | jq -r .metrics)" '^http://127.0.0.1:[1-9]'
@@ -106,6 +118,9 @@ test_promtool_accepts_the_metrics() {
 	expect_failure symbol_error node health
 	scrape node.sock >page
 	promtool check metrics <page
+	while read -r name; do
+		expect_match "$(<"$TOP/docs/monitoring.md")" "\`$name\`"
+	done < <(sed -n 's/^# TYPE gsad_\(\w*\).*/\1/p' page)
 	expect_match "$(<page)" '^gsad_healthy 0'
 	expect_match "$(<page)" '^gsad_link_finding\{port="mlx5_0/1",check="errors"\} 1'
 	expect_match "$(<page)" '^gsad_link_errors_total\{port="mlx5_0/1",counter="symbol_error"\} 12'
@@ -118,15 +133,15 @@ test_promtool_accepts_the_metrics() {
 
 test_a_description_stays_inside_its_label_and_off_the_terminal() {
 	printf '%s\n' "${METRICS[@]}" >gsa.conf
-	printf '%s\n' 'Ca 1 "H-01" # "a"} 9\ '$'\xff\e[2J''"' '[1] "H-02"[1]' '' \
+	printf '%s\n' 'Ca 1 "H-01" # "a"} 9\ '$'\xff\a''"' '[1] "H-02"[1]' '' \
 		'Ca 1 "H-02" # "b"' '[1] "H-01"[1]' >odd.topo
 	start_gsad -c gsa.conf --topology odd.topo
 	scrape gsad.sock >page
 	promtool check metrics <page
-	grep -F 'node="a\"} 9\\ \\xff\\x1b[2J"' page
+	grep -F 'node="a\"} 9\\ \\xff\\x07"' page
 	gsactl link down H-02:1
-	expect_failure '^a.*\\xff\\x1b\[2J:1: the link is down' gsactl health
-	expect_match "$(gsactl health --json | jq -r '.findings[0].port')" '\\xff\\x1b\[2J:1$'
+	expect_failure '^a.*\\xff\\x07:1: the link is down' gsactl health
+	expect_match "$(gsactl health --json | jq -r '.findings[0].port')" '\\xff\\x07:1$'
 }
 
 descriptors() {
