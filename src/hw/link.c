@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#include "gsad/hw/sysfs.h"
 #include "reading.h"
 
 #define DEFAULT_POLL_INTERVAL SECOND
@@ -135,6 +136,15 @@ static void close_verbs(struct hw_link *link)
 	link->verbs = NULL;
 }
 
+/* libibverbs keeps the name that it saw first, and udev renames devices soon after they come. */
+static bool is_named(const struct ibv_device *device, const char *name)
+{
+	char current[HW_DEVICE_NAME_SIZE + 1];
+
+	return sysfs_read(device->dev_path, "ibdev", current, sizeof(current)) &&
+	       strcmp(current, name) == 0;
+}
+
 static struct ibv_context *open_device(const char *name)
 {
 	struct ibv_device **devices = ibv_get_device_list(NULL);
@@ -143,7 +153,7 @@ static struct ibv_context *open_device(const char *name)
 	if (!devices)
 		return NULL;
 	for (struct ibv_device **device = devices; *device && !verbs; device++)
-		if (strcmp(ibv_get_device_name(*device), name) == 0)
+		if (is_named(*device, name))
 			verbs = ibv_open_device(*device);
 	ibv_free_device_list(devices);
 	return verbs;

@@ -106,6 +106,7 @@ test_librdmacm_holds_no_device_whatever_has_become_of_its_port() {
 
 	rdma dev set rxe0 name renamed
 	wait_for prints 'renamed/1' gsactl status
+	expect_eq "$(gsactl status --json | jq -r '.ports[0].events')" verbs
 	peer expect_echo "$IP"
 	rdma dev set renamed name unserved
 	wait_for prints 'unserved/1: left out' gsactl status
