@@ -74,7 +74,8 @@ static json_t *watch_json(const struct watch *watch, size_t findings)
 
 static json_t *report_json(const struct watcher *watcher)
 {
-	static const struct health_finding no_port = { CHECK_STATE, .text = "there is no RDMA port" };
+	static const struct health_finding no_port = { CHECK_STATE,
+						       .text = "there is no RDMA port" };
 	json_t *ports = json_array(), *all = json_array();
 	struct health_finding findings[HEALTH_MAX_FINDINGS];
 	bool healthy = !list_empty(&watcher->watches);
@@ -113,8 +114,8 @@ static void log_changes(struct watch *watch)
 	}
 	if (watch->logged && !count)
 		log_notice("%s: healthy again", watch->name);
-	watch->logged = watch->monitor.health.state == PORT_ACTIVE ? present
-								   : watch->logged | present;
+	watch->logged =
+		watch->monitor.health.state == PORT_ACTIVE ? present : watch->logged | present;
 }
 
 static void review(struct timer *timer)

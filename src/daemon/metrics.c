@@ -152,9 +152,10 @@ static int start(void *state, struct daemon *daemon, struct error *error)
 	socket = evhttp_bind_socket_with_handle(metrics->http, config->address,
 						(uint16_t)config->port);
 	if (!socket)
-		return error_set(error, EADDRINUSE,
-				 "cannot serve metrics at %s port %u: %m; see [metrics] in gsa.conf",
-				 config->address, config->port);
+		return error_set(
+			error, EADDRINUSE,
+			"cannot serve metrics at %s port %u: %m; see [metrics] in gsa.conf",
+			config->address, config->port);
 	metrics->listener = evhttp_bound_socket_get_listener(socket);
 	evconnlistener_set_error_cb(metrics->listener, pause_accepting);
 	note_url(metrics);

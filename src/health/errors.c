@@ -119,7 +119,6 @@ void errors_from_sysfs(struct health *health, const struct hw_id *id, uint64_t n
 		return;
 	}
 	snprintf(path, sizeof(path), "%s/counters", id->directory);
-	for_each_error_counter(counter)
-		if (read_counter(path, counter_file_name(counter), &value))
-			note(health, counter, value, now);
+	for_each_error_counter(counter) if (read_counter(path, counter_file_name(counter), &value))
+		note(health, counter, value, now);
 }

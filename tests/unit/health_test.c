@@ -134,7 +134,9 @@ TEST(running_into_the_ceiling_is_a_finding)
 /* Against a plain list of all rises. */
 TEST(the_window_is_never_short_and_at_most_a_part_long)
 {
-	enum { STEPS = 2000 };
+	enum {
+		STEPS = 2000
+	};
 	static uint64_t times[STEPS];
 	struct health health = sound_port();
 	struct random random = { 1 };
