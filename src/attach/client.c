@@ -61,6 +61,9 @@ static void begin_send(struct client *client, const struct slot_header *header,
 	client->attach->subnet->port.stats.drops[DROP_NO_BUFFER]++;
 	send_settle(client, header, &mad);
 	answer(client, -ENOMEM);
+	/* The program has been told that a plain send is on its way, and waits for its end. */
+	if (header->kind == SLOT_MESSAGE && header->timeout_ms)
+		deliver_timeout(client, header, &mad);
 }
 
 /* Its sender was killed in mid-message, and another process shares the descriptor. */

@@ -8,7 +8,7 @@
 #include "gsad/core/umad_address.h"
 #include "internal.h"
 
-/* The program's counts are read only when ours say that it matters, to spare its cache. */
+/* The program's count is read only when ours say that it matters, to spare its cache. */
 static bool has_room(struct client *client)
 {
 	if (client->deliveries_written - client->deliveries_read >= RING_SLOTS)
@@ -16,21 +16,33 @@ static bool has_room(struct client *client)
 	return client->deliveries_written - client->deliveries_read < RING_SLOTS;
 }
 
+/* A message counts as read once its first slot is. */
 static uint32_t unread_at_most(const struct client *client)
 {
-	return MIN(client->messages_written - client->messages_read, RING_SLOTS) +
-	       client->backlog_count;
+	if (client->deliveries_read == client->deliveries_written)
+		return client->messages_queued - client->messages_begun;
+	return client->messages_queued - client->begun_before[client->deliveries_read % RING_SLOTS];
 }
 
 uint32_t deliver_unread_count(struct client *client)
 {
-	client->messages_read = client->ring->messages_read;
+	client->deliveries_read = client->ring->deliveries_read;
 	return unread_at_most(client);
 }
 
-static struct ring_slot *next_slot(struct client *client)
+static struct ring_slot *next_slot(struct client *client, const struct slot_header *header,
+				   bool first)
 {
-	return &client->ring->deliveries[client->deliveries_written++ % RING_SLOTS];
+	uint32_t index = client->deliveries_written++ % RING_SLOTS;
+	struct ring_slot *slot = &client->ring->deliveries[index];
+
+	client->begun_before[index] = client->messages_begun;
+	slot->header = *header;
+	if (first)
+		client->messages_begun++;
+	else
+		slot->header.kind = SLOT_CONTINUATION;
+	return slot;
 }
 
 /*
@@ -40,24 +52,21 @@ static struct ring_slot *next_slot(struct client *client)
 static uint8_t *enqueue(struct client *client, const struct slot_header *header)
 {
 	struct message *message;
-	struct ring_slot *slot;
 
 	if (unread_at_most(client) >= client->info.recv_depth &&
 	    deliver_unread_count(client) >= client->info.recv_depth)
 		return NULL;
 	attach_schedule_publishing(client);
 
-	if (header->length <= MAD_SIZE && !client->backlog_count && has_room(client)) {
-		slot = next_slot(client);
-		slot->header = *header;
-		client->messages_written++;
-		return slot->data;
+	if (header->length <= MAD_SIZE && list_empty(&client->backlog) && has_room(client)) {
+		client->messages_queued++;
+		return next_slot(client, header, true)->data;
 	}
 	message = message_create(client, header);
 	if (!message)
 		return NULL;
 	list_append(&client->backlog, &message->link);
-	client->backlog_count++;
+	client->messages_queued++;
 	return message->data;
 }
 
@@ -99,10 +108,10 @@ void deliver_mad(struct agent *agent, const struct mad *mad)
 		segments_mark_first(data, mad->header->mgmt_class, mad->length);
 }
 
-void deliver_timeout(const struct message *send)
+void deliver_timeout(struct client *client, const struct slot_header *send,
+		     const struct umad_hdr *mad)
 {
-	struct client *client = send->client;
-	struct slot_header header = send->header;
+	struct slot_header header = *send;
 	uint8_t *data;
 
 	header.kind = SLOT_MESSAGE;
@@ -110,7 +119,7 @@ void deliver_timeout(const struct message *send)
 	header.length = MAD_HEADER_SIZE;
 	data = enqueue(client, &header);
 	if (data) {
-		memcpy(data, send->data, MAD_HEADER_SIZE);
+		memcpy(data, mad, MAD_HEADER_SIZE);
 	} else {
 		client->info.recv_drops++;
 		client->attach->subnet->port.stats.drops[DROP_RECV_QUEUE_FULL]++;
@@ -119,22 +128,15 @@ void deliver_timeout(const struct message *send)
 
 static void write_backlog(struct client *client)
 {
-	while (client->backlog_count && has_room(client)) {
+	while (!list_empty(&client->backlog) && has_room(client)) {
 		struct message *message = list_first(&client->backlog, struct message, link);
 		uint32_t size = MIN(message->header.length - message->progress, MAD_SIZE);
-		struct ring_slot *slot = next_slot(client);
+		struct ring_slot *slot = next_slot(client, &message->header, !message->progress);
 
-		slot->header = message->header;
-		if (message->progress)
-			slot->header.kind = SLOT_CONTINUATION;
 		slot_copy(slot->data, message->data + message->progress, size);
 		message->progress += size;
-
-		if (message->progress == message->header.length) {
-			client->backlog_count--;
-			client->messages_written++;
+		if (message->progress == message->header.length)
 			message_destroy(message);
-		}
 	}
 }
 
@@ -143,7 +145,7 @@ static void publish_deliveries(struct client *client)
 	uint64_t state = client->deliveries_written | RING_SIGNALLED;
 	int fd = client->connection.fd;
 
-	if (client->backlog_count)
+	if (!list_empty(&client->backlog))
 		state |= RING_BACKLOG;
 	if (state == (client->published_state | RING_SIGNALLED))
 		return;

@@ -98,14 +98,14 @@ struct client {
 	struct map pending_by_key;
 
 	uint32_t deliveries_written;
-	uint32_t deliveries_read; /* as last seen, like the next */
-	uint32_t messages_read;
-	uint32_t messages_written;
+	uint32_t deliveries_read; /* as last seen */
+	uint32_t messages_queued;
+	uint32_t messages_begun; /* those whose first slot has been written */
 	uint64_t published_state;
 	struct list backlog;
-	uint32_t backlog_count;
 
 	struct agent agents[UMAD_CA_MAX_AGENTS];
+	uint32_t begun_before[RING_SLOTS]; /* messages_begun, as each slot was written */
 };
 
 /* attach.c */
@@ -185,7 +185,8 @@ void send_cancel_all(struct agent *agent);
 /* deliver.c */
 
 void deliver_mad(struct agent *agent, const struct mad *mad);
-void deliver_timeout(const struct message *send);
+void deliver_timeout(struct client *client, const struct slot_header *send,
+		     const struct umad_hdr *mad);
 uint32_t deliver_unread_count(struct client *client);
 /* Makes the client's progress visible, and wakes the program if it waits for that. */
 void deliver_publish(struct client *client);

@@ -70,7 +70,7 @@ static void finish(struct message *message)
 static void give_up(struct message *message)
 {
 	message->client->info.timeouts++;
-	deliver_timeout(message);
+	deliver_timeout(message->client, &message->header, message->mad);
 	finish(message);
 }
 

@@ -21,13 +21,6 @@
 /* A futex cannot tell that gsad has died, so a wait looks at the socket this often. */
 static const struct timespec liveness_interval = { .tv_nsec = 100000000 };
 
-/* A forked process that is killed in mid-message loses that message and no other. */
-static void lock(pthread_mutex_t *mutex)
-{
-	if (pthread_mutex_lock(mutex) == EOWNERDEAD)
-		pthread_mutex_consistent(mutex);
-}
-
 static int channel_status(const struct channel *channel)
 {
 	if (channel->fd < 0)
@@ -48,11 +41,23 @@ static int watch_socket(struct channel *channel, short events, struct timespec t
 
 int channel_ring_doorbell(struct channel *channel)
 {
-	if (syscall(SYS_sendto, channel->fd, "", 1, MSG_DONTWAIT | MSG_NOSIGNAL, NULL, 0) < 0)
-		return watch_socket(channel, 0, (struct timespec){ 0 });
-	return 0;
+	if (syscall(SYS_sendto, channel->fd, "", 1, MSG_DONTWAIT | MSG_NOSIGNAL, NULL, 0) >= 0)
+		return 0;
+	/* Another process that shares the ring has to ring for itself. */
+	channel->ring->daemon_asleep = true;
+	return watch_socket(channel, 0, (struct timespec){ 0 });
 }
 
+/* A forked process that is killed in mid-message loses that message and no other. */
+static void lock(struct channel *channel, pthread_mutex_t *mutex)
+{
+	if (pthread_mutex_lock(mutex) != EOWNERDEAD)
+		return;
+	channel_ring_doorbell(channel);
+	pthread_mutex_consistent(mutex);
+}
+
+/* Under either lock, so that a death between the flag and the doorbell is noticed. */
 static int wake_daemon(struct channel *channel)
 {
 	struct ring *ring = channel->ring;
@@ -170,13 +175,14 @@ int channel_request(struct channel *channel, struct slot_header *header, const v
 
 	if (result)
 		return result;
-	lock(&channel->cursors->send_lock);
+	lock(channel, &channel->cursors->send_lock);
 	result = write_request(channel, header, data);
 	if (!result && header->kind != SLOT_MESSAGE)
 		result = await_daemon(channel, is_answered) ?: channel->ring->answer;
+	else if (!result)
+		result = wake_daemon(channel);
 	pthread_mutex_unlock(&channel->cursors->send_lock);
-
-	return result ? result : wake_daemon(channel);
+	return result;
 }
 
 static bool has_delivery(struct channel *channel)
@@ -251,8 +257,6 @@ static int read_message(struct channel *channel, struct ib_user_mad *umad, size_
 	if (capacity < length)
 		return -ENOSPC;
 
-	atomic_store_explicit(&channel->ring->messages_read, ++channel->cursors->messages_read,
-			      memory_order_relaxed);
 	finish_slot(channel);
 	for (size_t offset = first_size; offset < length; offset += MAD_SIZE) {
 		if (next_delivery(channel, &slot))
@@ -274,7 +278,7 @@ int channel_receive(struct channel *channel, struct ib_user_mad *umad, size_t ca
 
 	if (result)
 		return result;
-	lock(&channel->cursors->receive_lock);
+	lock(channel, &channel->cursors->receive_lock);
 	if (spin)
 		spin_until(&channel->cursors->spin, SPIN_LIMIT, is_signalled, channel->ring);
 	result = read_message(channel, umad, capacity);
@@ -287,13 +291,13 @@ void channel_note_events(struct channel *channel, short events)
 {
 	int unread = 0;
 
-	if (events & (POLLERR | POLLHUP | POLLNVAL)) {
+	if (events & (POLLERR | POLLHUP)) {
 		channel->ring->closed = true;
 		return;
 	}
 
 	/* Mostly another thread was quicker. But a killed process may have left its byte. */
-	lock(&channel->cursors->receive_lock);
+	lock(channel, &channel->cursors->receive_lock);
 	ioctl(channel->fd, FIONREAD, &unread);
 	if (unread && !(channel->ring->delivery_state & RING_SIGNALLED))
 		read_signal(channel);

@@ -16,7 +16,6 @@ struct channel_cursors {
 
 	alignas(RING_CACHE_LINE) pthread_mutex_t receive_lock;
 	uint32_t deliveries_read;
-	uint32_t messages_read;
 	struct spin spin;
 };
 

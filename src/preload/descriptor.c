@@ -219,6 +219,8 @@ static int receive_later(int fd, struct ib_user_mad *umad, size_t capacity, int 
 			return -errno;
 		if (!result)
 			return timeout_ms ? -ETIMEDOUT : -EAGAIN;
+		if (descriptor.revents & POLLNVAL)
+			return -EBADF;
 		result = receive_now(fd, umad, capacity, false, descriptor.revents);
 		if (result == -EAGAIN && timeout_ms > 0)
 			left = MAX(timeout_ms - (int)((monotonic_now() - start) / MILLISECOND), 0);

@@ -161,7 +161,6 @@ static void use_ring(struct world *world, struct program *program, enum action a
 		take_bytes(world, (uint8_t *)ring + count, sizeof(uint16_t));
 		break;
 	default:
-		ring->messages_read += (uint32_t)ring->delivery_state - ring->deliveries_read;
 		ring->deliveries_read = (uint32_t)ring->delivery_state;
 		ring->delivery_state &= ~RING_SIGNALLED;
 	}

@@ -4,10 +4,13 @@
  *
  *   umad_clients SCENE
  */
+#include <linux/filter.h>
+#include <linux/seccomp.h>
 #include <signal.h>
 #include <stdio.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -20,6 +23,8 @@
 
 /* What the tests' gsa.conf gives SendQDepth and RecvQDepth. */
 #define SMALL_DEPTH 16
+
+#define LONGER_THAN_RING (2 * RING_SLOTS * MAD_SIZE)
 
 /* Nothing claims Set, so the far node refuses it at once: an answer that needs no server. */
 #define ANSWERED_BY_NODE UMAD_METHOD_SET
@@ -193,21 +198,34 @@ TEST(stopped)
 	}
 }
 
-/* Sends itself messages that are longer than the ring, so that most moments are awkward. */
-static void talk_to_self(struct peer peer)
+/* Sends @head, and zeros up to @length, as one RMPP message. Returns what umad_send() does. */
+static int send_whole(struct peer peer, struct packet head, int length, int timeout_ms)
 {
-	enum {
-		LENGTH = 2 * RING_SLOTS * MAD_SIZE
-	};
-	struct packet *message = calloc(1, sizeof(*message) + LENGTH);
-	int length = LENGTH;
+	struct packet *message = calloc(1, sizeof(*message) + length);
+	int result;
 
 	assert_non_null(message);
-	do {
-		*message = vendor_packet(peer.lid, UMAD_METHOD_SEND, 0);
-		message->vendor.rmpp_hdr.rmpp_rtime_flags = UMAD_RMPP_FLAG_ACTIVE;
-	} while (!umad_send(peer.fd, peer.agent, message, LENGTH, 0, 0) &&
-		 umad_recv(peer.fd, message, &length, PATIENCE_MS) == peer.agent);
+	*message = head;
+	message->vendor.rmpp_hdr.rmpp_rtime_flags = UMAD_RMPP_FLAG_ACTIVE;
+	result = umad_send(peer.fd, peer.agent, message, length, timeout_ms, 0);
+	free(message);
+	return result;
+}
+
+static int send_to_self(struct peer peer)
+{
+	return send_whole(peer, vendor_packet(peer.lid, UMAD_METHOD_SEND, 0), LONGER_THAN_RING, 0);
+}
+
+/* With messages so long, most moments are awkward. */
+static void talk_to_self(struct peer peer)
+{
+	void *message = malloc(umad_size() + LONGER_THAN_RING);
+	int length = LONGER_THAN_RING;
+
+	while (!send_to_self(peer) &&
+	       umad_recv(peer.fd, message, &length, PATIENCE_MS) == peer.agent)
+		;
 	free(message);
 }
 
@@ -267,6 +285,77 @@ TEST(killed_while_sharing)
 		assert_int_equal(events_now(shared.fd), POLLOUT);
 	}
 	umad_close_port(shared.fd);
+}
+
+static void die(int number UNUSED)
+{
+	raise(SIGKILL);
+}
+
+/* A program rings gsad's doorbell with sendto(). */
+static void die_at_the_doorbell(void)
+{
+	struct sock_filter code[] = {
+		BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
+		BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_sendto, 0, 1),
+		BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_TRAP),
+		BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
+	};
+	const struct sock_fprog filter = { ARRAY_SIZE(code), code };
+
+	signal(SIGSYS, die);
+	/* Without seccomp, the scene passes and shows nothing. */
+	if (prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) ||
+	    prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &filter))
+		raise(SIGKILL);
+	for (;; usleep(100))
+		peer_send(client, vendor_packet(server.lid, UMAD_METHOD_REPORT, 1), 0, 0);
+}
+
+TEST(killed_at_the_doorbell)
+{
+	expect_exit(start_child(die_at_the_doorbell), SIGKILL);
+}
+
+static void die_in_mid_message(void)
+{
+	int length = LONGER_THAN_RING;
+	void *buffer =
+		mmap(NULL, umad_size() + length, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+
+	signal(SIGSEGV, die);
+	mprotect(buffer, sizeof(struct packet), PROT_READ | PROT_WRITE);
+	umad_recv(shared.fd, buffer, &length, PATIENCE_MS);
+}
+
+/* Wants small depths. The death holds still a moment that every long message goes through. */
+TEST(half_read)
+{
+	shared = peer_open(NEAR, BIT(UMAD_METHOD_SEND));
+	assert_int_equal(send_to_self(shared), 0);
+	expect_exit(start_child(die_in_mid_message), SIGKILL);
+	ask_node(shared, 0, SMALL_DEPTH);
+	catch_up(shared);
+	expect_responses(shared, 0, SMALL_DEPTH);
+	umad_close_port(shared.fd);
+}
+
+static void use_after_close(void)
+{
+	struct packet packet = vendor_packet(server.lid, UMAD_METHOD_REPORT, 1);
+	int length = PACKET_SIZE;
+
+	close(client.fd);
+	assert_int_equal(umad_recv(client.fd, &packet, &length, PATIENCE_MS), -EBADF);
+	/* It finds out when it has to wake gsad. */
+	while (!umad_send(client.fd, client.agent, &packet, PACKET_SIZE, 0, 0))
+		usleep(100);
+	assert_int_equal(errno, EBADF);
+}
+
+TEST(closed_in_a_child)
+{
+	expect_exit(start_child(use_after_close), 0);
 }
 
 enum {
@@ -415,6 +504,30 @@ TEST(recv_depth)
 	expect_responses(idle, 100, SMALL_DEPTH);
 }
 
+/* Nothing answers Report, so gsad keeps each for its retries. */
+TEST(byte_limit)
+{
+	struct peer hoarder = peer_open(NEAR, 0);
+	struct packet packet;
+	uint32_t tid = 0;
+
+	for (int length = MAD_MAX_LENGTH; length > PACKET_SIZE; length /= 2)
+		while (!send_whole(hoarder, vendor_packet(server.lid, UMAD_METHOD_REPORT, tid++),
+				   length, -1))
+			assert_in_range(tid, 1, 100);
+	packet = vendor_packet(server.lid, UMAD_METHOD_REPORT, tid);
+	while (!umad_send(hoarder.fd, hoarder.agent, &packet, PACKET_SIZE - 1, -1, 0))
+		packet.mad.tid = htobe64(++tid);
+	assert_int_equal(errno, ENOMEM);
+
+	/* The library does not wait for gsad's verdict on a plain send. */
+	peer_send(hoarder, packet, -1, 0);
+	packet = peer_receive(hoarder);
+	assert_int_equal(packet.status, ETIMEDOUT);
+	assert_int_equal(packet_tid(&packet), tid);
+	umad_close_port(hoarder.fd);
+}
+
 #define SCENE(test) cmocka_unit_test_setup_teardown(test, open_peers, close_peers)
 
 int main(int argc, char **argv)
@@ -426,12 +539,16 @@ int main(int argc, char **argv)
 		SCENE(stopped),
 		SCENE(killed),
 		SCENE(killed_while_sharing),
+		SCENE(killed_at_the_doorbell),
+		SCENE(half_read),
+		SCENE(closed_in_a_child),
 		SCENE(forked),
 		SCENE(garbage),
 		SCENE(descriptors_run_out),
 		cmocka_unit_test_setup(outlives_gsad, open_peers),
 		SCENE(send_depth),
 		SCENE(recv_depth),
+		SCENE(byte_limit),
 	};
 
 	for (size_t i = 0; argc == 2 && i < ARRAY_SIZE(scenes); i++) {

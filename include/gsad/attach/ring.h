@@ -69,7 +69,6 @@ struct ring { /* NOLINT(clang-analyzer-optin.performance.Padding) */
 	/* The program writes these. */
 	alignas(RING_CACHE_LINE) _Atomic uint32_t requests_written;
 	alignas(RING_CACHE_LINE) _Atomic uint32_t deliveries_read;
-	_Atomic uint32_t messages_read;
 
 	/* gsad writes these. */
 	alignas(RING_CACHE_LINE) _Atomic uint32_t requests_read;
