@@ -1,6 +1,7 @@
 /* A port has IsSM while one program holds a connection for it. Others may wait in line. */
 #include <stdlib.h>
 #include <sys/epoll.h>
+#include <sys/socket.h>
 
 #include "internal.h"
 
@@ -88,6 +89,9 @@ void issm_close_all(struct attach *attach)
 {
 	struct hold *hold;
 
+	/* Hang up on all first, or each waiter would be granted the port on the way out. */
+	list_for_each(hold, &attach->holds, link)
+		shutdown(hold->connection.fd, SHUT_RDWR);
 	list_for_each_safe(hold, &attach->holds, link)
 		close_hold(hold);
 }

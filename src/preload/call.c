@@ -50,13 +50,28 @@ static ssize_t receive_part(int fd, void *data, size_t size, int *passed)
 	return length;
 }
 
-static int exchange(int fd, const struct attach_request *request, struct attach_reply *reply,
-		    int *passed)
+static void close_on_cancel(void *fd)
+{
+	close(*(int *)fd);
+}
+
+/* Like open() on Linux, the wait for issm ends with a signal or with the thread's cancellation. */
+static int await_issm(int fd, int cancel_state)
+{
+	volatile int result; /* the clean-up handler may be built on setjmp() */
+	char first;
+
+	pthread_cleanup_push(close_on_cancel, &fd);
+	pthread_setcancelstate(cancel_state, NULL);
+	result = recv(fd, &first, 1, MSG_PEEK) < 0 ? -errno : 0;
+	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, NULL);
+	pthread_cleanup_pop(false);
+	return result;
+}
+
+static int read_reply(int fd, struct attach_reply *reply, int *passed)
 {
 	size_t received = 0;
-
-	/* If this fails, gsad may still have said why. */
-	TEMP_FAILURE_RETRY(send(fd, request, sizeof(*request), MSG_NOSIGNAL));
 
 	while (received < sizeof(*reply)) {
 		ssize_t length = receive_part(fd, (char *)reply + received,
@@ -68,13 +83,25 @@ static int exchange(int fd, const struct attach_request *request, struct attach_
 			break;
 		else if (!length)
 			return -ECONNRESET;
-		else if (errno != EINTR || request->operation == ATTACH_WAIT_ISSM)
+		else if (errno != EINTR)
 			return errno == EAGAIN ? -ETIMEDOUT : -errno;
 	}
 	reply->error.text[sizeof(reply->error.text) - 1] = '\0';
 
 	/* The kernel discards a passed descriptor for which there is no room. */
 	return passed && *passed < 0 && !reply->result ? -EMFILE : 0;
+}
+
+static int exchange(int fd, const struct attach_request *request, struct attach_reply *reply,
+		    int *passed, int cancel_state)
+{
+	int result = 0;
+
+	/* If this fails, gsad may still have said why. */
+	TEMP_FAILURE_RETRY(send(fd, request, sizeof(*request), MSG_NOSIGNAL));
+	if (request->operation == ATTACH_WAIT_ISSM)
+		result = await_issm(fd, cancel_state);
+	return result ?: read_reply(fd, reply, passed);
 }
 
 static void complain(const struct attach_reply *reply)
@@ -95,7 +122,7 @@ int call_daemon(const struct attach_request *request, struct attach_reply *reply
 	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
 	fd = socket_client_address(&address)
 		     ?: connect_to(&address, request->operation == ATTACH_WAIT_ISSM);
-	result = fd < 0 ? fd : exchange(fd, request, reply, passed);
+	result = fd < 0 ? fd : exchange(fd, request, reply, passed, cancel_state);
 	if (!result)
 		result = reply->result;
 	else if (result != -EINTR)

@@ -23,6 +23,8 @@
 /* What programs built with _FORTIFY_SOURCE call when they give no mode. */
 int __open_2(const char *path, int flags);
 int __open64_2(const char *path, int flags);
+int __openat_2(int directory, const char *path, int flags);
+int __openat64_2(int directory, const char *path, int flags);
 
 int umad_get_issm_path(const char *ca_name, int portnum, char path[], int max)
 {
@@ -115,4 +117,14 @@ int __open_2(const char *path, int flags)
 int __open64_2(const char *path, int flags)
 {
 	return open_any(AT_FDCWD, path, flags | O_LARGEFILE, 0);
+}
+
+int __openat_2(int directory, const char *path, int flags)
+{
+	return open_any(directory, path, flags, 0);
+}
+
+int __openat64_2(int directory, const char *path, int flags)
+{
+	return open_any(directory, path, flags | O_LARGEFILE, 0);
 }

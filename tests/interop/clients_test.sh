@@ -58,6 +58,14 @@ test_killed_while_another_process_shares_the_descriptor() {
 	play killed_while_sharing
 }
 
+test_killed_just_before_waking_gsad() {
+	play killed_at_the_doorbell
+}
+
+test_a_child_closes_its_descriptor_and_uses_it() {
+	play closed_in_a_child
+}
+
 test_a_fork_after_opening() {
 	play forked
 }
@@ -86,6 +94,15 @@ test_recv_depth_is_per_descriptor() {
 	expect_eq "$(drops recv_queue_full)" 5
 }
 
+test_a_half_read_message_takes_no_room() {
+	start_with_small_depths
+	play half_read
+}
+
+test_past_the_byte_limit_no_send_is_lost_in_silence() {
+	play byte_limit
+}
+
 test_status_lists_the_clients() {
 	needs infiniband-diags
 	start_gsad --topology fat-tree:2,4
@@ -105,6 +122,25 @@ test_a_killed_gsad_fails_its_clients_and_restarts() {
 	wait "$client"
 	start_gsad --topology fat-tree:2,4
 	play forked
+}
+
+has_open_files() {
+	(($(open_files) == $1))
+}
+
+test_a_wait_for_issm_fails_when_gsad_exits() {
+	local before
+
+	start_gsad --topology fat-tree:2,4
+	spawn holder.log gsactl exec -- sh -c 'exec 3</dev/gsad/issm1; echo held; exec sleep infinity'
+	wait_for grep -q held holder.log
+	before=$(open_files)
+	spawn waiter.log gsactl exec -- sh -c 'echo opening; exec 3</dev/gsad/issm1'
+	wait_for grep -q opening waiter.log
+	wait_for has_open_files $((before + 1))
+	gsactl status
+	stop "$GSAD_PID"
+	! wait "$SPAWNED" || fail "it got issm"
 }
 
 run_tests "$@"

@@ -566,6 +566,26 @@ TEST(issm_has_one_holder)
 	assert_null(still_sm);
 }
 
+TEST(a_wait_for_issm_can_be_cancelled)
+{
+	struct timespec deadline = { .tv_sec = time(NULL) + PATIENCE_MS / 1000 };
+	char path[256];
+	pthread_t waiter;
+	void *result;
+	int fd;
+
+	assert_int_equal(umad_get_issm_path(far, 1, path, sizeof(path)), 0);
+	fd = open(path, O_NONBLOCK);
+	assert_true(fd >= 0);
+	assert_int_equal(pthread_create(&waiter, NULL, open_and_wait, path), 0);
+	expect_nothing_more();
+	pthread_cancel(waiter);
+	assert_int_equal(pthread_timedjoin_np(waiter, &result, &deadline), 0);
+	assert_ptr_equal(result, PTHREAD_CANCELED);
+	close(fd);
+	assert_false(far_is_sm());
+}
+
 enum {
 	SENDERS = 4,
 	SENDS_EACH = 25
@@ -663,6 +683,7 @@ int main(int argc, char **argv)
 		RULE(an_agent_without_rmpp_gets_the_first_segment),
 		RULE(a_buffer_below_one_packet_is_refused),
 		RULE(issm_has_one_holder),
+		RULE(a_wait_for_issm_can_be_cancelled),
 		RULE(threads_share_a_descriptor_and_can_be_cancelled),
 		RULE(a_descriptor_dies_with_its_device),
 	};
