@@ -142,3 +142,12 @@ void attach_accept(struct attach *attach, int fd)
 	handshake_reply(fd, &reply, -1);
 	close(fd);
 }
+
+void attach_refuse(int fd, const char *reason)
+{
+	struct attach_reply reply = { 0 };
+
+	reply.result = error_set(&reply.error, ENODEV, "%s", reason);
+	handshake_reply(fd, &reply, -1);
+	close(fd);
+}

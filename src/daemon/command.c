@@ -1,5 +1,4 @@
-/* `gsad -- COMMAND`. Also lifts the daemon's descriptor limit, which the command must not inherit.
- */
+/* `gsad -- COMMAND`. Then lifts the descriptor limit, which the command must not inherit. */
 #include <signal.h>
 #include <sys/resource.h>
 #include <unistd.h>

@@ -44,12 +44,15 @@ static void sort_newcomer(evutil_socket_t fd, short what UNUSED, void *newcomer)
 	bool spoke = recv(fd, &first, 1, MSG_PEEK) == 1;
 
 	forget_newcomer(newcomer);
-	if (spoke && first == '{')
+	if (!spoke)
+		close(fd);
+	else if (first == '{')
 		calls_accept(listener->daemon, fd);
-	else if (spoke && listener->daemon->attach)
+	else if (listener->daemon->attach)
 		attach_accept(listener->daemon->attach, fd);
 	else
-		close(fd);
+		attach_refuse(fd, "this gsad serves hardware ports; "
+				  "set GSAD_SOCKET to one that runs with --topology");
 }
 
 /* The file's mode says the same, but an administrator may loosen that by mistake. */

@@ -76,12 +76,32 @@ static int take_lock(struct socket_file *file, struct error *error)
 	return 0;
 }
 
-static void remove_socket(const struct socket_file *file)
+static bool is_socket(const struct socket_file *file)
 {
 	struct stat status;
 
-	if (!lstat(file->address.sun_path, &status) && S_ISSOCK(status.st_mode))
+	return !lstat(file->address.sun_path, &status) && S_ISSOCK(status.st_mode);
+}
+
+/* The lock says nothing of other programs, nor of a gsad whose lock file has been removed. */
+static void remove_if_dead(const struct socket_file *file)
+{
+	int fd = socket(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+
+	if (fd < 0)
+		return;
+	if (is_socket(file) &&
+	    connect(fd, (const struct sockaddr *)&file->address, sizeof(file->address)) &&
+	    errno == ECONNREFUSED)
 		unlink(file->address.sun_path);
+	close(fd);
+}
+
+static const char *obstacle(const struct socket_file *file, int cause)
+{
+	if (cause != EADDRINUSE)
+		return strerror(cause);
+	return is_socket(file) ? "another program is listening there" : "a file is in the way";
 }
 
 int socket_file_listen(struct socket_file *file, const char *path, bool temporary,
@@ -93,7 +113,7 @@ int socket_file_listen(struct socket_file *file, const char *path, bool temporar
 		err = take_lock(file, error);
 	if (err)
 		return err;
-	remove_socket(file);
+	remove_if_dead(file);
 
 	fd = socket(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
 	if (fd >= 0 && !fchmod(fd, S_IRUSR | S_IWUSR) &&
@@ -102,7 +122,7 @@ int socket_file_listen(struct socket_file *file, const char *path, bool temporar
 		return fd;
 
 	err = error_set(error, EIO, "cannot listen at %s: %s", file->address.sun_path,
-			errno == EADDRINUSE ? "a file is in the way" : strerror(errno));
+			obstacle(file, errno));
 	if (fd >= 0)
 		close(fd);
 	return err;
@@ -113,7 +133,7 @@ void socket_file_remove(struct socket_file *file)
 	char path[PATH_SIZE];
 
 	if (file->locked) {
-		remove_socket(file);
+		remove_if_dead(file);
 		unlink(sibling(file, ".lock", path));
 		close(file->lock);
 	}

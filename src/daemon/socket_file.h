@@ -15,7 +15,8 @@ struct socket_file {
 
 /*
  * Listens at @path; with none, in a @temporary directory or at the default. What a dead daemon
- * left there is replaced. Returns the descriptor; call socket_file_remove() even on failure.
+ * left there is replaced. Returns the descriptor. Call socket_file_remove() once that is closed,
+ * and also on failure.
  */
 int socket_file_listen(struct socket_file *file, const char *path, bool temporary,
 		       struct error *error);

@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "gsad/io/log.h"
+#include "gsad/util/socket_path.h"
 
 #define LIBRARY "libgsad-umad.so"
 
@@ -62,6 +63,7 @@ static int preload(char *library)
 int launch_prepare(const char *socket_path, struct error *error)
 {
 	char library[PATH_MAX], absolute[PATH_MAX];
+	struct sockaddr_un address;
 	int err = find_library(library, error);
 
 	if (err)
@@ -69,8 +71,9 @@ int launch_prepare(const char *socket_path, struct error *error)
 	if (strchr(library, ':'))
 		return error_set(error, EINVAL, "%s cannot be preloaded, as its path has a colon",
 				 library);
-	/* The program may change its directory. */
-	if (*socket_path != '/' && realpath(socket_path, absolute))
+	/* The program may change its directory. But a socket's path is short. */
+	if (*socket_path != '/' && realpath(socket_path, absolute) &&
+	    !socket_address(&address, "", absolute))
 		socket_path = absolute;
 	/* The stock tools are in sbin, which most users' paths lack. */
 	if (preload(library) || setenv("GSAD_SOCKET", socket_path, true) ||

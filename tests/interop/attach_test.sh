@@ -80,6 +80,39 @@ test_without_gsad_opening_fails_with_one_message() {
 	expect_eq "$(grep -c "^libgsad-umad: cannot attach to gsad at $GSAD_SOCKET" errors)" 1
 }
 
+test_a_gsad_without_a_soft_subnet_says_so() {
+	needs infiniband-diags
+	start_gsad --topology fat-tree:2,4
+	spawn hardware.log gsactl exec -- gsad --socket hardware.sock
+	export GSAD_SOCKET=hardware.sock
+	wait_for gsactl status
+	expect_failure '^libgsad-umad: .*serves hardware ports' \
+		env LD_PRELOAD="$PRELOAD" smpquery -D nodedesc 0
+}
+
+test_a_live_socket_is_never_replaced() {
+	start_gsad --topology fat-tree:2,4
+	rm gsad.sock.lock
+	expect_failure 'another program is listening' \
+		gsad --topology fat-tree:2,4 --socket gsad.sock -- true
+	gsactl status
+}
+
+test_a_relative_socket_works_in_a_deep_directory() {
+	local deep
+
+	needs infiniband-diags
+	printf -v deep '%0120d' 0
+	mkdir "$deep"
+	cd "$deep" || return
+	gsad --topology fat-tree:2,4 --socket gsad.sock -- smpquery -D nodedesc 0
+}
+
+test_every_open_of_libc_is_replaced() {
+	expect_eq "$(nm -D --defined-only "$PRELOAD" | awk '$3 ~ /^_*open/ { print $3 }' | xargs)" \
+		'__open64_2 __open_2 __openat64_2 __openat_2 open open64 openat openat64'
+}
+
 # All of gsad's heap allocations while it answers WORK for MILLISECONDS.
 allocations_during() {
 	LD_PRELOAD=$BUILD/tests/bench/count_allocations.so gsad --topology fat-tree:2,4 -- \

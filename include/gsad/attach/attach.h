@@ -48,6 +48,9 @@ void attach_destroy(struct attach *attach);
 /* Takes over a connection whose first bytes have arrived and are unread. */
 void attach_accept(struct attach *attach, int fd);
 
+/* Closes a connection, and gives the program @reason to print. */
+void attach_refuse(int fd, const char *reason);
+
 size_t attach_client_count(const struct attach *attach);
 
 /* Oldest first. @client lasts for the call. */
