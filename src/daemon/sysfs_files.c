@@ -69,7 +69,7 @@ static void put_tables(const struct directory *directory, const struct node_port
 	char name[NAME_SIZE], prefix[GROUPS_SIZE], guid[GROUPS_SIZE];
 
 	in_groups(port_info_gid_prefix(port->info), prefix);
-	for (uint8_t i = 0; i < MAX_GUIDS; i++) {
+	for (uint8_t i = 0; i < port_info_guid_cap(port->info); i++) {
 		snprintf(name, sizeof(name), "gids/%u", i);
 		put(directory, name, "%s:%s", prefix, in_groups(port_guid_at(port, i), guid));
 		snprintf(name, sizeof(name), "gid_attrs/types/%u", i);
@@ -105,9 +105,6 @@ static void put_link(const struct directory *directory, const struct node_port *
 	enum physical_state physical = port_info_physical_state(port->info);
 	struct link_rate rate = port_rate(port);
 
-	/* As mlx5 shows a port that has never trained. */
-	if (!rate.width)
-		rate = (struct link_rate){ WIDTH_4X, SPEED_SDR };
 	put(directory, "link_layer", "InfiniBand");
 	put(directory, "rate", "%g Gb/sec (%uX %s)", link_rate_mbps(rate) / MBPS_PER_GBPS,
 	    width_lanes(rate.width), speed_table[rate.speed].name);

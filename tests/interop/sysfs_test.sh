@@ -9,6 +9,7 @@ PORT=$TREE/mlx5_0/ports/1
 
 # keep ARGUMENT...: starts `gsactl sysfs` in ./sys, and sets KEEPER.
 keep() {
+	rm -f sysfs.log
 	spawn sysfs.log gsactl sysfs "$@" sys
 	KEEPER=$SPAWNED
 	wait_for grep -q keeping sysfs.log
@@ -71,6 +72,14 @@ test_the_tree_follows_opensm() {
 	expect_eq "$(<$PORT/pkeys/0) $(<$PORT/pkeys/1)" '0xffff 0x8012'
 }
 
+test_tables_are_as_long_as_the_port_says() {
+	start_gsad --topology fat-tree:2,4
+	keep h1,leaf0
+	expect_eq "$(find $PORT/gids -type f | wc -l) $(find $PORT/pkeys -type f | wc -l)" '8 128'
+	cd $TREE/mlx5_1/ports/0 || return
+	expect_eq "$(find gids -type f | wc -l) $(find pkeys -type f | wc -l)" '1 32'
+}
+
 test_readers_never_see_half_a_file() {
 	local value first
 
@@ -99,7 +108,6 @@ test_the_tree_goes_with_its_keeper_or_the_daemon() {
 	keep h1,h2
 	kill -KILL "$KEEPER"
 	wait "$KEEPER" || true
-	rm sysfs.log
 	keep --adapters hfi1_0 h3
 	expect_eq "$(ls $TREE)" hfi1_0
 	stop "$GSAD_PID"
