@@ -9,7 +9,7 @@ struct sma_request {
 	struct node_port *arrival; /* the port that the SMP came in by */
 	struct node_port *port;	   /* the one that the modifier names, or else the end port */
 	uint32_t modifier;
-	uint64_t m_key;
+	bool shows_m_key; /* judged before a Set, so that whoever installs a key reads it back */
 };
 
 /* Where the modifier has a port number. */

@@ -1,5 +1,4 @@
 #include "attribute.h"
-#include "gsad/node/keys.h"
 #include "gsad/node/link.h"
 #include "gsad/node/switch.h"
 
@@ -52,7 +51,7 @@ static enum mad_status get_port_info(const struct sma_request *request, uint8_t 
 {
 	memcpy(out, request->port->info, SMP_DATA_SIZE);
 	port_info_set_local_port(out, request->arrival->number);
-	if (!port_reveals_mkey(request->port, request->m_key))
+	if (!request->shows_m_key)
 		port_info_set_m_key(out, 0);
 	return MAD_OK;
 }

@@ -129,6 +129,7 @@ test_m_key_options() {
 	start_gsad -c gsa.conf --topology fat-tree:2,4
 	printf 'm_key %s\nm_key_protection_level 2\nm_key_lease_period 600\n' $key >opensm.conf
 	manage h0
+	expect_clean_log h0
 	expect_failure 'failed' on h1 smpquery -t 50 -y 0x5555666677778888 nodeinfo 5
 	expect_eq "$(on h1 smpquery -y $key -K portinfo 5 1 | field Mkey)" $key
 	expect_match "$(on h1 smpquery -y $key portinfo 5 1 | field MkeyViolations)" '^[1-9]'

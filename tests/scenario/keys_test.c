@@ -21,7 +21,8 @@ static void protect(uint8_t level, uint16_t lease)
 	port_info_set_m_key(set.smp.data, M_KEY);
 	port_info_set_m_key_protection(set.smp.data, level);
 	port_info_set_m_key_lease(set.smp.data, lease);
-	answer_to(set);
+	/* OpenSM goes on with the key in this answer. */
+	assert_int_equal(port_info_m_key(answer_to(set)->smp.data), M_KEY);
 }
 
 static struct sim_message keyed(uint8_t method, uint16_t attribute, uint64_t key)
