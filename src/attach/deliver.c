@@ -105,7 +105,7 @@ void deliver_mad(struct agent *agent, const struct mad *mad)
 	client->info.received++;
 	memcpy(data, mad->data, MAX(header.length, MAD_SIZE));
 	if (whole)
-		segments_mark_first(data, mad->header->mgmt_class, mad->length);
+		segments_mark(data, mad->length, 0);
 }
 
 void deliver_timeout(struct client *client, const struct slot_header *send,

@@ -4,6 +4,7 @@
 #include "gsad/attach/attach.h"
 #include "gsad/attach/ring.h"
 #include "gsad/attach/spin.h"
+#include "gsad/wire/segments.h"
 
 /*
  * The most that gsad holds in unread messages and copies for retries: for one descriptor, and
@@ -190,16 +191,6 @@ void deliver_timeout(struct client *client, const struct slot_header *send,
 uint32_t deliver_unread_count(struct client *client);
 /* Makes the client's progress visible, and wakes the program if it waits for that. */
 void deliver_publish(struct client *client);
-
-/* segments.c */
-
-bool class_has_rmpp(uint8_t mgmt_class);
-/* Whether the message says that it is, or is part of, one of many segments. */
-bool segments_active(const uint8_t *mad);
-/* The length of the headers that each segment of this class repeats. */
-uint32_t segments_header_size(uint8_t mgmt_class);
-/* Writes the RMPP header that the first segment of a message of @length bytes would have. */
-void segments_mark_first(uint8_t *mad, uint8_t mgmt_class, uint32_t length);
 
 /* Linux's rule, which takes in TrapRepress and baseboard management's way of answering. */
 static inline bool header_is_response(const struct umad_hdr *header)

@@ -164,7 +164,7 @@ int send_submit(struct message *message)
 		mad->tid = htobe64((uint64_t)sender(message)->tid_top << 32 |
 				   (uint32_t)be64toh(mad->tid));
 	if (travels_whole(message))
-		segments_mark_first(message->data, mad->mgmt_class, message->header.length);
+		segments_mark(message->data, message->header.length, 0);
 
 	/* Most requests are answered from inside, and never need a timer or a place in the map. */
 	client->leaving = message;

@@ -7,6 +7,13 @@
 /* Gentle on a subnet manager, and enough to hide the round trip. */
 #define DEFAULT_WINDOW 64
 
+void core_init(struct core *core, struct timers *timers, const struct gsa_settings *settings)
+{
+	core->timers = timers;
+	pool_init(&core->pool, settings);
+	list_init(&core->taps);
+}
+
 int port_init(struct port *port, const struct port_ops *ops, struct core *core, const char *name,
 	      const struct gsa_settings *settings, struct error *error)
 {
@@ -22,7 +29,6 @@ int port_init(struct port *port, const struct port_ops *ops, struct core *core, 
 	list_init(&port->link);
 	list_init(&port->services);
 	list_init(&port->listeners);
-	list_init(&port->taps);
 	list_init(&port->transactions.in_flight);
 	list_init(&port->transactions.waiting);
 	return pool_join(&core->pool, port->shares, settings, error);
@@ -81,14 +87,14 @@ void port_show(struct port *port, const struct mad *mad, enum tap_point point, c
 {
 	struct port_tap *tap;
 
-	list_for_each_safe(tap, &port->taps, link)
-		tap->see(tap, mad, point, why);
+	list_for_each_safe(tap, &port->core->taps, link)
+		tap->see(tap, port, mad, point, why);
 }
 
 void port_count_drop(struct port *port, const struct mad *mad, enum drop_reason reason)
 {
 	port->stats.drops[reason]++;
-	port_show(port, mad, TAP_REFUSED, drop_name(reason));
+	port_show(port, mad, TAP_DROPPED, drop_name(reason));
 }
 
 void port_drop(struct port *port, struct mad *mad, enum drop_reason reason)

@@ -9,7 +9,7 @@
 #include "gsad/daemon/daemon.h"
 
 #define MAX_REQUEST (64U << 10)
-#define MAX_UNREAD_ITEMS (4U << 20) /* in bytes */
+#define MAX_UNREAD_ITEMS (8U << 20) /* in bytes */
 
 struct connection {
 	struct list link;
@@ -30,6 +30,7 @@ static void end_call(struct call *call)
 	void (*closed)(struct call *) = call->closed;
 
 	call->closed = NULL;
+	call->end = NULL;
 	if (closed)
 		closed(call);
 }
@@ -56,9 +57,14 @@ static void start_deadline(struct connection *connection)
 		    CLIENT_PATIENCE_SECONDS * SECOND, lose_patience);
 }
 
-static void hang_up(struct bufferevent *stream UNUSED, short what UNUSED, void *connection)
+static void hang_up(struct bufferevent *stream UNUSED, short what, void *context)
 {
-	destroy(connection);
+	struct connection *connection = context;
+
+	if (what & BEV_EVENT_EOF && connection->call.end)
+		connection->call.end(&connection->call);
+	else
+		destroy(connection);
 }
 
 static void all_written(struct bufferevent *stream UNUSED, void *connection)
@@ -86,14 +92,37 @@ const char *call_argument(const struct call *call, size_t index)
 	return json_string_value(json_array_get(arguments, index)) ?: "";
 }
 
+size_t call_room(struct call *call)
+{
+	size_t unread = evbuffer_get_length(bufferevent_get_output(connection_of(call)->stream));
+
+	return MAX_UNREAD_ITEMS - MIN(unread, MAX_UNREAD_ITEMS);
+}
+
 int call_send(struct call *call, json_t *item)
 {
-	struct connection *connection = connection_of(call);
-
-	if (evbuffer_get_length(bufferevent_get_output(connection->stream)) < MAX_UNREAD_ITEMS)
-		return write_line(connection, "item", item);
+	if (call_room(call))
+		return write_line(connection_of(call), "item", item);
 	json_decref(item);
 	return -ENOBUFS;
+}
+
+int call_send_bytes(struct call *call, json_t *item, const void *bytes, size_t size)
+{
+	struct evbuffer *output = bufferevent_get_output(connection_of(call)->stream);
+	struct evbuffer *tail = evbuffer_new();
+	int err = -ENOBUFS;
+
+	/* Moving the tail cannot fail, so no item goes without its bytes. */
+	if (tail && !evbuffer_add(tail, bytes, size) &&
+	    !json_object_set_new(item, "bytes", json_count(size)))
+		err = write_line(connection_of(call), "item", json_incref(item));
+	if (!err)
+		evbuffer_add_buffer(output, tail);
+	if (tail)
+		evbuffer_free(tail);
+	json_decref(item);
+	return err;
 }
 
 void call_finish(struct call *call, int err)
@@ -178,15 +207,29 @@ void calls_accept(struct daemon *daemon, int fd)
 	connection->daemon = daemon;
 	list_append(&daemon->calls, &connection->link);
 	start_deadline(connection);
+	bufferevent_set_max_single_write(connection->stream, MAX_UNREAD_ITEMS);
 	bufferevent_setcb(connection->stream, read_request, NULL, hang_up, connection);
 	if (bufferevent_enable(connection->stream, EV_READ))
 		destroy(connection);
+}
+
+/* With as much as the socket takes at once: the daemon waits for no client. */
+static void end_now(struct connection *connection)
+{
+	struct evbuffer *output = bufferevent_get_output(connection->stream);
+
+	connection->call.end(&connection->call);
+	evbuffer_unfreeze(output, true);
+	evbuffer_write(output, bufferevent_getfd(connection->stream));
 }
 
 void calls_close(struct daemon *daemon)
 {
 	struct connection *connection;
 
-	list_for_each_safe(connection, &daemon->calls, link)
+	list_for_each_safe(connection, &daemon->calls, link) {
+		if (connection->call.end)
+			end_now(connection);
 		destroy(connection);
+	}
 }

@@ -153,8 +153,7 @@ int daemon_run(const struct daemon_options *options)
 		return EXIT_FAILURE;
 	}
 	daemon->options = options;
-	daemon->core.timers = &daemon->loop.timers;
-	pool_init(&daemon->core.pool, &daemon->config.gsa);
+	core_init(&daemon->core, &daemon->loop.timers, &daemon->config.gsa);
 	list_init(&daemon->ports);
 	list_init(&daemon->calls);
 

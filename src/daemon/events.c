@@ -1,6 +1,5 @@
 /* `gsactl events`: links going down and up, and traps as they are sent. */
 #include <stdlib.h>
-#include <time.h>
 
 #include "gsad/subnet/subnet.h"
 #include "gsad/wire/notice.h"
@@ -14,22 +13,11 @@ struct follower {
 	uint64_t missed;
 };
 
-static json_t *now_json(void)
-{
-	char text[sizeof("2000-01-01T00:00:00")];
-	struct timespec now;
-	struct tm utc;
-
-	clock_gettime(CLOCK_REALTIME, &now);
-	strftime(text, sizeof(text), "%FT%T", gmtime_r(&now.tv_sec, &utc));
-	return json_sprintf("%s.%03dZ", text, (int)((uint64_t)now.tv_nsec / MILLISECOND));
-}
-
 /* Takes @details. */
 static void send_event(struct follower *follower, const char *name, json_t *details)
 {
 	const struct json_member members[] = {
-		{ "time", now_json() },
+		{ "time", json_now() },
 		{ "event", json_string(name) },
 		{ "missed", follower->missed ? json_count(follower->missed) : NULL },
 	};
@@ -54,8 +42,8 @@ static void hear_event(struct port_listener *listener, struct node_port *port,
 		   event == EVENT_LINK_UP ? "link-up" : "link-down", details);
 }
 
-static void see_mad(struct port_tap *tap, const struct mad *mad, enum tap_point point,
-		    const char *why UNUSED)
+static void see_mad(struct port_tap *tap, const struct port *port UNUSED, const struct mad *mad,
+		    enum tap_point point, const char *why UNUSED)
 {
 	uint16_t number;
 	json_t *details;
@@ -89,7 +77,7 @@ static int run_events(void *state, struct call *call)
 	*follower =
 		(struct follower){ .call = call, .listener.event = hear_event, .tap.see = see_mad };
 	list_append(&port->listeners, &follower->listener.link);
-	list_append(&port->taps, &follower->tap.link);
+	list_append(&port->core->taps, &follower->tap.link);
 	call->context = follower;
 	call->closed = stop_following;
 	send_event(follower, "following", json_object());

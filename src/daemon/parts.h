@@ -10,6 +10,7 @@
 	X(listener_part)     \
 	X(status_part)       \
 	X(dump_part)         \
+	X(capture_part)      \
 	X(nodes_part)        \
 	X(links_part)        \
 	X(faults_part)       \

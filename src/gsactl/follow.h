@@ -10,8 +10,11 @@
 struct follower {
 	/* Returns false after saying why it cannot go on. */
 	bool (*item)(struct follower *follower, const json_t *item);
-	/* Optional: asks the daemon to end the call, so that the items on their way still come. */
-	bool (*stop)(struct follower *follower);
+	/* The same for an item that has bytes after it. A stop then waits for those on their way.
+	 */
+	bool (*bytes)(struct follower *follower, const json_t *item, const uint8_t *bytes,
+		      size_t size);
+	void (*result)(struct follower *follower, const json_t *result); /* optional */
 	int until; /* a descriptor that stops it by becoming readable, or -1 */
 };
 

@@ -65,6 +65,7 @@ struct column {
 /* An array of objects, aligned. @columns ends with a zeroed one. */
 void print_table(const json_t *rows, const struct column *columns);
 
+void print_pool(const json_t *pool);
 void print_status(const json_t *status);
 void print_stats(const json_t *stats);
 void print_reload(const json_t *result);
@@ -75,5 +76,8 @@ void print_faults(const json_t *faults);
 int run_exec(const struct invocation *invocation);
 int run_sysfs(const struct invocation *invocation);
 int run_health(const struct invocation *invocation);
+int run_capture(const struct invocation *invocation);
+int run_trace(const struct invocation *invocation);
+int run_top(const struct invocation *invocation);
 int run_flap(const struct invocation *invocation);
 int run_events(const struct invocation *invocation);

@@ -1,7 +1,7 @@
 /* `gsactl status` and `gsactl stats` as text. */
 #include "gsactl.h"
 
-static void print_pool(const json_t *pool)
+void print_pool(const json_t *pool)
 {
 	printf("pool: %lld of %lld buffers in use, peak %lld, %lld reserved, ceiling %lld\n",
 	       json_integer_at(pool, "in_use"), json_integer_at(pool, "size"),

@@ -22,9 +22,8 @@ int query_init(struct query *query)
 
 	if (err)
 		return err;
-	query->core.timers = &query->loop.timers;
 	query->core.random.state = random_mix(query_now(query)) ^ (uint64_t)getpid();
-	pool_init(&query->core.pool, &settings);
+	core_init(&query->core, &query->loop.timers, &settings);
 	return 0;
 }
 

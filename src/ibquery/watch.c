@@ -1,6 +1,5 @@
 #include <signal.h>
 #include <stdlib.h>
-#include <time.h>
 
 #include "admin.h"
 #include "commands.h"
@@ -16,18 +15,6 @@ struct watch {
 	uint64_t reports;
 	int error;
 };
-
-static json_t *time_json(void)
-{
-	char text[sizeof("1970-01-01T00:00:00")];
-	struct timespec now;
-	struct tm parts;
-
-	clock_gettime(CLOCK_REALTIME, &now);
-	if (!gmtime_r(&now.tv_sec, &parts) || !strftime(text, sizeof(text), "%FT%T", &parts))
-		return json_null();
-	return json_sprintf("%s.%03dZ", text, (int)((uint64_t)now.tv_nsec / MILLISECOND));
-}
 
 static const struct layout *notice_details_layout(const uint8_t *notice)
 {
@@ -57,7 +44,7 @@ static json_t *report_json(const struct query *query, const uint8_t *notice)
 	json_t *fields = output_fields(query, &notice_layout, notice);
 	uint16_t trap = notice_trap_number(notice);
 	json_t *event =
-		json_pack("{sosiss}", "time", time_json(), "trap", trap, "event", trap_text(trap));
+		json_pack("{sosiss}", "time", json_now(), "trap", trap, "event", trap_text(trap));
 
 	if (details)
 		event = with_members(event, output_fields(query, details, notice));

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "gsad/io/clock.h"
 #include "gsad/util/escape.h"
 #include "gsad/util/macros.h"
 
@@ -20,6 +21,22 @@ json_t *json_text(const char *text, size_t length)
 
 	free(escaped);
 	return value;
+}
+
+json_t *json_time(uint64_t time)
+{
+	char text[sizeof("1970-01-01T00:00:00")];
+	time_t seconds = (time_t)(time / SECOND);
+	struct tm utc;
+
+	if (!gmtime_r(&seconds, &utc) || !strftime(text, sizeof(text), "%FT%T", &utc))
+		return json_null();
+	return json_sprintf("%s.%06" PRIu64 "Z", text, time % SECOND / MICROSECOND);
+}
+
+json_t *json_now(void)
+{
+	return json_time(wall_clock());
 }
 
 json_t *json_count(uint64_t value)

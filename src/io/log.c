@@ -7,9 +7,9 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
-#include <time.h>
 #include <unistd.h>
 
+#include "gsad/io/clock.h"
 #include "gsad/util/escape.h"
 
 #define MESSAGE_SIZE 2048
@@ -29,14 +29,6 @@ bool log_limit_allows(struct log_limit *limit, uint64_t now)
 		return false;
 	limit->full_at = full_at;
 	return true;
-}
-
-static uint64_t read_clock(void)
-{
-	struct timespec now;
-
-	clock_gettime(CLOCK_MONOTONIC, &now);
-	return now.tv_sec * SECOND + now.tv_nsec;
 }
 
 /* The variable alone proves nothing: it is inherited across a redirection. */
@@ -67,7 +59,7 @@ static void write_line(int priority, const char *note, const char *message)
 /* Decides whether a message is written, and sets @note to what it must say of the others. */
 static bool admit(struct log_limit *limit, char *note, size_t size)
 {
-	uint64_t now = read_clock();
+	uint64_t now = monotonic_clock();
 	struct log_limit next;
 
 	if (!log_limit_allows(limit, now)) {

@@ -1,15 +1,13 @@
 #include "gsad/io/loop.h"
 
 #include <sys/timerfd.h>
-#include <time.h>
 #include <unistd.h>
+
+#include "gsad/io/clock.h"
 
 static uint64_t monotonic_now(const struct timers *timers UNUSED)
 {
-	struct timespec now;
-
-	clock_gettime(CLOCK_MONOTONIC, &now);
-	return (uint64_t)now.tv_sec * SECOND + (uint64_t)now.tv_nsec;
+	return monotonic_clock();
 }
 
 static void wake(evutil_socket_t fd, short what UNUSED, void *context)

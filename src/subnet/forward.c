@@ -1,7 +1,5 @@
 #include "forward.h"
 
-#include <infiniband/umad_sa.h>
-
 #include "directed.h"
 #include "gsad/node/counters.h"
 #include "gsad/node/keys.h"
@@ -9,11 +7,8 @@
 #include "gsad/node/switch.h"
 #include "gsad/node/tables.h"
 #include "gsad/subnet/fault.h"
-
-/* What the data counters see of a packet: LRH, BTH, DETH, the MAD and the ICRC. */
-#define PACKET_WORDS ((8 + 12 + 8 + MAD_SIZE + 4) / PMA_WORD_SIZE)
-#define GRH_WORDS (40 / PMA_WORD_SIZE)
-#define VL_MANAGEMENT 15
+#include "gsad/wire/packet.h"
+#include "gsad/wire/segments.h"
 
 /* One node's decision: the port to leave by, NULL to deliver here, or why to drop. */
 struct hop {
@@ -144,16 +139,8 @@ bool subnet_can_send(const struct node_port *local, const struct umad_smp *smp)
 
 static struct port_traffic traffic_of(const struct mad *mad)
 {
-	uint64_t packets = 1;
+	uint64_t packets = segments_count(mad->header->mgmt_class, mad->length);
 
-	if (mad->length > MAD_SIZE) {
-		/* Each segment repeats the headers. */
-		size_t headers = mad->header->mgmt_class == UMAD_CLASS_SUBN_ADM
-					 ? offsetof(struct umad_sa_packet, data)
-					 : offsetof(struct umad_vendor_packet, data);
-
-		packets = DIV_ROUND_UP(mad->length - headers, MAD_SIZE - headers);
-	}
 	return (struct port_traffic){ packets, packets * (PACKET_WORDS +
 							  (mad->peer.global ? GRH_WORDS : 0)) };
 }

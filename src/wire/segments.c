@@ -1,7 +1,6 @@
-/* Messages of many segments travel whole, but programs still see the first segment's header. */
-#include <infiniband/umad_sa.h>
+#include "gsad/wire/segments.h"
 
-#include "internal.h"
+#include <infiniband/umad_sa.h>
 
 enum {
 	RMPP_TYPE_DATA = 1,
@@ -37,21 +36,43 @@ bool segments_active(const uint8_t *mad)
 	       class_has_rmpp(packet->mad_hdr.mgmt_class);
 }
 
-void segments_mark_first(uint8_t *mad, uint8_t mgmt_class, uint32_t length)
+uint32_t segments_count(uint8_t mgmt_class, uint32_t length)
+{
+	uint32_t header_size = segments_header_size(mgmt_class);
+
+	return length > MAD_SIZE ? DIV_ROUND_UP(length - header_size, MAD_SIZE - header_size) : 1;
+}
+
+void segments_mark(uint8_t *mad, uint32_t length, uint32_t index)
 {
 	struct umad_rmpp_packet *packet = (void *)mad;
-	uint32_t header_size = segments_header_size(mgmt_class);
-	uint32_t data_size = length - header_size;
-	uint32_t segments = MAX(DIV_ROUND_UP(data_size, MAD_SIZE - header_size), 1);
+	uint32_t header_size = segments_header_size(packet->mad_hdr.mgmt_class);
+	uint32_t left = segments_count(packet->mad_hdr.mgmt_class, length) - index;
+	uint32_t data_left = length - header_size - index * (MAD_SIZE - header_size);
 	/* The payload counts the class's header once for each segment. */
 	uint32_t repeated = header_size - (uint32_t)offsetof(struct umad_rmpp_packet, data);
 
 	packet->rmpp_hdr = (struct umad_rmpp_hdr){
 		.rmpp_version = UMAD_RMPP_VERSION,
 		.rmpp_type = RMPP_TYPE_DATA,
-		.rmpp_rtime_flags = UMAD_RMPP_FLAG_ACTIVE | RMPP_FLAG_FIRST |
-				    (segments == 1 ? RMPP_FLAG_LAST : 0),
-		.seg_num = htobe32(1),
-		.paylen_newwin = htobe32(data_size + segments * repeated),
+		.rmpp_rtime_flags = UMAD_RMPP_FLAG_ACTIVE | (index ? 0 : RMPP_FLAG_FIRST) |
+				    (left == 1 ? RMPP_FLAG_LAST : 0),
+		.seg_num = htobe32(index + 1),
+		.paylen_newwin = !index || left == 1 ? htobe32(data_left + left * repeated) : 0,
 	};
+}
+
+void segments_cut(uint8_t segment[static MAD_SIZE], const uint8_t *message, uint32_t length,
+		  uint32_t index)
+{
+	uint32_t header_size = segments_header_size(((const struct umad_hdr *)message)->mgmt_class);
+	uint32_t start = header_size + index * (MAD_SIZE - header_size);
+
+	memset(segment, 0, MAD_SIZE);
+	memcpy(segment, message, MIN(header_size, length));
+	if (length < start)
+		return;
+	memcpy(segment + header_size, message + start, MIN(MAD_SIZE - header_size, length - start));
+	if (length != MAD_SIZE && segments_active(segment))
+		segments_mark(segment, length, index);
 }

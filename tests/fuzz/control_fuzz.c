@@ -77,6 +77,8 @@ static void check_replies(int fd)
 		require(!finished && (reply || fuzz_starved));
 		finished = begins(line, "{\"result\":") || begins(line, "{\"error\":");
 		require(finished || begins(line, "{\"item\":"));
+		for (long long n = json_integer_at(json_object_get(reply, "item"), "bytes"); n; n--)
+			fgetc(in);
 		json_decref(reply);
 	}
 	require(finished || !feof(in) || fuzz_starved);

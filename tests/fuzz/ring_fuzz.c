@@ -227,8 +227,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		return 0;
 	require(!loop_init(&world.loop, &error));
 	world.loop.timers.clock = simulated_now;
-	world.core.timers = &world.loop.timers;
-	pool_init(&world.core.pool, &settings);
+	core_init(&world.core, &world.loop.timers, &settings);
 
 	play_on(&world, &topology);
 

@@ -131,9 +131,9 @@ bool rig_start(struct cm_rig *rig, uint64_t seed)
 {
 	*rig = (struct cm_rig){
 		.timers.clock = simulated_now,
-		.core = { .timers = &rig->timers, .random = { seed } },
+		.core.random = { seed },
 	};
-	pool_init(&rig->core.pool, &settings);
+	core_init(&rig->core, &rig->timers, &settings);
 	list_init(&rig->packets);
 	return host_start(rig, &rig->client, 1) && host_start(rig, &rig->server, 2);
 }

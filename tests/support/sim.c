@@ -50,9 +50,8 @@ void sim_start_core(struct sim *sim)
 	}
 	sim->now = SECOND;
 	sim->timers.clock = read_clock;
-	sim->core.timers = &sim->timers;
 	sim->core.random.state = sim->seed;
-	pool_init(&sim->core.pool, &sim->settings);
+	core_init(&sim->core, &sim->timers, &sim->settings);
 }
 
 static void ignore_warning(void *context UNUSED, const char *text UNUSED)

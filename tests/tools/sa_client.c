@@ -97,7 +97,7 @@ static void use_client(struct sa_client *client)
 
 int main(int argc, char **argv)
 {
-	struct core core = { .timers = &loop.timers };
+	struct core core = { 0 };
 	struct event *terminate;
 	struct sa_client client;
 	struct hw_link *link;
@@ -105,7 +105,7 @@ int main(int argc, char **argv)
 	struct hw_id id;
 
 	setlinebuf(stdout);
-	pool_init(&core.pool, &settings);
+	core_init(&core, &loop.timers, &settings);
 	if (loop_init(&loop, &error) ||
 	    hw_find(&id, argc > 1 ? argv[1] : NULL, HW_ANY_PORT, &error) ||
 	    hw_link_open(&link, &loop, &id, &error) || hw_port_open(link, &core, &settings, &error))

@@ -62,14 +62,13 @@ static int set_up(void **state UNUSED)
 
 	rig = (struct rig){
 		.timers.clock = rig_clock,
-		.core.timers = &rig.timers,
 		.local = node_first_port(node_create(NODE_ADAPTER, 1)),
 		.cache = { .capacity = CAPACITY, .lifetime = LIFETIME, .answer = asker_hears },
 	};
 	rig.local->guid = OWN_GUID;
 	port_info_set_state(rig.local->info, PORT_ACTIVE);
 	port_info_set_sm_lid(rig.local->info, SM_LID);
-	pool_init(&rig.core.pool, &settings);
+	core_init(&rig.core, &rig.timers, &settings);
 	assert_int_equal(port_init(&rig.port, &ops, &rig.core, "test", &settings, &error), 0);
 	sa_client_init(&rig.client, &rig.port, rig.local);
 	path_cache_start(&rig.cache, &rig.client);

@@ -32,6 +32,7 @@ struct core {
 	struct timers *timers;
 	struct random random;
 	struct pool pool;
+	struct list taps;
 };
 
 struct port_stats {
@@ -52,14 +53,15 @@ struct port_listener {
 enum tap_point {
 	TAP_SENT,     /* leaving mad->local; on a soft subnet, any node's or program's MAD */
 	TAP_RECEIVED, /* at mad->local, likewise */
-	TAP_REFUSED,  /* dropped, or about to be answered with an error */
+	TAP_DROPPED,
+	TAP_REFUSED, /* about to be answered with an error */
 };
 
-/* Embedded in whoever watches the traffic. @why is set for TAP_REFUSED only. */
+/* Embedded in whoever watches the traffic of all ports. @why is NULL for a MAD that goes on. */
 struct port_tap {
 	struct list link;
-	void (*see)(struct port_tap *tap, const struct mad *mad, enum tap_point point,
-		    const char *why);
+	void (*see)(struct port_tap *tap, const struct port *port, const struct mad *mad,
+		    enum tap_point point, const char *why);
 };
 
 struct port {
@@ -77,7 +79,6 @@ struct port {
 
 	struct list services;
 	struct list listeners;
-	struct list taps;
 
 	struct {
 		uint32_t window; /* most in flight; the rest wait their turn */
@@ -89,6 +90,9 @@ struct port {
 		bool closed;
 	} transactions;
 };
+
+/* The caller seeds core->random. */
+void core_init(struct core *core, struct timers *timers, const struct gsa_settings *settings);
 
 int port_init(struct port *port, const struct port_ops *ops, struct core *core, const char *name,
 	      const struct gsa_settings *settings, struct error *error);

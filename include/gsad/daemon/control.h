@@ -4,6 +4,9 @@
  *	-> {"command": "link down", "arguments": ["h0:1"], ...}
  *	<- {"item": ...}	any number, from a command that follows something
  *	<- {"result": ...}	or {"error": "..."}; then the connection closes
+ *
+ * An item with a member "bytes" is followed by that many raw ones. A client that shuts down its
+ * sending side asks for the end of a call, and may read what is left.
  */
 #pragma once
 
@@ -24,6 +27,8 @@ struct call {
 	struct error error;
 	/* For an open call. Runs once, when it is finished or the client or the daemon goes. */
 	void (*closed)(struct call *call);
+	/* Optional. The client or the daemon wants the end, which this brings by call_finish(). */
+	void (*end)(struct call *call);
 	void *context;
 };
 
@@ -38,6 +43,12 @@ const char *call_argument(const struct call *call, size_t index);
 
 /* Takes @item. Returns 0, or -ENOBUFS if the client reads too slowly and the item is lost. */
 int call_send(struct call *call, json_t *item);
+
+/* The same with raw bytes after the item. Only memory limits it, so ask call_room() first. */
+int call_send_bytes(struct call *call, json_t *item, const void *bytes, size_t size);
+
+/* How many more bytes may wait for the client. */
+size_t call_room(struct call *call);
 
 /* Ends an open call with 0 or a negative errno, as run() would have. */
 void call_finish(struct call *call, int err);

@@ -15,6 +15,10 @@ json_t *json_text(const char *text, size_t length);
 /* A count, held at the largest integer that jansson has. */
 json_t *json_count(uint64_t value);
 
+/* "2030-01-31T23:59:59.123456Z", from nanoseconds since 1970. */
+json_t *json_time(uint64_t time);
+json_t *json_now(void);
+
 /* "4xHDR", or null for a rate that is not known. */
 json_t *json_link_rate(struct link_rate rate);
 
