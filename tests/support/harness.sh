@@ -127,6 +127,8 @@ real_topology() {
 end_jobs() {
 	local pid deadline status=0
 
+	# A child that is killed before its exec runs this trap too.
+	((BASHPID == ${TEST_PID:-$$})) || return 0
 	for pid in $(jobs -p | tac); do
 		deadline=$((SECONDS + 30))
 		kill -CONT "$pid" || continue
@@ -145,6 +147,7 @@ end_jobs() {
 run_test() (
 	set -eEuo pipefail
 	trap 'echo "${BASH_SOURCE[0]}:$LINENO: failed: $BASH_COMMAND" >&2' ERR
+	TEST_PID=$BASHPID
 	trap end_jobs EXIT
 	cd "$2"
 	export ASAN_OPTIONS+=:log_path=$PWD/sanitizer UBSAN_OPTIONS=log_path=$PWD/sanitizer
