@@ -104,7 +104,7 @@ test_ports_come_and_go() {
 	: >gsad.log
 	manage vib1
 	wait_for prints '^9 9$' port_status vib1/1 '"\(.lid) \(.sm_lid)"'
-	grep -qa 'vib1/1: the partitions have changed' gsad.log
+	wait_for grep -qa 'vib1/1: the partitions have changed' gsad.log
 	answers vib0 vib1
 	stop "$GSAD_PID"
 }

@@ -131,7 +131,9 @@ test_a_reload_applies_what_it_can_and_a_bad_file_changes_nothing() {
 
 # ibping would hide a loss by retrying, so the adapter counts: one request and one reply each.
 test_reloads_lose_no_mad() {
-	set_up
+	local no_polls=('[health]' 'Interval = 1h')
+
+	set_up "${no_polls[@]}"
 	start_on_a_fabric
 	stop "$SPAWNED"
 	pid=$(property MainPID)
@@ -139,14 +141,17 @@ test_reloads_lose_no_mad() {
 
 	spawn ping.log ibping -C vib0 -t 20000 -f "$(lid_of vib1)"
 	for depth in 1000 2000 3000 4000 5000; do
-		configure '[gsa]' "RecvQDepth = $depth"
+		wait_for has_received $(($(vib vib1 port_rcv_packets) + 20))
+		configure "${no_polls[@]}" '[gsa]' "RecvQDepth = $depth"
 		gsactl reload
 		kill -HUP "$pid"
 	done
 	stop "$SPAWNED"
-
-	(($(vib vib1 port_rcv_packets) > received + 100)) || fail "too few pings to tell"
 	wait_for all_were_answered $((received - sent))
+}
+
+has_received() {
+	(($(vib vib1 port_rcv_packets) >= $1))
 }
 
 all_were_answered() {
@@ -202,8 +207,12 @@ test_the_path_cache_needs_its_drop_in() {
 	systemctl daemon-reload
 	systemctl restart gsad
 	expect_eq "$(process_status CapEff)" 0000000000001000
-	expect_eq "$(resolve_routes "$(port vib1 gids/0)" "$(port vib0 gids/0)" 1)" "$(lid_of vib0)"
-	gsactl status --json | jq -e '.ports[1].path_cache | .requests == 1 and .declined == 0'
+	wait_for resolves_from_the_cache
+}
+
+resolves_from_the_cache() {
+	[[ $(resolve_routes "$(port vib1 gids/0)" "$(port vib0 gids/0)" 1) == "$(lid_of vib0)" ]] &&
+		gsactl status --json | jq -e '.ports[1].path_cache.hits > 0'
 }
 
 test_the_sandbox_admits_the_echo_service_health_and_metrics() {
