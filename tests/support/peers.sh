@@ -10,5 +10,7 @@ export LD_LIBRARY_PATH=$PEERS/usr/lib/$HOSTTYPE-linux-gnu:$PEERS/lib/$HOSTTYPE-l
 
 # needs PACKAGE...: makes the programs of these Debian packages available.
 needs() {
-	"$TOP/tests/support/packages" unpack "$@"
+	"$TOP/tests/support/packages" unpack "$@" || return
+	# For scripts such as ibswitches, which do not look on the path.
+	[[ ! -e $PEERS/usr/sbin/ibnetdiscover ]] || export IBPATH=$PEERS/usr/sbin
 }
