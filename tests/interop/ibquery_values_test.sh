@@ -118,10 +118,10 @@ test_counters_match_perfquery() {
 expect_records() {
 	local records i
 
-	saquery -t 20000 "$1" >stock.txt
+	saquery -t 20000 -K --smkey 1 "$1" >stock.txt
 	rm -f stock-*
 	csplit -szf stock- -n 4 stock.txt '/^[A-Z].*dump:$/' '{*}'
-	mapfile -t records < <(ask --json -K "$2" sa "$1" | jq -c '.records[]')
+	mapfile -t records < <(ask --json -K --smkey 1 "$2" sa "$1" | jq -c '.records[]')
 	((${#records[@]})) || fail "no $1 records"
 	expect_eq "$1 ${#records[@]}" "$1 $(find . -name 'stock-*' | wc -l)"
 	for i in "${!records[@]}"; do
@@ -134,8 +134,7 @@ expect_sa_like_saquery() {
 
 	ask mcast join ff12:1234::77 sl=3 traffic_class=9 mtu=1024
 	mapfile -t names < <(names_of PORT_INFO)
-	expect_records PIR --json "${names[@]}" EndPortLid=end_port_lid PortNum=port Options=- \
-		Mkey=-
+	expect_records PIR --json "${names[@]}" EndPortLid=end_port_lid PortNum=port Options=-
 	expect_records NR --json lid reserved=- base_version class_version node_type node_guid \
 		num_ports=port_count sys_guid=system_guid port_guid partition_cap device_id \
 		revision port_num=local_port vendor_id NodeDescription=description
@@ -160,19 +159,83 @@ expect_sa_like_saquery() {
 		"$(ask --json -n sa path "slid=$far" "dlid=$near" | jq '.records[0]')"
 }
 
-expect_sa_to_match_fields() {
-	local record
+# A line for each record: its fields, and then its table as bytes in hexadecimal.
+stock_tables() {
+	saquery -t 20000 --smkey 1 "$1" | awk -F '[ \t|:]+' '
+		/dump:$/ { printf "%s", started++ ? "\n" : "" }
+		sub(/.*\.\./, "") { printf "%s ", $0; next }
+		/^\t\t[0-9]+\t/ { printf "%02x", $3 }
+		/^\t\t0x....\t/ { printf "%s", substr($3, 3) }
+		/^\t\t0x.... / { for (i = 2; i <= NF; i++) printf "%s", substr($i, 3) }
+		/^\t\tVL:/ { for (i = 3; i < NF; i++) printf "%x", $i }
+		/^\t\tVL +:/ { for (i = 3; i < NF; i++) vl[i] = $i }
+		/^\t\tWeight:/ { for (i = 3; i < NF; i++) printf "%02x%02x", vl[i], $i }
+		END { print "" }' | sed 's/ $//'
+}
 
+# expect_tables ABBREVIATION NAME...: all records match, and have just these fields.
+expect_tables() {
+	local names=("${@:2}") filter
+
+	filter=$(printf '.%s,' "${names[@]}")
+	ask --json --smkey 1 sa "$1" >ours.json
+	expect_eq "$(jq -r '.records[0] | keys[]' ours.json)" "$(printf '%s\n' "${names[@]}" | sort)"
+	jq -r ".records[] | [${filter%,}] | join(\" \")" ours.json >ours.txt
+	# saquery prints a P_Key table's block number in the host's byte order.
+	stock_tables "$1" | awk -v record="$1" -v swap="$(printf '\1\0' | od -An -tu2)" '
+		record == "PKTR" && swap == 1 { $3 = $3 % 256 * 256 + int($3 / 256) } 1' |
+		diff ours.txt -
+}
+
+multicast_crosses_a_spine() {
+	ask --json sa mft | jq -e '[.records[] | select(.port_masks | test("[^0]"))] | length >= 3'
+}
+
+service_leases() {
+	ask --json sa service | jq '[.records[].lease] | add'
+}
+
+expect_tables_and_registrations_like_saquery() {
+	local node names before stock
+
+	for node in h1 h6; do
+		spawn $node.log env GSAD_NODE=$node sa_client
+		wait_for prints '^3$' grep -c accepted $node.log
+	done
+	wait_for multicast_crosses_a_spine
+
+	expect_tables LFTR lid block ports
+	expect_tables MFTR lid position block port_masks
+	expect_tables GIR lid block guid{0..7}
+	expect_tables PKTR lid port block pkeys
+	expect_tables SL2VL lid in_port out_port vls
+	expect_tables VLAR lid port block entries
+	expect_records IIR -n SubscriberGID=subscriber_gid SubscriberEnum=serial gid is_generic \
+		lid_range_begin=lid_begin lid_range_end=lid_end subscribe trap_type=type qpn=qp \
+		trap_num=trap_number resp_time_val=response_time node_type=producer
+
+	# A lease runs down meanwhile.
+	before=$(service_leases)
+	mapfile -t names < <(names_of SERVICE_RECORD)
+	expect_records SR -n "${names[@]}" 'ServiceKey=key | "0x" + .' ServiceLease=-
+	stock=$(($(sed -n 's/.*ServiceLease\.*//p' stock.txt | paste -sd+)))
+	((before >= stock && stock >= $(service_leases))) || fail "the leases are not $stock"
+
+	expect_fields "$(saquery -t 20000 -c)" "$(ask --json sa classportinfo | jq '.records[0]')" \
+		'Base version=base_version' 'Class version=class_version' \
+		'Capability mask=capabilities' 'Capability mask 2=capabilities2' \
+		'Response time value=response_time' 'Redirect TC/SL/FL=redirect_flow_label' \
+		'Redirect '{GID=redirect_gid,LID=redirect_lid,PKey=redirect_pkey} \
+		'Redirect '{QP=redirect_qp,QKey=redirect_qkey} 'Trap TC/SL/FL=trap_flow_label' \
+		'Trap '{GID=trap_gid,LID=trap_lid,PKey=trap_pkey,HL/QP=trap_qp,QKey=trap_qkey}
+}
+
+expect_sa_to_match_fields() {
 	expect_eq "$(ask --json sa node node_type=switch | jq .count)" 6
 	expect_eq "$(ask --json sa NR description=h4 | jq -r '.records[].port_guid')" 0x0002c90300000051
 	expect_eq "$(ask --json sa node description=nobody | jq -c .records)" '[]'
 	expect_eq "$(ask --json sa mcmember mtu=1024 | jq -r '.records[].mgid')" ff12:1234::77
 	expect_eq "$(ask --json sa mcmember mtu=1024 mtu_selector=less | jq .count)" 0
-	expect_eq "$(ask --json sa classportinfo | jq '.records[0].class_version')" 2
-	for record in LFTR GIR SL2VL VLAR; do
-		expect_eq "$record $(ask --json sa $record | jq .count)" \
-			"$record $(saquery -t 20000 $record | grep -c '^[A-Z].*dump:$')"
-	done
 
 	ask mcast leave ff12:1234::77
 	expect_exit 4 'refused the MCMemberRecord: .*a member' -t 20000 mcast leave ff12:1234::77
@@ -191,6 +254,17 @@ test_records_of_opensm_match_saquery() {
 	start_managed_by_opensm
 	expect_sa_like_saquery
 	expect_sa_to_match_fields
+}
+
+test_tables_and_registrations_of_gsads_sa_match_saquery() {
+	start_gsad --topology fat-tree:2,4,4xEDR
+	attach h0
+	expect_tables_and_registrations_like_saquery
+}
+
+test_tables_and_registrations_of_opensm_match_saquery() {
+	start_managed_by_opensm
+	expect_tables_and_registrations_like_saquery
 }
 
 test_the_comparison_can_fail() {

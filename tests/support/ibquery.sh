@@ -17,7 +17,7 @@ expect_exit() {
 
 # names_of LAYOUT: "Label=name" for each field, so that a new one is compared without more ado.
 names_of() {
-	sed -n "/^#define $1_FIELDS/,/^DECLARE/s/.*F(p, \(\w*\), \"\([^\"]*\)\".*/\2=\1/p" \
+	sed -n "/^#define $1_FIELDS/,/^DECLARE/s/.*F(p, \(\w*\), \"\([^\"]\+\)\".*/\2=\1/p" \
 		"$TOP"/include/gsad/wire/*.h
 }
 
@@ -48,10 +48,10 @@ expect_fields() {
 		known[${pair%%=*}]=${pair#*=}
 	done
 	while IFS= read -r line; do
-		[[ $line =~ ^[[:space:]]*([^#.:]+):?\.+(.*)$ ]] || continue
+		[[ $line =~ ^[[:space:]]*([^#.:]+(\.[0-9]+)?):?\.+(.*)$ ]] || continue
 		label=${BASH_REMATCH[1]}
 		[[ -v known[$label] ]] || fail "ibquery has no field for $label"
-		[[ ${known[$label]} == - ]] || stock[$label]=${BASH_REMATCH[2]}
+		[[ ${known[$label]} == - ]] || stock[$label]=${BASH_REMATCH[3]}
 	done <<<"$1"
 	((${#stock[@]})) || fail "no fields in:" "$1"
 

@@ -13,6 +13,7 @@
 
 #define SERVICE_ID 0x1234
 #define SERVICE_LEASE 600
+#define SERVICE_DATA_OFFSET 112
 
 struct errand {
 	const char *name;
@@ -82,6 +83,9 @@ static void use_client(struct sa_client *client)
 
 	sa_query_join(&queries[0], client->local, broadcast, UMAD_SA_MCM_JOIN_STATE_FULL_MEMBER);
 	sa_query_service(&queries[1], client->local, SERVICE_ID, "sa_client", SERVICE_LEASE);
+	/* No two bytes of its data are alike, so that a reader's wrong offset shows. */
+	for (uint8_t i = SERVICE_DATA_OFFSET; i < SERVICE_RECORD_SIZE; i++)
+		queries[1].record[i] = i;
 	sa_query_subscribe(&queries[2], INFORM_ANY);
 	for (size_t i = 0; i < ARRAY_SIZE(errands) && !error; i++) {
 		errands[i].registration.answered = print_answer;
