@@ -37,12 +37,22 @@ static bool fail(const struct writer *writer)
 	return false;
 }
 
+/* A file that is there already would keep its mode. */
+static bool make_private(int fd)
+{
+	struct stat status;
+
+	return !fstat(fd, &status) &&
+	       (!S_ISREG(status.st_mode) || !fchmod(fd, status.st_mode & S_IRWXU));
+}
+
 static FILE *open_output(const struct writer *writer)
 {
 	mode_t mode = writer->secret ? S_IRUSR | S_IWUSR : DEFFILEMODE;
 	int fd = writer->path ? open(writer->path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, mode)
 			      : dup(STDOUT_FILENO);
-	FILE *file = fd < 0 ? NULL : fdopen(fd, "w");
+	bool usable = fd >= 0 && (!writer->secret || !writer->path || make_private(fd));
+	FILE *file = usable ? fdopen(fd, "w") : NULL;
 
 	if (!file && fd >= 0)
 		close(fd);

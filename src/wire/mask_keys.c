@@ -8,6 +8,8 @@
 #define SMP_DATA offsetof(struct umad_smp, data)
 #define SA_DATA offsetof(struct umad_sa_packet, data)
 #define SA_WORD_SIZE 8
+#define CONGESTION_KEY_INFO 0x0012
+#define B_KEY_INFO 0x0010
 
 /* The keys of traps 256 to 259 all lie in these bytes of the notice. */
 #define NOTICE_KEYS_OFFSET 16
@@ -39,7 +41,8 @@ static const struct secret secrets[] = {
 	{ UMAD_CLASS_CM, UMAD_CM_ATTR_REP, MAD_HEADER_SIZE + 8, 4 },
 	{ UMAD_CLASS_CM, UMAD_CM_ATTR_SIDR_REQ, MAD_HEADER_SIZE + 4, 2 },
 	{ UMAD_CLASS_CM, UMAD_CM_ATTR_SIDR_REP, MAD_HEADER_SIZE + 20, 4 },
-	{ UMAD_CLASS_CONG_MGMT, 0x0011 /* CongestionKeyInfo */, SMP_DATA, 8 },
+	{ UMAD_CLASS_CONG_MGMT, CONGESTION_KEY_INFO, SMP_DATA, 8 },
+	{ UMAD_CLASS_BM, B_KEY_INFO, SMP_DATA, 8 },
 };
 
 static void wipe(uint8_t *mad, size_t length, size_t offset, size_t size)
@@ -60,6 +63,24 @@ static void mask_notice(uint8_t *mad, size_t length, size_t notice)
 	/* Traps 256 to 259 are the ones whose number has a high byte. */
 	if (notice + 4 < length && mad[notice + 4])
 		wipe(mad, length, notice + NOTICE_KEYS_OFFSET, NOTICE_KEYS_SIZE);
+}
+
+/* The P_Keys and Q_Keys for redirection and for traps. */
+static void mask_class_port_info(uint8_t *mad, size_t length, size_t info)
+{
+	wipe(mad, length, info + 30, 2);
+	wipe(mad, length, info + 36, 4);
+	wipe(mad, length, info + 62, 2);
+	wipe(mad, length, info + 68, 4);
+}
+
+static size_t data_offset(uint8_t mgmt_class)
+{
+	if (mgmt_class == UMAD_CLASS_SUBN_ADM)
+		return SA_DATA;
+	if (mgmt_class == UMAD_CLASS_CM)
+		return MAD_HEADER_SIZE;
+	return class_has_oui(mgmt_class) ? offsetof(struct umad_vendor_packet, data) : SMP_DATA;
 }
 
 /* The distance between the records of an SA table, or 0 for any other MAD. */
@@ -90,7 +111,9 @@ void mad_mask_keys(uint8_t *mad, size_t length)
 	if (class_has_key(mgmt_class))
 		wipe(mad, length, MAD_HEADER_SIZE, sizeof(uint64_t));
 	if (attribute == UMAD_ATTR_NOTICE)
-		mask_notice(mad, length, mgmt_class == UMAD_CLASS_SUBN_ADM ? SA_DATA : SMP_DATA);
+		mask_notice(mad, length, data_offset(mgmt_class));
+	else if (attribute == UMAD_ATTR_CLASS_PORT_INFO)
+		mask_class_port_info(mad, length, data_offset(mgmt_class));
 
 	for (const struct secret *s = secrets; s < secrets + ARRAY_SIZE(secrets); s++) {
 		size_t step = stride && s->offset >= SA_DATA ? stride : length;

@@ -162,6 +162,37 @@ TEST(masking_hides_the_keys_of_smps)
 	assert_int_equal(notice_mkey_lid(smp.data), UINT16_MAX);
 }
 
+static void mask_ones(uint8_t mad[static MAD_SIZE], uint8_t mgmt_class, uint16_t attribute)
+{
+	struct umad_hdr *header = memset(mad, 0xff, MAD_SIZE);
+
+	header->mgmt_class = mgmt_class;
+	header->attr_id = htobe16(attribute);
+	mad_mask_keys(mad, MAD_SIZE);
+}
+
+TEST(masking_hides_the_keys_of_other_agents)
+{
+	_Alignas(8) uint8_t mad[MAD_SIZE];
+	uint8_t *data = mad + IB_CC_DATA_OFFS;
+
+	mask_ones(mad, IB_CC_CLASS, IB_CC_ATTR_CONGESTION_KEY_INFO);
+	assert_int_equal(mad_get_field64(mad, 0, IB_CC_CCKEY_F), 0);
+	assert_int_equal(mad_get_field64(data, 0, IB_CC_CONGESTION_KEY_INFO_CC_KEY_F), 0);
+	mask_ones(mad, IB_CC_CLASS, IB_CC_ATTR_CONGESTION_INFO);
+	assert_int_equal(data[0], 0xff);
+	mask_ones(mad, IB_BOARD_MGMT_CLASS, IB_BM_ATTR_BKEYINFO);
+	assert_int_equal(bits_get(mad + IB_BM_DATA_OFFS, 0, 64), 0);
+
+	mask_ones(mad, IB_SA_CLASS, CLASS_PORT_INFO);
+	data = mad + IB_SA_DATA_OFFS;
+	assert_int_equal(mad_get_field(data, 0, IB_CPI_REDIRECT_PKEY_F), 0);
+	assert_int_equal(mad_get_field(data, 0, IB_CPI_REDIRECT_QKEY_F), 0);
+	assert_int_equal(mad_get_field(data, 0, IB_CPI_TRAP_PKEY_F), 0);
+	assert_int_equal(mad_get_field(data, 0, IB_CPI_TRAP_QKEY_F), 0);
+	assert_int_equal(mad_get_field(data, 0, IB_CPI_TRAP_LID_F), UINT16_MAX);
+}
+
 TEST(masking_reaches_every_record_of_a_table)
 {
 	enum {
@@ -196,6 +227,7 @@ int main(void)
 		cmocka_unit_test(codes_rank_by_data_rate),
 		cmocka_unit_test(junk_is_no_rate),
 		cmocka_unit_test(masking_hides_the_keys_of_smps),
+		cmocka_unit_test(masking_hides_the_keys_of_other_agents),
 		cmocka_unit_test(masking_reaches_every_record_of_a_table),
 	};
 
