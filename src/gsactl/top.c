@@ -14,32 +14,62 @@
 #define MIN_INTERVAL (10 * MILLISECOND)
 #define MAX_ROWS 10 /* of a table, where the screen does not set a limit */
 #define CLEAR_SCREEN "\033[H\033[2J"
+#define CUT_LONG_LINES "\033[?7l"
+#define WRAP_LONG_LINES "\033[?7h"
 
 struct top_options {
 	uint64_t interval;
 	uint64_t count; /* 0 for no end */
 };
 
-/* Returns how many of @lines are left. */
-static int print_section(const json_t *rates, const char *name, const struct column *columns,
-			 int lines)
-{
-	json_t *rows = json_copy(json_object_get(rates, name));
-	int count = (int)json_array_size(rows);
-	/* A blank line, the headings, and the number of those left out. */
-	int shown = MIN(count, MIN(MAX_ROWS, lines - 3));
+struct section {
+	const char *name;
+	const struct column *columns;
+};
 
-	if (shown > 0) {
-		while (json_array_size(rows) > (size_t)shown)
-			json_array_remove(rows, json_array_size(rows) - 1);
+/* With a blank line and the headings, and a last line if rows are left out. */
+static int section_height(const json_t *rates, const struct section *section, int most_rows)
+{
+	int count = (int)json_array_size(json_object_get(rates, section->name));
+
+	return count ? 2 + MIN(count, most_rows + 1) : 0;
+}
+
+static void print_section(const json_t *rates, const struct section *section, int most_rows)
+{
+	json_t *rows = json_copy(json_object_get(rates, section->name));
+	int count = (int)json_array_size(rows);
+
+	while (json_array_size(rows) > (size_t)most_rows)
+		json_array_remove(rows, json_array_size(rows) - 1);
+	if (count) {
 		putchar('\n');
-		print_table(rows, columns);
-		lines -= shown + 2;
-		if (shown < count && lines--)
-			printf("and %d more\n", count - shown);
+		print_table(rows, section->columns);
 	}
+	if (count > most_rows)
+		printf("and %d more\n", count - most_rows);
 	json_decref(rows);
-	return lines;
+}
+
+/* Long tables give way first, so that none pushes another off the screen. */
+static void print_sections(const json_t *rates, const struct section *sections, size_t count,
+			   int lines)
+{
+	int most_rows = MAX_ROWS;
+
+	for (; most_rows > 1; most_rows--) {
+		int height = 0;
+
+		for (size_t i = 0; i < count; i++)
+			height += section_height(rates, &sections[i], most_rows);
+		if (height <= lines)
+			break;
+	}
+	for (size_t i = 0; i < count; i++) {
+		lines -= section_height(rates, &sections[i], most_rows);
+		if (lines >= 0)
+			print_section(rates, &sections[i], most_rows);
+	}
 }
 
 static void print_rates(const json_t *rates, int lines)
@@ -59,13 +89,16 @@ static void print_rates(const json_t *rates, int lines)
 		{ "RECEIVING", "receiving" }, { "OF", "recv_depth" }, { "BUFFERS", "buffers" },
 		{ "REFUSED", "refused" }, { "TIMEOUTS", "timeouts" }, { 0 },
 	};
+	static const struct section sections[] = {
+		{ "classes", classes },
+		{ "drops", drops },
+		{ "clients", clients },
+		{ "ports", ports },
+	};
 
 	puts(json_string_at(rates, "time"));
 	print_pool(json_object_get(rates, "pool"));
-	lines = print_section(rates, "classes", classes, lines - 2);
-	lines = print_section(rates, "drops", drops, lines);
-	lines = print_section(rates, "clients", clients, lines);
-	print_section(rates, "ports", ports, lines);
+	print_sections(rates, sections, ARRAY_SIZE(sections), lines - 2);
 }
 
 static void show(const json_t *rates, bool json)
@@ -75,8 +108,9 @@ static void show(const json_t *rates, bool json)
 	if (json) {
 		print_json_line(rates);
 	} else if (!ioctl(STDOUT_FILENO, TIOCGWINSZ, &screen) && screen.ws_row) {
-		fputs(CLEAR_SCREEN, stdout);
+		fputs(CLEAR_SCREEN CUT_LONG_LINES, stdout);
 		print_rates(rates, screen.ws_row - 1);
+		fputs(WRAP_LONG_LINES, stdout);
 	} else {
 		print_rates(rates, INT_MAX);
 		putchar('\n');

@@ -59,8 +59,8 @@ test_a_table_is_cut_into_its_segments() {
 	on h1 saquery NR
 	stop "$SPAWNED"
 	# 14 records of 112 bytes, 200 to a segment, and 20 more for each SA header.
-	decode capture.out 'infiniband.mad.method == 0x92' infiniband.rmpp.{segmentnumber,payloadlength} >cut
-	expect_eq "$(while read -r number length; do echo -n "$((number)):$((length)) "; done <cut)" \
+	decode capture.out 'infiniband.mad.method == 0x92' infiniband.rmpp.{segmentnumber,payloadlength} >cut.txt
+	expect_eq "$(while read -r number length; do echo -n "$((number)):$((length)) "; done <cut.txt)" \
 		'1:1728 2:0 3:0 4:0 5:0 6:0 7:0 8:188 '
 }
 
@@ -100,6 +100,8 @@ test_keys_are_masked_unless_asked_for() {
 	watch masked capture masked.pcap
 	watch trace trace
 	watch plain capture --keys plain.pcap
+	install -m 644 /dev/null old.pcap
+	watch old capture --keys --class cm old.pcap
 	manage h0
 	# The keys of a table's records lie across segments.
 	on h1 saquery --smkey 0x99aabbccddeeff01 PIR >/dev/null
@@ -113,7 +115,7 @@ test_keys_are_masked_unless_asked_for() {
 			fail "$key shows"
 		fi
 	done
-	expect_eq "$(stat -c %a plain.pcap)" 600
+	expect_eq "$(stat -c %a plain.pcap old.pcap | xargs)" '600 600'
 }
 
 test_a_stopped_reader_loses_counted_packets_and_holds_nobody_up() {
@@ -186,6 +188,20 @@ test_top() {
 	expect_match "$(<screen)" '^[0-9]+ +ibping .* h2$'
 	expect_match "$(<screen)" '^no_route +0 +[1-9]'
 	expect_failure '10ms or more' gsactl top --interval 0
+}
+
+test_top_fits_every_table_on_a_small_screen() {
+	local host
+
+	start_gsad --topology fat-tree:2,4
+	on h0 smpquery -t 20 nodeinfo 99 || true
+	for host in h{0..7}; do
+		spawn "$host.log" gsactl exec --node "$host" -- ibping -S
+	done
+	wait_for top_says '.clients | length == 8'
+	script -qec 'stty rows 20 cols 80; gsactl top --count 1 --interval 10ms' /dev/null >screen
+	expect_eq "$(grep -oE '^(CLASS|DROP|PID|PORT|and)' screen | xargs)" 'CLASS DROP PID and PORT'
+	expect_eq "$(wc -l <screen)" 19
 }
 
 run_tests "$@"
