@@ -104,10 +104,11 @@ static int add_component(struct query *query, const struct sa_record_type *type,
 	if (err == -ERANGE)
 		return query_fail(query, EINVAL, "the value does not fit the %u bits of %s",
 				  field->width, field->name);
+	/* The value is not repeated, since a mistyped key is still mostly the key. */
 	if (err)
 		return query_fail(query, EINVAL,
-				  "\"%s\" is no value for %s; write it as it is printed",
-				  equals + 1, field->name);
+				  "cannot read the value of %s; write it as it is printed",
+				  field->name);
 	question->mask |= sa_component(type->layout, field);
 	select_exactly(type->layout, field, question);
 	return 0;

@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <strings.h>
 
+#include "gsad/util/escape.h"
 #include "gsad/util/parse.h"
 
 /* Codes that have words are below this, even in wider fields. */
@@ -87,12 +88,28 @@ json_t *layout_json(const struct layout *layout, const uint8_t *data, unsigned i
 	return object;
 }
 
+/* "1x,4x" or "1x 4x" */
+static bool list_matches(const json_t *words, const char *text)
+{
+	for (size_t i = 0; i < json_array_size(words); i++) {
+		const char *word = json_string_value(json_array_get(words, i));
+		size_t length = strcspn(text, ", ");
+
+		if (length != strlen(word) || strncasecmp(word, text, length) != 0)
+			return false;
+		text += length + strspn(text + length, ", ");
+	}
+	return json_array_size(words) && !*text;
+}
+
 static bool words_match(const json_t *words, const char *text)
 {
 	const char *word = json_string_value(words);
 	size_t length = strlen(text);
 	uint64_t number;
 
+	if (json_is_array(words))
+		return list_matches(words, text);
 	if (json_is_integer(words))
 		return !parse_number(text, INT64_MAX, &number) &&
 		       (json_int_t)number == json_integer_value(words);
@@ -128,9 +145,12 @@ static int parse_value(const struct field *field, const char *text, uint8_t *dat
 
 static int parse_text(const char *text, uint8_t *bytes, size_t size)
 {
-	if (strlen(text) > size)
+	char plain[ESCAPED_SIZE(MAD_SIZE)];
+
+	if ((size_t)snprintf(plain, sizeof(plain), "%s", text) >= sizeof(plain) ||
+	    strlen(unescape_text(plain)) > size)
 		return -ERANGE;
-	strncpy((char *)bytes, text, size);
+	strncpy((char *)bytes, plain, size);
 	return 0;
 }
 

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "build.h"
+#include "gsad/util/escape.h"
 #include "scan.h"
 
 #define GUID_DIGITS 16
@@ -124,22 +125,6 @@ static char *end_of_bare_description(char *text)
 	return end;
 }
 
-/* `ibquery discover` writes \xNN for the bytes that a line cannot hold. */
-static char *unescape(char *text)
-{
-	char *out = text;
-
-	for (const char *in = text; *in; out++) {
-		bool escaped = in[0] == '\\' && in[1] == 'x' && digit_value(in[2]) < 16 &&
-			       digit_value(in[3]) < 16 && strncmp(in + 2, "00", 2) != 0;
-
-		*out = escaped ? (char)(digit_value(in[2]) << 4 | digit_value(in[3])) : *in;
-		in += escaped ? strlen("\\xNN") : 1;
-	}
-	*out = '\0';
-	return text;
-}
-
 /* "leaf" enhanced port 0 lid 1 lmc 0 */
 static int parse_node_comment(char *text, struct line *line, struct error *error)
 {
@@ -155,7 +140,7 @@ static int parse_node_comment(char *text, struct line *line, struct error *error
 	if (!line->dumped)
 		text = skip_blanks(text);
 	if (line->dumped || *text)
-		line->description = unescape(text);
+		line->description = unescape_text(text); /* as `ibquery discover` writes it */
 	text = rest;
 
 	line->enhanced_port0 = take_word(&text, "enhanced");

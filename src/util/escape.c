@@ -1,8 +1,10 @@
 #include "gsad/util/escape.h"
 
+#include <ctype.h>
 #include <stdbool.h>
 #include <stdint.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 static bool is_harmless(uint32_t code)
@@ -67,4 +69,21 @@ char *escape_text(char *out, size_t size, const char *text, size_t length)
 	}
 	out[used] = '\0';
 	return out;
+}
+
+char *unescape_text(char *text)
+{
+	char *out = text;
+
+	for (const char *in = text; *in; out++) {
+		unsigned long byte = 0;
+
+		if (in[0] == '\\' && in[1] == 'x' && isxdigit((uint8_t)in[2]) &&
+		    isxdigit((uint8_t)in[3]))
+			byte = strtoul((char[]){ in[2], in[3], '\0' }, NULL, 16);
+		*out = (char)(byte ? byte : (uint8_t)*in);
+		in += byte ? strlen("\\xNN") : 1;
+	}
+	*out = '\0';
+	return text;
 }

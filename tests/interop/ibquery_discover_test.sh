@@ -99,6 +99,7 @@ test_hostile_descriptions_stay_text() {
 	form=$(ask --json nodedesc 0,1 | jq -r .description)
 	expect_eq "$form" '\x1b[2J\x0aCa 1 "x" w=99 & \x41 \xff é'
 	expect_eq "$(ask --json nodeinfo "$form" | jq -r .node_type)" switch
+	expect_eq "$(ask --json sa node "description=$hostile" | jq .count)" 1
 	expect_eq "$(ask --json nodedesc "$full" | jq -r .description)" "$full"
 
 	ask discover >ours.topo

@@ -117,6 +117,7 @@ test_bad_usage_needs_no_port() {
 	expect_exit 2 'no field "colour" .* node_guid' sa node colour=red
 	expect_exit 2 'not FIELD=VALUE' sa node lid
 	expect_exit 2 'does not fit the 16 bits of lid' sa node lid=70000
+	expect_exit 2 '^ibquery: cannot read the value of m_key;' sa portinfo m_key=0x5ec2e7z
 	expect_exit 2 'no MGID' mcast join fe80::1
 	expect_exit 2 'join or leave' mcast enter ff12::1
 	expect_exit 2 'no field "colour"' mcast join ff12::1 colour=red

@@ -77,22 +77,26 @@ TEST(bad_values_are_refused)
 	assert_int_equal(parse(&path_record_layout, "dlid", "", data), -EINVAL);
 	assert_int_equal(parse(&path_record_layout, "dgid", "12", data), -EINVAL);
 	assert_int_equal(parse(&node_record_layout, "node_type", "sw", data), -EINVAL);
+	assert_int_equal(parse(&port_info_layout, "width_enabled", "1x,4", data), -EINVAL);
 	assert_int_equal(parse(&sl2vl_record_layout, "vls", "abc", data), -EINVAL);
 	assert_int_equal(parse(&sl2vl_record_layout, "vls", "000102030405060708", data), -ERANGE);
 }
 
-/* Whatever is printed as one value can be typed again. */
+/* Whatever is printed can be typed again. */
 static void expect_round_trip(const struct field *field, const uint8_t *data)
 {
 	json_t *value = field_json(field, data, LAYOUT_KEYS), *again;
 	uint8_t copy[MAD_SIZE] = { 0 };
-	char text[MAD_SIZE] = "";
+	char text[2 * MAD_SIZE] = "";
 
 	assert_non_null(value);
 	if (json_is_integer(value))
 		snprintf(text, sizeof(text), "%lld", json_integer_value(value));
-	else if (json_is_string(value) && field->format != FIELD_TEXT)
+	else if (json_is_string(value))
 		snprintf(text, sizeof(text), "%s", json_string_value(value));
+	for (size_t i = 0; i < json_array_size(value); i++)
+		snprintf(text + strlen(text), sizeof(text) - strlen(text), "%s%s", i ? " " : "",
+			 json_string_value(json_array_get(value, i)));
 	if (*text && !strstr(text, "unknown")) {
 		assert_int_equal(field_parse(field, text, copy), 0);
 		again = field_json(field, copy, LAYOUT_KEYS);

@@ -13,3 +13,6 @@
  * nothing. Returns @out, cut short if @size is too small.
  */
 char *escape_text(char *out, size_t size, const char *text, size_t length);
+
+/* Turns each \xNN but \x00 back into its byte, in place. Returns @text. */
+char *unescape_text(char *text);
