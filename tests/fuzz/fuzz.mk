@@ -36,3 +36,5 @@ $(BUILD)/tests/fuzz/%_fuzzer: $(BUILD)/obj/tests/fuzz/%_fuzz.o $(FUZZ_SHARED) $(
 
 $(BUILD)/tests/fuzz/topology_%: FUZZ_LDFLAGS := -Wl,--wrap=textfile_open
 $(BUILD)/tests/fuzz/control_%: FUZZ_LDFLAGS := -Wl,--wrap=loop_run
+$(BUILD)/tests/fuzz/ibquery_%: FUZZ_LDFLAGS := -Wl,--wrap=loop_run
+$(BUILD)/tests/fuzz/trace_%: FUZZ_LDFLAGS := -Wl,--wrap=follow

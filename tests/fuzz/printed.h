@@ -1,0 +1,13 @@
+/* What a program under test prints, for targets that judge it. */
+#pragma once
+
+enum printed_form {
+	PRINTED_TEXT,
+	PRINTED_JSON, /* any number of objects */
+};
+
+/* Takes over stdout, and silences the log. */
+void printed_begin(void);
+
+/* Gives stdout back. What was printed must have that form, and nothing that needs escaping. */
+void printed_end(enum printed_form form);
