@@ -138,9 +138,14 @@ static void interrupt(evutil_socket_t number UNUSED, short what UNUSED, void *co
 
 int query_catch_signals(struct query *query)
 {
-	static const int numbers[ARRAY_SIZE(query->signals)] = { SIGINT, SIGTERM };
+	static const int numbers[ARRAY_SIZE(query->signals)] = { SIGINT, SIGTERM, SIGHUP };
 
 	for (size_t i = 0; i < ARRAY_SIZE(numbers); i++) {
+		struct sigaction old;
+
+		if (numbers[i] == SIGHUP && !sigaction(SIGHUP, NULL, &old) &&
+		    old.sa_handler == SIG_IGN)
+			continue; /* as under nohup */
 		query->signals[i] = evsignal_new(query->loop.base, numbers[i], interrupt, query);
 		if (!query->signals[i] || evsignal_add(query->signals[i], NULL))
 			return error_no_memory(&query->error);

@@ -29,7 +29,7 @@ struct query {
 	struct node_port *local; /* the mirror of the local port */
 	struct sa_client sa;
 
-	struct event *signals[2];
+	struct event *signals[3];
 	bool interrupted;
 };
 
@@ -53,7 +53,7 @@ int query_wait(struct query *query, const bool *done);
 /* Likewise, but it ends early when interrupted. */
 int query_wait_interruptibly(struct query *query, const bool *done);
 
-/* From now on SIGINT and SIGTERM set query->interrupted, and stop the loop. */
+/* From now on SIGINT, SIGTERM and SIGHUP set query->interrupted, and stop the loop. */
 int query_catch_signals(struct query *query);
 
 /* Ends early when interrupted. */

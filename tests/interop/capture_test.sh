@@ -31,11 +31,11 @@ test_tshark_decodes_each_class() {
 	start_gsad --topology fat-tree:2,4
 	gsactl counter set h7:1 SymbolErrorCounter 77
 	watch capture capture all.pcap --json
-	on h0 smpquery nodedesc 8
-	on h0 smpquery -D nodeinfo 0,1
-	on h0 perfquery 8
-	on h1 saquery --src-to-dst 2:8
-	on h0 ibquery connect 8 --service 0x1234 || true
+	on h0 smpquery -t 20000 nodedesc 8
+	on h0 smpquery -t 20000 -D nodeinfo 0,1
+	on h0 perfquery -t 20000 8
+	on h1 saquery -t 20000 --src-to-dst 2:8
+	on h0 ibquery -t 20000 connect 8 --service 0x1234 || true
 	stop "$SPAWNED"
 
 	expect_eq "$(decode all.pcap _ws.malformed frame.number)" ''
@@ -56,7 +56,7 @@ test_tshark_decodes_each_class() {
 test_a_table_is_cut_into_its_segments() {
 	start_gsad --topology fat-tree:2,4
 	watch capture capture -
-	on h1 saquery NR
+	on h1 saquery -t 20000 NR
 	stop "$SPAWNED"
 	# 14 records of 112 bytes, 200 to a segment, and 20 more for each SA header.
 	decode capture.out 'infiniband.mad.method == 0x92' infiniband.rmpp.{segmentnumber,payloadlength} >cut.txt
@@ -69,9 +69,9 @@ test_filters() {
 	watch node trace --json --node h3 --node h4
 	watch class trace --json --class PMA,0x32
 	watch both capture --node h3 --class smp both.pcap
-	on h0 smpquery nodeinfo 4
-	on h0 smpquery nodeinfo 6
-	on h3 perfquery 5
+	on h0 smpquery -t 20000 nodeinfo 4
+	on h0 smpquery -t 20000 nodeinfo 6
+	on h3 perfquery -t 20000 5
 	stop_watching
 
 	expect_eq "$(jq -r '"\(.node) \(.event) \(.class)"' node.out | paste -sd,)" \
@@ -104,7 +104,7 @@ test_keys_are_masked_unless_asked_for() {
 	watch old capture --keys --class cm old.pcap
 	manage h0
 	# The keys of a table's records lie across segments.
-	on h1 saquery --smkey 0x99aabbccddeeff01 PIR >/dev/null
+	on h1 saquery -t 20000 --smkey 0x99aabbccddeeff01 PIR >/dev/null
 	stop "$SPAWNED"
 	stop "$GSAD_PID"
 	wait
@@ -137,8 +137,8 @@ test_trace_decodes_and_shows_drops() {
 	printf '%s\n' 'Ca 1 "H-01" # "a'$'\a''"' '[1] "H-02"[1]' '' 'Ca 1 "H-02" # "b"' '[1] "H-01"[1]' >odd.topo
 	start_gsad --topology odd.topo
 	watch trace trace
-	on b smpdump 1 0x30 || true
-	on b saquery NR
+	on b smpdump -t 20000 1 0x30 || true
+	on b saquery -t 20000 NR
 	gsactl node mute b
 	gsactl exec -- smpquery -t 20 -D portinfo 0,1 1 || true
 	stop "$SPAWNED"

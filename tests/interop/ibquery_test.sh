@@ -266,14 +266,23 @@ expect_reports() {
 }
 
 test_watch_with_gsads_sa() {
+	local status=0
+
 	start_tree
 	expect_reports
 
-	spawn watch.log ibquery -t 20000 watch
-	wait_for grep -q subscribed watch.log
+	spawn hangup.log env --default-signal=HUP ibquery -t 20000 watch
+	wait_for grep -q subscribed hangup.log
+	kill -HUP "$SPAWNED"
+	wait "$SPAWNED"
+	expect_eq "$(ask --json sa informinfo | jq .count)" 0
+
+	spawn orphan.log ibquery -t 20000 watch
+	wait_for grep -q subscribed orphan.log
 	kill -KILL "$GSAD_PID"
-	wait "$SPAWNED" || expect_eq $? 1
-	expect_match "$(<watch.log)" 'has gone'
+	wait "$SPAWNED" || status=$?
+	expect_eq "$status" 1
+	expect_match "$(<orphan.log)" 'has gone'
 }
 
 test_watch_with_opensm() {
