@@ -78,7 +78,7 @@ static char *unquote(char *text)
 	if (length < 2 || !strchr("\"'", *text) || text[length - 1] != *text)
 		return text;
 	text[length - 1] = '\0';
-	return text + 1;
+	return trim(text + 1);
 }
 
 static int enter_port(struct loader *loader, const char *port)
