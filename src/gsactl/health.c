@@ -1,11 +1,24 @@
 /* `gsactl health`: a line for each finding, and nothing if all is well. */
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "gsactl.h"
 #include "gsad/io/log.h"
 
 #define EXIT_UNKNOWN 3
+/* Well above what a silent manager costs, and below the minute that Slurm allows. */
+#define PATIENCE_SECONDS 30
+
+/* A frozen gsad must not freeze the node's health check. */
+static void give_up(int signal UNUSED)
+{
+	static const char message[] = "gsactl: gsad does not answer\n";
+	ssize_t written UNUSED = write(STDERR_FILENO, message, sizeof(message) - 1);
+
+	_exit(EXIT_UNKNOWN);
+}
 
 static void print_findings(const json_t *report)
 {
@@ -41,7 +54,10 @@ int run_health(const struct invocation *invocation)
 
 	if (invocation->argc != 1)
 		return refuse_usage(invocation);
+	signal(SIGALRM, give_up);
+	alarm(PATIENCE_SECONDS);
 	report = client_call(request_create("health", 0, NULL), NULL, NULL);
+	alarm(0);
 	if (!report)
 		return EXIT_UNKNOWN;
 	if (invocation->json) {

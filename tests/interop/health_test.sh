@@ -107,6 +107,12 @@ test_the_manuals_slurm_script_drains_a_node() {
 	expect_match "$(sh check)" 'DRAIN Reason=h0:1: the link is down'
 }
 
+test_a_frozen_daemon_is_unknown_health() {
+	start_gsad --topology fat-tree:2,4
+	kill -STOP "$GSAD_PID"
+	expect_eq "$(gsactl health 2>&1 || echo $?)" $'gsactl: gsad does not answer\n3'
+}
+
 test_promtool_accepts_the_metrics() {
 	local name
 
