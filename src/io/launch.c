@@ -17,15 +17,11 @@
 #define STATUS_NOT_FOUND 127
 
 /* Beside the program, so that a build tree or an unpacked package works wherever it is. */
-static int find_library(char path[static PATH_MAX], struct error *error)
+static int find_library(const char *directory, char path[static PATH_MAX], struct error *error)
 {
 	static const char *const places[] = { "../lib/gsad/" LIBRARY, "../lib/" LIBRARY };
-	char program[PATH_MAX], candidate[2 * PATH_MAX];
-	const char *directory;
+	char candidate[2 * PATH_MAX];
 
-	if (!realpath("/proc/self/exe", program))
-		return error_set(error, ENOENT, "cannot find " LIBRARY ": /proc/self/exe: %m");
-	directory = dirname(program);
 	for (size_t i = 0; i < ARRAY_SIZE(places); i++) {
 		snprintf(candidate, sizeof(candidate), "%s/%s", directory, places[i]);
 		if (realpath(candidate, path))
@@ -62,10 +58,15 @@ static int preload(char *library)
 
 int launch_prepare(const char *socket_path, struct error *error)
 {
-	char library[PATH_MAX], absolute[PATH_MAX];
+	char program[PATH_MAX], library[PATH_MAX], absolute[PATH_MAX];
 	struct sockaddr_un address;
-	int err = find_library(library, error);
+	const char *directory;
+	int err;
 
+	if (!realpath("/proc/self/exe", program))
+		return error_set(error, ENOENT, "cannot find " LIBRARY ": /proc/self/exe: %m");
+	directory = dirname(program);
+	err = find_library(directory, library, error);
 	if (err)
 		return err;
 	if (strchr(library, ':'))
@@ -75,9 +76,10 @@ int launch_prepare(const char *socket_path, struct error *error)
 	if (*socket_path != '/' && realpath(socket_path, absolute) &&
 	    !socket_address(&address, "", absolute))
 		socket_path = absolute;
-	/* The stock tools are in sbin, which most users' paths lack. */
+	/* The stock tools are in sbin, which most users' paths lack. Ours may not be installed. */
 	if (preload(library) || setenv("GSAD_SOCKET", socket_path, true) ||
-	    (getenv("PATH") && extend("PATH", "/usr/sbin", false)))
+	    (getenv("PATH") &&
+	     (extend("PATH", "/usr/sbin", false) || extend("PATH", directory, false))))
 		return error_no_memory(error);
 	return 0;
 }

@@ -138,4 +138,8 @@ test_unfinished_connections_harm_nobody_until_descriptors_run_out() {
 	expect_match "$(gsactl status)" '^pool: 0 of'
 }
 
+test_a_command_finds_gsactl_without_a_path_to_it() {
+	expect_match "$(PATH=/usr/bin "$BUILD/bin/gsad" --topology fat-tree:2,4 -- gsactl status)" '14 nodes'
+}
+
 run_tests "$@"

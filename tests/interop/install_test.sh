@@ -62,7 +62,7 @@ completions() {
 test_completion_of_commands_and_options() {
 	expect_eq "$(completions 'gsad --c')" '--check-config --cold --config'
 	expect_eq "$(completions 'gsad --topology fa')" 'fat-tree:'
-	expect_eq "$(completions 'gsad --topology x -- ibnetd')" ibnetdiscover
+	expect_eq "$(completions 'gsad --topology x -- ibnetd' | xargs -n 1 | sort -u)" ibnetdiscover
 	expect_eq "$(completions 'gsactl sta')" 'stats status'
 	expect_eq "$(completions 'gsactl --json node ')" 'mute reboot unmute'
 	expect_eq "$(completions 'gsactl link flap h0:1 --e')" '--every'

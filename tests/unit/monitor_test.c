@@ -43,14 +43,14 @@ static bool asks_the_fabric(void)
 	static struct config config;
 	const struct hw_id id = { .device = "smi0", .number = 1 };
 	struct loop loop;
-	struct core core = { .timers = &loop.timers };
+	struct core core = { 0 };
 	struct monitor monitor = { .timers = &loop.timers, .changed = ignore_change };
 	struct hw_link *link;
 	struct error error;
 	bool asked;
 
 	config_init(&config);
-	pool_init(&core.pool, &config.gsa);
+	core_init(&core, &loop.timers, &config.gsa);
 	assert_int_equal(loop_init(&loop, &error), 0);
 	assert_int_equal(hw_link_open(&link, &loop, &id, &error), 0);
 	assert_int_equal(hw_port_open(link, &core, &config.gsa, &error), 0);

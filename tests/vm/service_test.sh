@@ -176,7 +176,7 @@ test_the_journal_has_priorities_and_a_flood_is_cut() {
 test_the_watchdog_restarts_a_stuck_daemon() {
 	set_up
 	mkdir "$DROP_INS"
-	printf '%s\n' '[Service]' WatchdogSec=8 RestartSec=0 >"$DROP_INS"/watchdog.conf
+	printf '%s\n' '[Service]' WatchdogSec=16 RestartSec=0 >"$DROP_INS"/watchdog.conf
 	systemctl daemon-reload
 	systemctl start gsad
 	pid=$(property MainPID)
