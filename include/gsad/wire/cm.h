@@ -19,7 +19,6 @@
 #define CM_SIDR_REP_PRIVATE_SIZE 136
 
 #define CM_MAX_RETRIES 15
-#define QPN_MAX 0xffffff
 #define PSN_MAX 0xffffff
 
 enum cm_transport {

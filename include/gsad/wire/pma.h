@@ -5,7 +5,6 @@
 
 #define PMA_CLASS_VERSION 1
 #define PMA_DATA_OFFSET 64
-#define PMA_DATA_SIZE (MAD_SIZE - PMA_DATA_OFFSET)
 #define PMA_ALL_PORTS 0xff
 #define PMA_WORD_SIZE 4
 #define SL_COUNT 16

@@ -12,7 +12,6 @@
 #define NODE_MAX_PORTS 254
 
 /* Entries in one block of each table. */
-#define GUIDS_PER_BLOCK 8
 #define PKEYS_PER_BLOCK 32
 #define VLARB_PER_BLOCK 32
 #define LFT_PER_BLOCK 64
