@@ -8,6 +8,7 @@
 #define KERNEL_RECV_DEPTH 200000U
 /* Then other ports and the timers get their turn. */
 #define RECEIVE_BATCH 64
+#define LINGER_MS 1
 #define OUT_OF_MEMORY_PAUSE (100 * MILLISECOND)
 
 struct hw_port {
@@ -16,6 +17,7 @@ struct hw_port {
 	struct umad_device device;
 	struct event *readable;
 	struct timer pause;
+	bool lingers;
 };
 
 /* A message as libibumad passes it: on the stack if it is one packet. */
@@ -109,13 +111,17 @@ static void deliver(struct hw_port *hw, const struct ib_user_mad *umad, size_t l
 static int receive_up_to(struct hw_port *hw, size_t *length)
 {
 	int skew = umad_header_skew(), size = (int)*length + skew;
+	bool linger = hw->lingers && hw->port.transactions.in_flight_count;
 	struct message message;
 	int agent;
 
 	if (!message_init(&message, *length))
 		return -ENOMEM;
 	message.umad->length = 0;
-	agent = umad_recv(hw->device.fd, message.umad, &size, 0);
+	agent = umad_recv(hw->device.fd, message.umad, &size, linger ? LINGER_MS : 0);
+	/* libibumad gives a wait that a signal has cut short the status of a dead device. */
+	if (agent == -EIO && errno == EINTR)
+		agent = -EINTR;
 	*length = (size_t)MAX(size - skew, 0);
 	if (agent >= 0)
 		deliver(hw, message.umad, *length);
@@ -143,7 +149,7 @@ static void readable(evutil_socket_t fd UNUSED, short what UNUSED, void *context
 
 	for (int i = 0; i < RECEIVE_BATCH && !err; i++)
 		err = receive(hw);
-	if (!err || err == -EAGAIN || err == -EINTR)
+	if (!err || err == -EAGAIN || err == -ETIMEDOUT || err == -EINTR)
 		return;
 
 	/* The descriptor stays readable, so waiting on it would spin. */
@@ -185,6 +191,11 @@ void hw_port_set_depths(struct port *port, const struct gsa_settings *settings)
 {
 	port->send_depth = settings->send_depth;
 	port->recv_depth = MIN(settings->recv_depth, KERNEL_RECV_DEPTH);
+}
+
+void hw_port_set_lingering(struct port *port, bool lingers)
+{
+	hw_port_of(port)->lingers = lingers;
 }
 
 bool hw_port_has_gsi(struct port *port)

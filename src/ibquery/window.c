@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#include "gsad/hw/port.h"
+
 /* Past this many overdue requests, new ones wait. */
 #define MAX_OVERDUE 2048
 #define FIRST_CAPACITY 256
@@ -140,7 +142,9 @@ int window_run(struct window *window)
 	int err;
 
 	fill(window);
+	hw_port_set_lingering(query->port, true);
 	err = query_wait(query, &window->done);
+	hw_port_set_lingering(query->port, false);
 	if (err || !window->error)
 		return err;
 	if (window->error == -ENOMEM)
