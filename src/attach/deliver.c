@@ -140,6 +140,15 @@ static void write_backlog(struct client *client)
 	}
 }
 
+static bool hand_to_watcher(struct client *client)
+{
+	uint64_t watched = (uint32_t)(client->deliveries_written - 1) | RING_WATCHED;
+
+	return list_empty(&client->backlog) &&
+	       atomic_compare_exchange_strong(&client->ring->delivery_state, &watched,
+					      client->deliveries_written);
+}
+
 static void publish_deliveries(struct client *client)
 {
 	uint64_t state = client->deliveries_written | RING_SIGNALLED;
@@ -150,7 +159,8 @@ static void publish_deliveries(struct client *client)
 	if (state == (client->published_state | RING_SIGNALLED))
 		return;
 	client->published_state = state;
-	if (atomic_exchange(&client->ring->delivery_state, state) & RING_SIGNALLED)
+	if (hand_to_watcher(client) ||
+	    atomic_exchange(&client->ring->delivery_state, state) & RING_SIGNALLED)
 		return;
 
 	/* The program counts on this byte. Without it, a hang-up is better than a hang. */

@@ -53,6 +53,8 @@ static void lock(struct channel *channel, pthread_mutex_t *mutex)
 {
 	if (pthread_mutex_lock(mutex) != EOWNERDEAD)
 		return;
+	if (mutex == &channel->cursors->receive_lock)
+		channel->ring->delivery_state &= ~RING_WATCHED;
 	channel_ring_doorbell(channel);
 	pthread_mutex_consistent(mutex);
 }
@@ -267,9 +269,22 @@ static int read_message(struct channel *channel, struct ib_user_mad *umad, size_
 	return (int)length;
 }
 
-static bool is_signalled(const void *ring)
+static bool is_unwatched(const void *ring)
 {
-	return ((const struct ring *)ring)->delivery_state & RING_SIGNALLED;
+	return !(((const struct ring *)ring)->delivery_state & RING_WATCHED);
+}
+
+/* Only for a caller that then takes any message of one slot. */
+static void watch_ring(struct channel *channel)
+{
+	_Atomic uint64_t *state = &channel->ring->delivery_state;
+	uint64_t empty = channel->cursors->deliveries_read;
+
+	if (*state != empty || !atomic_compare_exchange_strong(state, &empty, empty | RING_WATCHED))
+		return;
+	spin_until(&channel->cursors->spin, SPIN_LIMIT, is_unwatched, channel->ring);
+	if (!is_unwatched(channel->ring))
+		*state &= ~RING_WATCHED;
 }
 
 int channel_receive(struct channel *channel, struct ib_user_mad *umad, size_t capacity, bool spin)
@@ -279,8 +294,8 @@ int channel_receive(struct channel *channel, struct ib_user_mad *umad, size_t ca
 	if (result)
 		return result;
 	lock(channel, &channel->cursors->receive_lock);
-	if (spin)
-		spin_until(&channel->cursors->spin, SPIN_LIMIT, is_signalled, channel->ring);
+	if (spin && capacity >= MAD_SIZE)
+		watch_ring(channel);
 	result = read_message(channel, umad, capacity);
 	clear_signal(channel);
 	pthread_mutex_unlock(&channel->cursors->receive_lock);

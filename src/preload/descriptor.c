@@ -210,7 +210,7 @@ static int receive_now(int fd, struct ib_user_mad *umad, size_t capacity, bool s
 static int receive_later(int fd, struct ib_user_mad *umad, size_t capacity, int timeout_ms)
 {
 	struct pollfd descriptor = { .fd = fd, .events = POLLIN };
-	const uint64_t start = monotonic_now();
+	const uint64_t start = monotonic_clock();
 	int result, left = timeout_ms;
 
 	do {
@@ -223,7 +223,7 @@ static int receive_later(int fd, struct ib_user_mad *umad, size_t capacity, int 
 			return -EBADF;
 		result = receive_now(fd, umad, capacity, false, descriptor.revents);
 		if (result == -EAGAIN && timeout_ms > 0)
-			left = MAX(timeout_ms - (int)((monotonic_now() - start) / MILLISECOND), 0);
+			left = MAX(timeout_ms - (int)((monotonic_clock() - start) / MILLISECOND), 0);
 	} while (result == -EAGAIN);
 	return result;
 }

@@ -147,11 +147,11 @@ static void measure(struct load *load, uint32_t window, uint64_t duration)
 	uint64_t start, now;
 
 	load_open(load);
-	for (start = now = monotonic_now(); now - start < duration;) {
+	for (start = now = monotonic_clock(); now - start < duration;) {
 		uint64_t before = now;
 
 		run_window(load, window, window);
-		now = monotonic_now();
+		now = monotonic_clock();
 		histogram[MIN((now - before) / HISTOGRAM_STEP, HISTOGRAM_SIZE - 1)]++;
 		load->longest = MAX(load->longest, now - before);
 	}

@@ -44,7 +44,7 @@ int main(int argc, char **argv)
 {
 	struct queue *queues = mmap(NULL, 2 * sizeof(*queues), PROT_READ | PROT_WRITE,
 				    MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-	uint64_t duration, start = monotonic_now();
+	uint64_t duration, start = monotonic_clock();
 	uint32_t count = 0;
 	pid_t server;
 
@@ -63,9 +63,9 @@ int main(int argc, char **argv)
 	}
 
 	queues[0].written = WINDOW;
-	while (count % ECHOES_PER_CLOCK_READ || monotonic_now() - start < duration)
+	while (count % ECHOES_PER_CLOCK_READ || monotonic_clock() - start < duration)
 		pass(&queues[1], &queues[0], count++, WINDOW);
-	printf("%.0f\n", (double)count * SECOND / (double)(monotonic_now() - start));
+	printf("%.0f\n", (double)count * SECOND / (double)(monotonic_clock() - start));
 	kill(server, SIGKILL);
 	return EXIT_SUCCESS;
 }

@@ -6,23 +6,14 @@
 #pragma once
 
 #include <stdbool.h>
-#include <time.h>
 
-#include "gsad/util/time.h"
+#include "gsad/io/clock.h"
 
 /* Zeroed to begin with. */
 struct spin {
 	uint8_t penalty;
 	uint8_t sitting_out;
 };
-
-static inline uint64_t monotonic_now(void)
-{
-	struct timespec now;
-
-	clock_gettime(CLOCK_MONOTONIC, &now);
-	return (uint64_t)now.tv_sec * SECOND + (uint64_t)now.tv_nsec;
-}
 
 /* Returns as soon as @done is true, and after @limit at the latest. */
 static inline void spin_until(struct spin *spin, uint64_t limit, bool (*done)(const void *context),
@@ -36,7 +27,7 @@ static inline void spin_until(struct spin *spin, uint64_t limit, bool (*done)(co
 		spin->sitting_out--;
 		return;
 	}
-	for (start = monotonic_now(); monotonic_now() - start < limit;) {
+	for (start = monotonic_clock(); monotonic_clock() - start < limit;) {
 		if (done(context)) {
 			spin->penalty /= 2;
 			return;
