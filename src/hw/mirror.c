@@ -36,6 +36,7 @@ static void update_rate(struct node_port *port, struct link_rate rate)
 	uint8_t base = bit.base ? bit.base : speed_table[SPEED_QDR].bit.base;
 	uint8_t *info = port->info;
 
+	port->rate = rate;
 	port_info_set_width_supported(info, rate.width);
 	port_info_set_width_enabled(info, rate.width);
 	port_info_set_width_active(info, rate.width);

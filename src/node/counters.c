@@ -181,7 +181,7 @@ void counters_stop_ramps(struct node_port *port, uint64_t now)
 	port->counters->ramps = NULL;
 }
 
-void counters_count_traffic(struct node_port *from, uint8_t sl, struct port_traffic traffic)
+void counters_count_details(struct node_port *from, uint8_t sl, struct port_traffic traffic)
 {
 	struct node_port *to = from->peer;
 
@@ -197,8 +197,4 @@ void counters_count_traffic(struct node_port *from, uint8_t sl, struct port_traf
 		add(to->counters, COUNTER_RCV_PACKETS, traffic.packets);
 		add(to->counters, COUNTER_UNICAST_RCV_PACKETS, traffic.packets);
 	}
-	from->transmitted.packets += traffic.packets;
-	from->transmitted.words += traffic.words;
-	to->received.packets += traffic.packets;
-	to->received.words += traffic.words;
 }

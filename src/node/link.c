@@ -27,6 +27,7 @@ static void show_rate(struct node_port *port, struct link_rate rate)
 {
 	uint8_t *info = port->info;
 
+	port->rate = rate;
 	port_info_set_width_active(info, (uint8_t)rate.width);
 	port_info_set_speed_active(info, speed_table[MIN(rate.speed, SPEED_QDR)].bit.base);
 	port_info_set_speed_ext_active(info, speed_table[MIN(rate.speed, SPEED_NDR)].bit.extended);

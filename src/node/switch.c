@@ -31,7 +31,7 @@ static void free_table(uint8_t ***table, size_t count)
 	*table = NULL;
 }
 
-static uint8_t lft_entry(const struct node *node, uint16_t lid)
+static inline uint8_t lft_entry(const struct node *node, uint16_t lid)
 {
 	const uint8_t *block = find_block(node->sw->lft, lid / LFT_PER_BLOCK);
 

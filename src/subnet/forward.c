@@ -47,7 +47,8 @@ static bool is_smp(const struct mad *mad)
 	return class_is_smp(mad->header->mgmt_class);
 }
 
-static struct hop route_in_switch(struct subnet *subnet, struct mad *mad, struct node_port *at)
+static inline struct hop route_in_switch(struct subnet *subnet, struct mad *mad,
+					 struct node_port *at)
 {
 	struct node_port *exit = node_port_at(at->node, switch_route(at->node, mad->transit.dlid));
 

@@ -2,13 +2,12 @@
 
 #include <stdlib.h>
 
-#include "gsad/util/random.h"
-
 #define NO_SWITCH UINT16_MAX /* there are fewer switches than LIDs */
 #define UNREACHABLE UINT16_MAX
 /* Distances to every switch fit up to 4,096 switches. Untouched rows cost no memory. */
 #define MAX_CACHED_DISTANCES (4096U * 4096U)
 #define RECENT_ROUTES 16384
+#define SWITCH_STRIDE 10125U /* the golden section of that, which spreads the switches evenly */
 
 struct edge {
 	uint16_t to;
@@ -105,16 +104,24 @@ static uint8_t work_out_route(struct plan *plan, uint16_t here, uint16_t lid)
 	return nearer[(ordinal + ordinal / count * remaining) % count];
 }
 
+/* Out of line, so that a hit in route() saves no registers. */
+static NOINLINE uint8_t remember_route(struct plan *plan, struct recent_route *recent,
+				       uint16_t here, uint16_t lid)
+{
+	*recent = (struct recent_route){ here, lid, work_out_route(plan, here, lid) };
+	return recent->port;
+}
+
 static uint8_t route(struct route_plan *route_plan, const struct node *node, uint16_t lid)
 {
 	struct plan *plan = container_of(route_plan, struct plan, route_plan);
 	uint16_t here = plan->switch_of[node->index];
 	/* A switch's routes to neighbouring LIDs share a cache line. */
-	struct recent_route *recent = &plan->recent[(random_mix(here) + lid) % RECENT_ROUTES];
+	struct recent_route *recent = &plan->recent[(here * SWITCH_STRIDE + lid) % RECENT_ROUTES];
 
-	if (!lid || recent->lid != lid || recent->here != here)
-		*recent = (struct recent_route){ here, lid, work_out_route(plan, here, lid) };
-	return recent->port;
+	if (lid && recent->lid == lid && recent->here == here)
+		return recent->port;
+	return remember_route(plan, recent, here, lid);
 }
 
 static void add_destination(struct plan *plan, const struct node_port *end,

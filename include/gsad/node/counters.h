@@ -82,5 +82,19 @@ int counter_ramp(struct node_port *port, enum counter counter, uint64_t per_seco
 uint64_t counter_ramp_rate(const struct node_port *port, enum counter counter);
 void counters_stop_ramps(struct node_port *port, uint64_t now);
 
+/* The part of the next that few ports need. */
+void counters_count_details(struct node_port *from, uint8_t sl, struct port_traffic traffic);
+
 /* Counts packets that went from @from to its peer. */
-void counters_count_traffic(struct node_port *from, uint8_t sl, struct port_traffic traffic);
+static inline void counters_count_traffic(struct node_port *from, uint8_t sl,
+					  struct port_traffic traffic)
+{
+	struct node_port *to = from->peer;
+
+	if (sl || from->counters || to->counters)
+		counters_count_details(from, sl, traffic);
+	from->transmitted.packets += traffic.packets;
+	from->transmitted.words += traffic.words;
+	to->received.packets += traffic.packets;
+	to->received.words += traffic.words;
+}

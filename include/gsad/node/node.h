@@ -30,6 +30,7 @@ struct node_port {
 	struct {
 		uint8_t supported, enabled, active;
 	} mellanox_speed;
+	struct link_rate rate;	/* that the link last trained to; `info` shows the same */
 	struct link_rate cable; /* the best that the cable allows */
 	uint16_t known_lid;	/* what the stand-in gives it when it has none */
 	uint8_t known_lmc;
@@ -128,10 +129,9 @@ static inline bool port_owns_lid(const struct node_port *port, uint16_t lid)
 	return port_lid(port) && (port_lid(port) ^ lid) < port_lid_count(port);
 }
 
-/* The rate that the link last trained to. */
 static inline struct link_rate port_rate(const struct node_port *port)
 {
-	return port_info_rate(port->info, port_end_port(port)->info, port->mellanox_speed.active);
+	return port->rate;
 }
 
 /* The prefix and the end port's first GUID. */
