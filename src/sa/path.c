@@ -52,12 +52,15 @@ struct bottleneck {
 	uint32_t mbps;
 };
 
-static void narrow_to(struct bottleneck *least, const struct node_port *port)
+static inline void narrow_to(struct bottleneck *least, const struct node_port *port)
 {
 	struct link_rate rate = port_rate(port);
-	uint32_t mbps = link_rate_data_mbps(rate);
+	uint32_t mbps;
 
 	least->mtu = MIN(least->mtu, port_info_mtu_cap(port->info));
+	if (rate.width == least->rate.width && rate.speed == least->rate.speed)
+		return;
+	mbps = link_rate_data_mbps(rate);
 	if (mbps < least->mbps) {
 		least->mbps = mbps;
 		least->rate = rate;
@@ -121,8 +124,8 @@ static bool try_direction(const struct path_search *search, struct node_port *fr
 			  const struct node_port *to, uint16_t dlid, bool needed,
 			  struct path_limits *limits)
 {
-	struct selection rate = wanted_rate(search->wanted, search->mask);
 	struct bottleneck least;
+	struct selection rate;
 	struct lid_route route;
 	bool routed = lid_route_trace(&route, from, to, dlid);
 
@@ -136,6 +139,10 @@ static bool try_direction(const struct path_search *search, struct node_port *fr
 	limits->mtu = least.mtu;
 	limits->rate = code_of(search->inquiry->sa, least.rate);
 	limits->life = from == to ? 0 : sa_subnet_timeout(search->inquiry->sa);
+	if (!has(search, mtu) && !has(search, rate) && !has(search, packet_life))
+		return true;
+
+	rate = wanted_rate(search->wanted, search->mask);
 	/* OpenSM does not slow a path down to meet an exact rate, though it lowers the others. */
 	if (rate.selector == UMAD_SA_SELECTOR_EXACTLY && rate.value != limits->rate)
 		return false;

@@ -29,6 +29,7 @@ static int add_node(struct fabric *fabric, const struct topology_node *source)
 	node->fabric = fabric;
 	node->index = fabric->node_count++;
 	fabric->nodes[node->index] = node;
+	node->switch_index = fabric->switch_count;
 	fabric->switch_count += node_is_switch(node);
 
 	node->guid = source->guid;

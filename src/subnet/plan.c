@@ -29,7 +29,6 @@ struct recent_route {
 struct plan {
 	struct route_plan route_plan;
 	const struct fabric *fabric;
-	uint16_t *switch_of;  /* by node index */
 	uint32_t *first_edge; /* by switch, and one more */
 	struct edge *edges;
 	uint16_t *queue;
@@ -115,7 +114,7 @@ static NOINLINE uint8_t remember_route(struct plan *plan, struct recent_route *r
 static uint8_t route(struct route_plan *route_plan, const struct node *node, uint16_t lid)
 {
 	struct plan *plan = container_of(route_plan, struct plan, route_plan);
-	uint16_t here = plan->switch_of[node->index];
+	uint16_t here = (uint16_t)node->switch_index;
 	/* A switch's routes to neighbouring LIDs share a cache line. */
 	struct recent_route *recent = &plan->recent[(here * SWITCH_STRIDE + lid) % RECENT_ROUTES];
 
@@ -134,7 +133,7 @@ static void add_destination(struct plan *plan, const struct node_port *end,
 		if (plan->fabric->by_lid[lid] && plan->fabric->by_lid[lid] != end)
 			continue;
 		plan->destinations[lid] = (struct destination){
-			.last_switch = plan->switch_of[last_hop->node->index],
+			.last_switch = (uint16_t)last_hop->node->switch_index,
 			.ordinal = (*ordinal)++,
 			.port = last_hop->number,
 		};
@@ -164,12 +163,12 @@ void plan_update(struct route_plan *route_plan)
 				continue;
 			if (node_is_switch(port->peer->node))
 				plan->edges[edge_count++] =
-					(struct edge){ plan->switch_of[port->peer->node->index],
+					(struct edge){ (uint16_t)port->peer->node->switch_index,
 						       port->number };
 			else
 				add_destination(plan, port->peer, port, &host_ordinal);
 		}
-		plan->first_edge[plan->switch_of[node->index] + 1] = edge_count;
+		plan->first_edge[node->switch_index + 1] = edge_count;
 	}
 }
 
@@ -178,7 +177,6 @@ struct route_plan *plan_create(const struct fabric *fabric)
 	uint32_t switches = MAX(fabric->switch_count, 1);
 	struct plan *plan = calloc(1, sizeof(*plan));
 	size_t port_count = 1;
-	uint16_t next = 0;
 
 	if (!plan)
 		return NULL;
@@ -188,19 +186,15 @@ struct route_plan *plan_create(const struct fabric *fabric)
 	plan->route_plan.route = route;
 	plan->fabric = fabric;
 	plan->row_count = MIN(switches, MAX_CACHED_DISTANCES / switches);
-	plan->switch_of = calloc(MAX(fabric->node_count, 1), sizeof(*plan->switch_of));
 	plan->first_edge = calloc(switches + 1, sizeof(*plan->first_edge));
 	plan->edges = calloc(port_count, sizeof(*plan->edges));
 	plan->queue = calloc(switches, sizeof(*plan->queue));
 	plan->row_target = calloc(plan->row_count, sizeof(*plan->row_target));
 	plan->rows = calloc((size_t)plan->row_count * switches, sizeof(*plan->rows));
-	if (!plan->switch_of || !plan->first_edge || !plan->edges || !plan->queue ||
-	    !plan->row_target || !plan->rows) {
+	if (!plan->first_edge || !plan->edges || !plan->queue || !plan->row_target || !plan->rows) {
 		plan_destroy(&plan->route_plan);
 		return NULL;
 	}
-	fabric_for_each_node(node, fabric)
-		plan->switch_of[node->index] = node_is_switch(node) ? next++ : NO_SWITCH;
 	return &plan->route_plan;
 }
 
@@ -211,7 +205,6 @@ void plan_destroy(struct route_plan *route_plan)
 	if (!route_plan)
 		return;
 	plan = container_of(route_plan, struct plan, route_plan);
-	free(plan->switch_of);
 	free(plan->first_edge);
 	free(plan->edges);
 	free(plan->queue);

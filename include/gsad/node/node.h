@@ -45,6 +45,7 @@ struct node_port {
 struct node {
 	struct fabric *fabric; /* NULL for a mirror */
 	uint32_t index;	       /* in the fabric */
+	uint32_t switch_index; /* among its switches */
 	enum node_type type;
 	uint8_t port_count;
 	bool muted;
