@@ -68,8 +68,7 @@ bool port_check_qkey(struct node_port *port, uint32_t qkey)
 bool port_check_inbound(struct node_port *port, uint16_t pkey)
 {
 	/* The table stands for the sender here, who may claim no more than it is. */
-	if (!port_info_enforce_inbound(port->info) ||
-	    port_match_pkey(port, pkey ^ PKEY_FULL_MEMBER) >= 0)
+	if (port_match_pkey(port, pkey ^ PKEY_FULL_MEMBER) >= 0)
 		return true;
 	counter_add(port, COUNTER_RCV_CONSTRAINT_ERRORS, 1);
 	return false;
@@ -77,7 +76,7 @@ bool port_check_inbound(struct node_port *port, uint16_t pkey)
 
 bool port_check_outbound(struct node_port *port, uint16_t pkey)
 {
-	if (!port_info_enforce_outbound(port->info) || port_match_pkey(port, pkey) >= 0)
+	if (port_match_pkey(port, pkey) >= 0)
 		return true;
 	counter_add(port, COUNTER_XMIT_CONSTRAINT_ERRORS, 1);
 	return false;

@@ -2,8 +2,6 @@
 
 #include <stdlib.h>
 
-#include "gsad/node/fabric.h"
-
 #define DEFAULT_LIFE_TIME 18 /* 1.07 s */
 
 static uint8_t *find_block(uint8_t *const *table, size_t index)
@@ -31,28 +29,10 @@ static void free_table(uint8_t ***table, size_t count)
 	*table = NULL;
 }
 
-static inline uint8_t lft_entry(const struct node *node, uint16_t lid)
-{
-	const uint8_t *block = find_block(node->sw->lft, lid / LFT_PER_BLOCK);
-
-	if (block)
-		return block[lid % LFT_PER_BLOCK];
-	if (node->sw->planned)
-		return node->fabric->plan->route(node->fabric->plan, node, lid);
-	return LFT_NO_PORT;
-}
-
-uint8_t switch_route(const struct node *node, uint16_t lid)
-{
-	if (!lid || lid > switch_info_linear_top(node->sw->info))
-		return LFT_NO_PORT;
-	return lft_entry(node, lid);
-}
-
 void switch_read_lft(const struct node *node, uint16_t block, uint8_t *out)
 {
 	for (unsigned int i = 0; i < LFT_PER_BLOCK; i++)
-		out[i] = lft_entry(node, (uint16_t)(block * LFT_PER_BLOCK + i));
+		out[i] = switch_lft_entry(node, (uint16_t)(block * LFT_PER_BLOCK + i));
 }
 
 int switch_write_lft(struct node *node, uint16_t block, const uint8_t *in)
@@ -69,7 +49,7 @@ int switch_set_route(struct node *node, uint16_t lid, uint8_t port)
 {
 	uint8_t entries[LFT_PER_BLOCK];
 
-	if (lft_entry(node, lid) == port)
+	if (switch_lft_entry(node, lid) == port)
 		return 0;
 	switch_read_lft(node, lid / LFT_PER_BLOCK, entries);
 	entries[lid % LFT_PER_BLOCK] = port;

@@ -47,8 +47,8 @@ static bool is_smp(const struct mad *mad)
 	return class_is_smp(mad->header->mgmt_class);
 }
 
-static inline struct hop route_in_switch(struct subnet *subnet, struct mad *mad,
-					 struct node_port *at)
+static ALWAYS_INLINE struct hop route_in_switch(struct subnet *subnet, struct mad *mad,
+						struct node_port *at)
 {
 	struct node_port *exit = node_port_at(at->node, switch_route(at->node, mad->transit.dlid));
 
@@ -159,7 +159,8 @@ static struct hop check_exit(struct subnet *subnet, struct mad *mad, struct node
 	    port_vl(exit, on_switch ? mad->transit.in_port : 0, mad->peer.sl) == VL_MANAGEMENT)
 		return refuse_at(mad->local, COUNTER_RCV_SWITCH_RELAY_ERRORS,
 				 COUNTER_VL_MAPPING_ERRORS, DROP_NO_ROUTE);
-	if (on_switch && !port_check_outbound(exit, mad->transit.pkey)) {
+	if (on_switch && port_info_enforce_outbound(exit->info) &&
+	    !port_check_outbound(exit, mad->transit.pkey)) {
 		trap_bad_pkey(&subnet->sma.traps, exit, mad);
 		return refuse(DROP_BAD_PKEY);
 	}
@@ -170,7 +171,7 @@ static enum drop_reason check_entry(struct subnet *subnet, struct mad *mad, stru
 {
 	if (port_state(entry) < (is_smp(mad) ? PORT_INIT : PORT_ARMED))
 		return DROP_LINK_DOWN;
-	if (!is_smp(mad) && node_is_switch(entry->node) &&
+	if (!is_smp(mad) && node_is_switch(entry->node) && port_info_enforce_inbound(entry->info) &&
 	    !port_check_inbound(entry, mad->transit.pkey)) {
 		trap_bad_pkey(&subnet->sma.traps, entry, mad);
 		return DROP_BAD_PKEY;

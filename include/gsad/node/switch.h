@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "gsad/node/node.h"
+#include "gsad/node/fabric.h"
 
 #define LFT_CAP (LID_UNICAST_MAX + 1)
 #define LFT_BLOCKS (LFT_CAP / LFT_PER_BLOCK)
@@ -21,8 +21,25 @@ struct switch_state {
 	uint8_t **mft;
 };
 
+static inline uint8_t switch_lft_entry(const struct node *node, uint16_t lid)
+{
+	const uint8_t *block = node->sw->lft ? node->sw->lft[lid / LFT_PER_BLOCK] : NULL;
+
+	if (block)
+		return block[lid % LFT_PER_BLOCK];
+	if (node->sw->planned)
+		return node->fabric->plan->route(node->fabric->plan, node, lid);
+	return LFT_NO_PORT;
+}
+
 /* The port that @lid leaves by, or LFT_NO_PORT. */
-uint8_t switch_route(const struct node *node, uint16_t lid);
+static inline uint8_t switch_route(const struct node *node, uint16_t lid)
+{
+	if (!lid || lid > switch_info_linear_top(node->sw->info))
+		return LFT_NO_PORT;
+	return switch_lft_entry(node, lid);
+}
+
 int switch_set_route(struct node *node, uint16_t lid, uint8_t port);
 void switch_read_lft(const struct node *node, uint16_t block, uint8_t *out);
 int switch_write_lft(struct node *node, uint16_t block, const uint8_t *in);

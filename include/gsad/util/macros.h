@@ -11,6 +11,7 @@
 	((type *)(void *)((char *)(pointer)-offsetof(type, member)))
 
 #define UNUSED __attribute__((unused))
+#define ALWAYS_INLINE inline __attribute__((always_inline))
 #define NOINLINE __attribute__((noinline))
 #define PRINTF(fmt, first) __attribute__((format(printf, fmt, first)))
 
