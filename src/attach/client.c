@@ -285,6 +285,7 @@ void client_close(struct client *client)
 	list_for_each_safe(message, &client->backlog, link)
 		message_destroy(message);
 	map_clear(&client->pending_by_key);
+	timer_stop(client->attach->timers, &client->hand_over_check);
 
 	list_remove(&client->link);
 	list_remove(&client->busy_link);

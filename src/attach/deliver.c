@@ -8,6 +8,8 @@
 #include "gsad/core/umad_address.h"
 #include "internal.h"
 
+#define HAND_OVER_PATIENCE (50 * MILLISECOND)
+
 /* The program's count is read only when ours say that it matters, to spare its cache. */
 static bool has_room(struct client *client)
 {
@@ -140,32 +142,52 @@ static void write_backlog(struct client *client)
 	}
 }
 
+/* The program counts on this byte. Without it, a hang-up is better than a hang. */
+static void write_signal(struct client *client)
+{
+	if (send(client->connection.fd, "", 1, MSG_DONTWAIT | MSG_NOSIGNAL) != 1)
+		shutdown(client->connection.fd, SHUT_RDWR);
+}
+
+/* The watcher may have been killed, while a process that shares its descriptor is in poll(). */
+static void check_hand_over(struct timer *timer)
+{
+	struct client *client = container_of(timer, struct client, hand_over_check);
+	uint64_t handed = (uint32_t)client->published_state | RING_HANDED;
+
+	if (atomic_compare_exchange_strong(&client->ring->delivery_state, &handed,
+					   client->published_state))
+		write_signal(client);
+}
+
 static bool hand_to_watcher(struct client *client)
 {
 	uint64_t watched = (uint32_t)(client->deliveries_written - 1) | RING_WATCHED;
 
-	return list_empty(&client->backlog) &&
-	       atomic_compare_exchange_strong(&client->ring->delivery_state, &watched,
-					      client->deliveries_written);
+	if (!list_empty(&client->backlog) ||
+	    !atomic_compare_exchange_strong(&client->ring->delivery_state, &watched,
+					    client->deliveries_written | RING_HANDED))
+		return false;
+	/* A check that comes early costs only a byte, so the timer is not moved for each message.
+	 */
+	if (!timer_running(&client->hand_over_check))
+		timer_start(client->attach->timers, &client->hand_over_check, HAND_OVER_PATIENCE,
+			    check_hand_over);
+	return true;
 }
 
 static void publish_deliveries(struct client *client)
 {
 	uint64_t state = client->deliveries_written | RING_SIGNALLED;
-	int fd = client->connection.fd;
 
 	if (!list_empty(&client->backlog))
 		state |= RING_BACKLOG;
 	if (state == (client->published_state | RING_SIGNALLED))
 		return;
 	client->published_state = state;
-	if (hand_to_watcher(client) ||
-	    atomic_exchange(&client->ring->delivery_state, state) & RING_SIGNALLED)
-		return;
-
-	/* The program counts on this byte. Without it, a hang-up is better than a hang. */
-	if (send(fd, "", 1, MSG_DONTWAIT | MSG_NOSIGNAL) != 1)
-		shutdown(fd, SHUT_RDWR);
+	if (!hand_to_watcher(client) &&
+	    !(atomic_exchange(&client->ring->delivery_state, state) & RING_SIGNALLED))
+		write_signal(client);
 }
 
 void deliver_publish(struct client *client)

@@ -103,6 +103,7 @@ struct client {
 	uint32_t messages_queued;
 	uint32_t messages_begun; /* those whose first slot has been written */
 	uint64_t published_state;
+	struct timer hand_over_check;
 	struct list backlog;
 
 	struct agent agents[UMAD_CA_MAX_AGENTS];

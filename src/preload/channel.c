@@ -221,11 +221,15 @@ static bool read_signal(struct channel *channel)
 /* Makes the descriptor unreadable if nothing waits. gsad's byte may still be on its way. */
 static void clear_signal(struct channel *channel)
 {
+	_Atomic uint64_t *state = &channel->ring->delivery_state;
 	uint64_t position = channel->cursors->deliveries_read;
-	uint64_t drained = position | RING_SIGNALLED;
+	uint64_t seen = *state;
 
-	if (channel->ring->delivery_state != drained ||
-	    !atomic_compare_exchange_strong(&channel->ring->delivery_state, &drained, position))
+	if (seen == (position | RING_HANDED) &&
+	    atomic_compare_exchange_strong(state, &seen, position))
+		return;
+	if (seen != (position | RING_SIGNALLED) ||
+	    !atomic_compare_exchange_strong(state, &seen, position))
 		return;
 	for (unsigned int tries = 1; !read_signal(channel); tries++)
 		if (tries >= SIGNAL_TRIES && watch_socket(channel, POLLIN, liveness_interval))

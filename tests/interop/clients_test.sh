@@ -62,6 +62,10 @@ test_killed_just_before_waking_gsad() {
 	play killed_at_the_doorbell
 }
 
+test_killed_while_watching_the_ring() {
+	play killed_while_watching
+}
+
 test_a_child_closes_its_descriptor_and_uses_it() {
 	play closed_in_a_child
 }

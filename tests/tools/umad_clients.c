@@ -407,6 +407,28 @@ static struct ring *find_ring(void)
 	return start;
 }
 
+/* A kill seldom hits so short a moment, so this leaves the ring as such a kill would. */
+static void poll_after_a_dead_watcher(void)
+{
+	struct peer peer;
+
+	umad_close_port(client.fd);
+	umad_close_port(server.fd);
+	peer = peer_open(NEAR, 0);
+	for (uint32_t tid = 0; tid < 2; tid++) {
+		find_ring()->delivery_state |= RING_WATCHED;
+		ask_node(peer, tid, 1);
+		assert_int_equal(umad_poll(peer.fd, PATIENCE_MS), 0);
+		expect_response(peer, tid);
+		assert_int_equal(events_now(peer.fd), POLLOUT);
+	}
+}
+
+TEST(killed_while_watching)
+{
+	expect_exit(start_child(poll_after_a_dead_watcher), 0);
+}
+
 static void write_garbage(void)
 {
 	struct peer peer;
@@ -540,6 +562,7 @@ int main(int argc, char **argv)
 		SCENE(killed),
 		SCENE(killed_while_sharing),
 		SCENE(killed_at_the_doorbell),
+		SCENE(killed_while_watching),
 		SCENE(half_read),
 		SCENE(closed_in_a_child),
 		SCENE(forked),

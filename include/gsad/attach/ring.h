@@ -8,7 +8,8 @@
  *  - gsad writes a byte when it sets RING_SIGNALLED, and the program reads one when it clears
  *    it. So the descriptor is readable exactly while a message waits.
  *  - A program in umad_recv() sets RING_WATCHED while it watches the ring. It will take the next
- *    message before it returns, so one alone needs no byte.
+ *    message before it returns, so for one alone gsad sets RING_HANDED and writes no byte. The
+ *    program clears that. If it has died instead, gsad turns it into RING_SIGNALLED a little later.
  *  - gsad always leaves one byte unread. That turns its exit into POLLERR for the program.
  *
  * Linux refuses a bad send at once. To do the same without a round trip per MAD, gsad publishes
@@ -32,6 +33,7 @@
 #define RING_SIGNALLED (UINT64_C(1) << 32)
 #define RING_BACKLOG (UINT64_C(1) << 33) /* gsad has more, which did not fit */
 #define RING_WATCHED (UINT64_C(1) << 34)
+#define RING_HANDED (UINT64_C(1) << 35)
 
 enum slot_kind {
 	SLOT_MESSAGE = 1, /* a delivery, or a send that needs no answer */
