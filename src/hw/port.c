@@ -8,6 +8,7 @@
 #define KERNEL_RECV_DEPTH 200000U
 /* Then other ports and the timers get their turn. */
 #define RECEIVE_BATCH 64
+/* Waiting in libibumad is quicker than a turn of the loop. */
 #define LINGER_MS 1
 #define OUT_OF_MEMORY_PAUSE (100 * MILLISECOND)
 
@@ -17,7 +18,6 @@ struct hw_port {
 	struct umad_device device;
 	struct event *readable;
 	struct timer pause;
-	bool lingers;
 };
 
 /* A message as libibumad passes it: on the stack if it is one packet. */
@@ -111,7 +111,7 @@ static void deliver(struct hw_port *hw, const struct ib_user_mad *umad, size_t l
 static int receive_up_to(struct hw_port *hw, size_t *length)
 {
 	int skew = umad_header_skew(), size = (int)*length + skew;
-	bool linger = hw->lingers && hw->port.transactions.in_flight_count;
+	bool linger = hw->port.transactions.linger && hw->port.transactions.in_flight_count;
 	struct message message;
 	int agent;
 
@@ -191,11 +191,6 @@ void hw_port_set_depths(struct port *port, const struct gsa_settings *settings)
 {
 	port->send_depth = settings->send_depth;
 	port->recv_depth = MIN(settings->recv_depth, KERNEL_RECV_DEPTH);
-}
-
-void hw_port_set_lingering(struct port *port, bool lingers)
-{
-	hw_port_of(port)->lingers = lingers;
 }
 
 bool hw_port_has_gsi(struct port *port)

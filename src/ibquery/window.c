@@ -2,8 +2,6 @@
 
 #include <stdlib.h>
 
-#include "gsad/hw/port.h"
-
 /* Past this many overdue requests, new ones wait. */
 #define MAX_OVERDUE 2048
 #define FIRST_CAPACITY 256
@@ -142,9 +140,9 @@ int window_run(struct window *window)
 	int err;
 
 	fill(window);
-	hw_port_set_lingering(query->port, true);
+	query->port->transactions.linger = true;
 	err = query_wait(query, &window->done);
-	hw_port_set_lingering(query->port, false);
+	query->port->transactions.linger = false;
 	if (err || !window->error)
 		return err;
 	if (window->error == -ENOMEM)

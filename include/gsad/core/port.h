@@ -88,6 +88,11 @@ struct port {
 		struct list in_flight;
 		struct list waiting;
 		bool closed;
+		/*
+		 * Lets the transport block for a moment after an answer, for the next. Only for a
+		 * program with nothing else to do: timers can be some tens of milliseconds late.
+		 */
+		bool linger;
 	} transactions;
 };
 

@@ -26,12 +26,6 @@ void hw_port_set_depths(struct port *port, const struct gsa_settings *settings);
 /* False on the SMI half of a split device, which has no QP1. */
 bool hw_port_has_gsi(struct port *port);
 
-/*
- * After an answer, waits a millisecond for the next in libibumad, which is quicker than a turn of
- * the loop. For a program with nothing else to do: timers can be some tens of milliseconds late.
- */
-void hw_port_set_lingering(struct port *port, bool lingers);
-
 /* Stop its services first, and do not call this from one of its callbacks. It may have no port. */
 void hw_port_close(struct hw_link *link);
 
