@@ -18,7 +18,7 @@ static const char usage[] =
 	"  -c, --config FILE   the settings (default: " DEFAULT_CONFIG ", if it exists)\n"
 	"  --socket PATH       where to listen for gsactl and attached programs\n"
 	"  --topology FILE     ibnetdiscover output or an ibsim net file; - is standard input\n"
-	"  --topology SHAPE    fat-tree:LEVELS,RADIX[,RATE], torus:X,Y,Z or tofu:X,Y,Z\n"
+	"  --topology SHAPE    fat-tree:LEVELS,RADIX, torus:X,Y,Z or tofu:X,Y,Z, each with [,RATE]\n"
 	"  --cold              leave the ports in Init, for a subnet manager to bring up\n"
 	"  -- COMMAND...       run COMMAND attached, and exit with its status\n"
 	"  -h, --help, --version\n";
