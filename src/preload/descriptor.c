@@ -223,7 +223,8 @@ static int receive_later(int fd, struct ib_user_mad *umad, size_t capacity, int 
 			return -EBADF;
 		result = receive_now(fd, umad, capacity, false, descriptor.revents);
 		if (result == -EAGAIN && timeout_ms > 0)
-			left = MAX(timeout_ms - (int)((monotonic_clock() - start) / MILLISECOND), 0);
+			left = MAX(timeout_ms - (int)((monotonic_clock() - start) / MILLISECOND),
+				   0);
 	} while (result == -EAGAIN);
 	return result;
 }
