@@ -90,14 +90,37 @@ static void pair_failed(struct pair *pair, enum ibv_wc_status status)
 	finish_echo(container_of(pair, struct probe, pair), status);
 }
 
-int probe_echo(struct probe *probe)
+static int send_token(struct probe *probe, uint64_t patience)
 {
-	struct query *query = probe->query;
 	int err = pair_send(&probe->pair, probe->token, TOKEN_SIZE);
 
 	if (err)
-		return query_fail(query, EIO, "cannot send: %s", strerror(-err));
-	err = probe_wait(probe, &probe->pair_done, probe_patience(probe));
+		return query_fail(probe->query, EIO, "cannot send: %s", strerror(-err));
+	return probe_wait(probe, &probe->pair_done, patience);
+}
+
+/*
+ * Soft-iWARP overlooks a message that comes on the heels of its acceptance, until another follows.
+ * Only our own service is known to have room for two.
+ */
+static int exchange_token(struct probe *probe)
+{
+	int err;
+
+	if (probe->pair.qp->context->device->transport_type != IBV_TRANSPORT_IWARP ||
+	    !probe->peer_echoes || !probe->retries)
+		return send_token(probe, probe_patience(probe));
+	err = send_token(probe, probe->wait);
+	if (err || probe->pair_done || probe->ended)
+		return err;
+	return send_token(probe, probe_patience(probe) - probe->wait);
+}
+
+int probe_echo(struct probe *probe)
+{
+	struct query *query = probe->query;
+	int err = exchange_token(probe);
+
 	if (err)
 		return err;
 	if (!probe->pair_done)

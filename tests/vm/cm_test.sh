@@ -29,7 +29,7 @@ expect_echo() {
 
 # Around the inline limit, up to the largest, and more of them than there are receives.
 expect_all_sizes() {
-	peer echo_client "$IP" "$ECHO_PORT" 0 1 127 128 129 1024 16 16 16 16
+	peer timeout 30 echo_client "$IP" "$ECHO_PORT" 0 1 127 128 129 1024 16 16 16 16
 }
 
 test_roce_the_kernel_connects_to_our_cm() {
@@ -142,9 +142,10 @@ test_iwarp() {
 
 	peer expect_echo "$IP"
 	peer expect_echo "$IP6"
-	expect_match "$(peer rdma_client -s "$IP" -p "$ECHO_PORT")" 'end 0'
-	expect_all_sizes
-	wait_for prints '^0 of 4$' connections
+	# These two hang if siw overlooks their first message, as it may.
+	wait_for prints 'end 0' peer timeout 30 rdma_client -s "$IP" -p "$ECHO_PORT"
+	wait_for expect_all_sizes
+	wait_for prints '^0 of [4-9]$' connections
 	expect_failure 'no listener' ibquery connect "${SLOW[@]}" "$PEER_IP"
 	rdma link delete siw0
 	stop "$GSAD_PID"

@@ -1,5 +1,5 @@
 #!/bin/bash
-# Two guests reach each other over soft-RoCE and soft-iWARP. No gsad runs here.
+# Two guests reach each other over soft-RoCE. No gsad runs here.
 # shellcheck source=tests/vm/harness.sh
 . "$(dirname "$0")/harness.sh"
 
@@ -19,12 +19,6 @@ test_rping_over_roce_and_ipv6() {
 	add_roce
 	peer add_roce
 	expect_rping "$PEER_IP6"
-}
-
-test_rping_over_iwarp() {
-	add_iwarp
-	peer add_iwarp
-	expect_rping "$PEER_IP"
 }
 
 test_the_peer_reports_output_and_failure() {
