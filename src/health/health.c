@@ -4,6 +4,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 
+#include "gsad/util/saturate.h"
 #include "gsad/util/time.h"
 
 #define MINUTE (60 * SECOND)
@@ -25,11 +26,6 @@ const char *health_check_name(enum health_check check)
 	};
 
 	return names[check];
-}
-
-static uint64_t saturating_add(uint64_t a, uint64_t b)
-{
-	return a + MIN(b, UINT64_MAX - a);
 }
 
 static uint64_t rise_between(uint64_t before, uint64_t after)

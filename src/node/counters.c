@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <strings.h>
 
+#include "gsad/util/saturate.h"
 #include "gsad/util/time.h"
 
 struct ramp {
@@ -47,11 +48,6 @@ int counter_find(const char *name, enum counter *counter)
 		if (!strcasecmp(name, counter_name(*counter)))
 			return 0;
 	return -ENOENT;
-}
-
-static uint64_t saturating_add(uint64_t a, uint64_t b)
-{
-	return a > UINT64_MAX - b ? UINT64_MAX : a + b;
 }
 
 /* Most ports only ever carry packets on SL 0, and need nothing more than their totals. */

@@ -1,13 +1,10 @@
 /* Where keys travel. */
 #include <infiniband/umad_cm.h>
-#include <infiniband/umad_sa.h>
 
-#include "gsad/wire/mad.h"
+#include "gsad/wire/sa.h"
 
 #define ANY_ATTRIBUTE (-1)
 #define SMP_DATA offsetof(struct umad_smp, data)
-#define SA_DATA offsetof(struct umad_sa_packet, data)
-#define SA_WORD_SIZE 8
 #define CONGESTION_KEY_INFO 0x0012
 #define B_KEY_INFO 0x0010
 
@@ -27,17 +24,17 @@ static const struct secret secrets[] = {
 	{ UMAD_CLASS_SUBN_LID_ROUTED, UMAD_SM_ATTR_PKEY_TABLE, SMP_DATA, UMAD_LEN_SMP_DATA },
 	{ UMAD_CLASS_SUBN_LID_ROUTED, UMAD_SM_ATTR_SM_INFO, SMP_DATA + 8, 8 },
 	{ UMAD_CLASS_SUBN_ADM, ANY_ATTRIBUTE, offsetof(struct umad_sa_packet, sm_key), 8 },
-	{ UMAD_CLASS_SUBN_ADM, UMAD_SA_ATTR_PORT_INFO_REC, SA_DATA + 4, 8 },
-	{ UMAD_CLASS_SUBN_ADM, UMAD_SA_ATTR_SM_INFO_REC, SA_DATA + 12, 8 },
-	{ UMAD_CLASS_SUBN_ADM, UMAD_SA_ATTR_PKEY_TABLE_REC, SA_DATA + 8, UMAD_LEN_SMP_DATA },
-	{ UMAD_CLASS_SUBN_ADM, UMAD_SA_ATTR_SERVICE_REC, SA_DATA + 24, 2 },  /* P_Key */
-	{ UMAD_CLASS_SUBN_ADM, UMAD_SA_ATTR_SERVICE_REC, SA_DATA + 32, 16 }, /* ServiceKey */
-	{ UMAD_CLASS_SUBN_ADM, UMAD_SA_ATTR_PATH_REC, SA_DATA + 50, 2 },
-	{ UMAD_CLASS_SUBN_ADM, UMAD_SA_ATTR_MULTI_PATH_REC, SA_DATA + 6, 2 },
-	{ UMAD_CLASS_SUBN_ADM, UMAD_SA_ATTR_MCMEMBER_REC, SA_DATA + 32, 4 }, /* Q_Key */
-	{ UMAD_CLASS_SUBN_ADM, UMAD_SA_ATTR_MCMEMBER_REC, SA_DATA + 40, 2 }, /* P_Key */
-	{ UMAD_CLASS_CM, UMAD_CM_ATTR_REQ, MAD_HEADER_SIZE + 28, 4 },	     /* Q_Key */
-	{ UMAD_CLASS_CM, UMAD_CM_ATTR_REQ, MAD_HEADER_SIZE + 48, 2 },	     /* P_Key */
+	{ UMAD_CLASS_SUBN_ADM, UMAD_SA_ATTR_PORT_INFO_REC, SA_HEADER_SIZE + 4, 8 },
+	{ UMAD_CLASS_SUBN_ADM, UMAD_SA_ATTR_SM_INFO_REC, SA_HEADER_SIZE + 12, 8 },
+	{ UMAD_CLASS_SUBN_ADM, UMAD_SA_ATTR_PKEY_TABLE_REC, SA_HEADER_SIZE + 8, UMAD_LEN_SMP_DATA },
+	{ UMAD_CLASS_SUBN_ADM, UMAD_SA_ATTR_SERVICE_REC, SA_HEADER_SIZE + 24, 2 },  /* P_Key */
+	{ UMAD_CLASS_SUBN_ADM, UMAD_SA_ATTR_SERVICE_REC, SA_HEADER_SIZE + 32, 16 }, /* ServiceKey */
+	{ UMAD_CLASS_SUBN_ADM, UMAD_SA_ATTR_PATH_REC, SA_HEADER_SIZE + 50, 2 },
+	{ UMAD_CLASS_SUBN_ADM, UMAD_SA_ATTR_MULTI_PATH_REC, SA_HEADER_SIZE + 6, 2 },
+	{ UMAD_CLASS_SUBN_ADM, UMAD_SA_ATTR_MCMEMBER_REC, SA_HEADER_SIZE + 32, 4 }, /* Q_Key */
+	{ UMAD_CLASS_SUBN_ADM, UMAD_SA_ATTR_MCMEMBER_REC, SA_HEADER_SIZE + 40, 2 }, /* P_Key */
+	{ UMAD_CLASS_CM, UMAD_CM_ATTR_REQ, MAD_HEADER_SIZE + 28, 4 },		    /* Q_Key */
+	{ UMAD_CLASS_CM, UMAD_CM_ATTR_REQ, MAD_HEADER_SIZE + 48, 2 },		    /* P_Key */
 	{ UMAD_CLASS_CM, UMAD_CM_ATTR_REP, MAD_HEADER_SIZE + 8, 4 },
 	{ UMAD_CLASS_CM, UMAD_CM_ATTR_SIDR_REQ, MAD_HEADER_SIZE + 4, 2 },
 	{ UMAD_CLASS_CM, UMAD_CM_ATTR_SIDR_REP, MAD_HEADER_SIZE + 20, 4 },
@@ -77,7 +74,7 @@ static void mask_class_port_info(uint8_t *mad, size_t length, size_t info)
 static size_t data_offset(uint8_t mgmt_class)
 {
 	if (mgmt_class == UMAD_CLASS_SUBN_ADM)
-		return SA_DATA;
+		return SA_HEADER_SIZE;
 	if (mgmt_class == UMAD_CLASS_CM)
 		return MAD_HEADER_SIZE;
 	return class_has_oui(mgmt_class) ? offsetof(struct umad_vendor_packet, data) : SMP_DATA;
@@ -88,7 +85,7 @@ static size_t record_stride(const uint8_t *mad, size_t length)
 {
 	const struct umad_sa_packet *packet = (const struct umad_sa_packet *)mad;
 
-	if (packet->mad_hdr.mgmt_class != UMAD_CLASS_SUBN_ADM || length < SA_DATA)
+	if (packet->mad_hdr.mgmt_class != UMAD_CLASS_SUBN_ADM || length < SA_HEADER_SIZE)
 		return 0;
 	return SA_WORD_SIZE * be16toh(packet->attr_offset);
 }
@@ -116,7 +113,7 @@ void mad_mask_keys(uint8_t *mad, size_t length)
 		mask_class_port_info(mad, length, data_offset(mgmt_class));
 
 	for (const struct secret *s = secrets; s < secrets + ARRAY_SIZE(secrets); s++) {
-		size_t step = stride && s->offset >= SA_DATA ? stride : length;
+		size_t step = stride && s->offset >= SA_HEADER_SIZE ? stride : length;
 
 		if (s->mgmt_class != mgmt_class ||
 		    (s->attribute != ANY_ATTRIBUTE && s->attribute != attribute))

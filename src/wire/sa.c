@@ -2,7 +2,7 @@
 
 #include <strings.h>
 
-#define RMPP_TYPE_DATA 1
+#include "gsad/wire/segments.h"
 
 DEFINE_LAYOUT(sa_header, SA_HEADER_FIELDS);
 

@@ -3,7 +3,6 @@
 #include <infiniband/umad_sa.h>
 
 enum {
-	RMPP_TYPE_DATA = 1,
 	RMPP_FLAG_FIRST = 1 << 1,
 	RMPP_FLAG_LAST = 1 << 2,
 };

@@ -3,6 +3,8 @@
 
 #include "gsad/wire/mad.h"
 
+#define RMPP_TYPE_DATA 1
+
 bool class_has_rmpp(uint8_t mgmt_class);
 
 /* Whether the MAD says that it is, or is part of, a message of segments. */
