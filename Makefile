@@ -83,5 +83,5 @@ lint:
 clean:
 	rm -rf build
 
--include $(wildcard tests/*.mk tests/*/*.mk src/*/*.mk)
+-include $(wildcard tests/*.mk tests/*/*.mk packaging/*.mk)
 -include $(wildcard $(BUILD)/obj/*/*/*.d)

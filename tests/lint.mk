@@ -1,5 +1,5 @@
 C_FILES := $(shell find include src tests -name '*.[ch]')
-SCRIPTS := $(shell grep -rlE '^\#(!.*\b(ba)?sh\b| shellcheck shell=)' .ci src tests)
+SCRIPTS := $(shell grep -rlE '^\#(!.*\b(ba)?sh\b| shellcheck shell=)' .ci packaging tests)
 
 # Kernel modules compile against the kernel's headers only; tests/vm checks those.
 TIDY_FILES := $(filter-out tests/vm/module/%,$(filter %.c,$(C_FILES)))

@@ -86,7 +86,7 @@ static int find_node(const struct attach *attach, const char *name, struct node 
 		     struct error *error)
 {
 	*node = attach->subnet->origin->node;
-	return *name ? fabric_find_node(&attach->subnet->fabric, name, node, error) : 0;
+	return *name ? node_set_find_node(&attach->subnet->nodes, name, node, error) : 0;
 }
 
 /* On success the connection has a new owner. */

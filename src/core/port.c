@@ -40,7 +40,7 @@ void port_destroy(struct port *port)
 	pool_leave(port->shares);
 }
 
-struct mad *port_send_buffer(struct port *port, struct node_port *local, enum queue_pair qp)
+struct mad *port_send_buffer(struct port *port, struct node_port *local, enum management_qp qp)
 {
 	struct mad *mad = pool_take(&port->shares[qp]);
 
@@ -58,7 +58,7 @@ static bool within_smi_reserve(const struct port *port, const struct mad *mad)
 	return mad->share == &port->shares[QP_SMI] && mad->share->held <= mad->share->reserve;
 }
 
-struct mad *port_receive_buffer(struct port *port, struct node_port *local, enum queue_pair qp)
+struct mad *port_receive_buffer(struct port *port, struct node_port *local, enum management_qp qp)
 {
 	struct mad *mad = port_send_buffer(port, local, qp);
 

@@ -26,7 +26,7 @@ static uint64_t next_timeout(const struct transaction *transaction)
 static void send_attempt(struct transaction *transaction)
 {
 	struct port *port = transaction->port;
-	enum queue_pair qp = class_queue_pair(transaction->header.mgmt_class);
+	enum management_qp qp = class_queue_pair(transaction->header.mgmt_class);
 	struct mad *mad = port_send_buffer(port, transaction->local, qp);
 	uint64_t timeout;
 

@@ -2,7 +2,7 @@
 #include <stdlib.h>
 
 #include "capture_filter.h"
-#include "gsad/daemon/frame.h"
+#include "gsad/control/frame.h"
 #include "gsad/io/clock.h"
 #include "gsad/node/tables.h"
 #include "gsad/wire/segments.h"
@@ -66,7 +66,7 @@ static struct packet_route route_of(const struct mad *mad, bool inbound)
 {
 	const struct mad_address *peer = &mad->peer;
 	uint16_t lid = port_lid(mad->local) | peer->path_bits;
-	enum queue_pair qp = class_queue_pair(mad->header->mgmt_class);
+	enum management_qp qp = class_queue_pair(mad->header->mgmt_class);
 	struct packet_route route = {
 		.slid = inbound ? peer->lid : lid,
 		.dlid = inbound ? lid : peer->lid,

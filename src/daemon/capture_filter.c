@@ -78,7 +78,7 @@ static int add_node(struct capture_filter *filter, const struct daemon *daemon, 
 		return error_set(error, E2BIG, "a capture may name %d nodes", FILTER_MAX_NODES);
 	if (!daemon->subnet)
 		return find_on_hardware(&filter->nodes[filter->node_count++], daemon, word, error);
-	err = fabric_find_node(&daemon->subnet->fabric, word, &node, error);
+	err = node_set_find_node(&daemon->subnet->nodes, word, &node, error);
 	filter->nodes[filter->node_count++].node = node;
 	return err;
 }

@@ -9,8 +9,8 @@
 
 static int find_node(const struct daemon *daemon, struct call *call, struct node **node)
 {
-	return fabric_find_node(&daemon->subnet->fabric, call_argument(call, 0), node,
-				&call->error);
+	return node_set_find_node(&daemon->subnet->nodes, call_argument(call, 0), node,
+				  &call->error);
 }
 
 static int set_muted(const struct daemon *daemon, struct call *call, bool muted)
@@ -56,8 +56,8 @@ static int parse_change(const struct daemon *daemon, struct call *call,
 			struct counter_change *change)
 {
 	const char *name = call_argument(call, 1), *value = call_argument(call, 2);
-	int err = fabric_find_port(&daemon->subnet->fabric, call_argument(call, 0), &change->port,
-				   &call->error);
+	int err = node_set_find_port(&daemon->subnet->nodes, call_argument(call, 0), &change->port,
+				     &call->error);
 
 	if (err)
 		return err;
@@ -162,7 +162,7 @@ static int run_faults(void *state, struct call *call)
 	call->result = json_array();
 	list_for_each(fault, &subnet->faults, link)
 		list_link_faults(call->result, fault);
-	fabric_for_each_node(node, &subnet->fabric) {
+	node_set_for_each(node, &subnet->nodes) {
 		if (node->muted)
 			list_fault(call->result, node_reference(node), "mute", NULL, NULL);
 		node_for_each_port(port, node)

@@ -3,7 +3,7 @@
 
 #include "gsad/hw/path_netlink.h"
 #include "gsad/io/log.h"
-#include "gsad/sa/path_cache.h"
+#include "gsad/sa_client/path_cache.h"
 #include "gsad/wire/notice.h"
 #include "port_keeper.h"
 

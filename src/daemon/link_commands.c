@@ -16,7 +16,7 @@ static int find_port(const struct daemon *daemon, struct call *call, size_t inde
 		     enum cabling wanted, struct node_port **port)
 {
 	const char *name = call_argument(call, index);
-	int err = fabric_find_port(&daemon->subnet->fabric, name, port, &call->error);
+	int err = node_set_find_port(&daemon->subnet->nodes, name, port, &call->error);
 
 	if (err)
 		return err;

@@ -5,7 +5,7 @@
 
 #include "gsad/attach/attach.h"
 #include "gsad/daemon/hardware.h"
-#include "gsad/sa/path_cache.h"
+#include "gsad/sa_client/path_cache.h"
 #include "gsad/util/escape.h"
 #include "health.h"
 

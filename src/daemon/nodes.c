@@ -47,7 +47,7 @@ static int run_nodes(void *state, struct call *call)
 	const struct daemon *daemon = state;
 
 	call->result = json_array();
-	fabric_for_each_node(node, &daemon->subnet->fabric)
+	node_set_for_each(node, &daemon->subnet->nodes)
 		if (json_array_append_new(call->result, node_json(node)))
 			return error_no_memory(&call->error);
 	return 0;
@@ -74,8 +74,8 @@ static int run_ports(void *state, struct call *call)
 {
 	const struct daemon *daemon = state;
 	struct node *node;
-	int err = fabric_find_node(&daemon->subnet->fabric, call_argument(call, 0), &node,
-				   &call->error);
+	int err = node_set_find_node(&daemon->subnet->nodes, call_argument(call, 0), &node,
+				     &call->error);
 
 	if (err)
 		return err;

@@ -23,8 +23,8 @@
 	X(echo_part)         \
 	X(health_part)       \
 	X(metrics_part)      \
-	X(command_part)      \
-	X(service_part)
+	X(child_part)        \
+	X(systemd_part)
 
 #define DAEMON_DECLARE_PART(name) extern const struct daemon_part name;
 DAEMON_PARTS(DAEMON_DECLARE_PART)

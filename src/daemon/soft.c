@@ -11,11 +11,11 @@ struct census {
 	uint32_t links, links_up;
 };
 
-static struct census take_census(const struct fabric *fabric)
+static struct census take_census(const struct node_set *nodes)
 {
 	struct census census = { 0 };
 
-	fabric_for_each_node(node, fabric) {
+	node_set_for_each(node, nodes) {
 		census.nodes[node->type]++;
 		node_for_each_physical_port(port, node) {
 			census.links += port->peer != NULL;
@@ -64,7 +64,7 @@ static int start(void *state UNUSED, struct daemon *daemon, struct error *error)
 	if (!daemon->attach)
 		return error_set(error, EIO, "cannot prepare for attached programs: %m");
 	log_info("%s: %" PRIu32 " nodes and %" PRIu32 " links", daemon->options->topology,
-		 daemon->subnet->fabric.node_count, take_census(&daemon->subnet->fabric).links);
+		 daemon->subnet->nodes.count, take_census(&daemon->subnet->nodes).links);
 	return 0;
 }
 
@@ -117,17 +117,17 @@ static const char *manager_kind(const struct subnet *subnet)
 {
 	if (subnet->managers)
 		return "attached";
-	return subnet->fabric.manager ? "stand-in" : "none";
+	return subnet->nodes.manager ? "stand-in" : "none";
 }
 
 static void add_status(void *state, json_t *status)
 {
 	const struct daemon *daemon = state;
 	const struct subnet *subnet = daemon->subnet;
-	struct census census = take_census(&subnet->fabric);
+	struct census census = take_census(&subnet->nodes);
 	const struct json_member members[] = {
 		{ "topology", json_text(daemon->options->topology, PATH_MAX) },
-		{ "nodes", json_count(subnet->fabric.node_count) },
+		{ "nodes", json_count(subnet->nodes.count) },
 		{ "adapters", json_count(census.nodes[NODE_ADAPTER]) },
 		{ "switches", json_count(census.nodes[NODE_SWITCH]) },
 		{ "routers", json_count(census.nodes[NODE_ROUTER]) },

@@ -79,8 +79,8 @@ static int find_adapters(struct tree *tree, struct call *call)
 
 		tree->adapters[i].node = subnet->origin->node;
 		if (*node)
-			err = fabric_find_node(&subnet->fabric, node, &tree->adapters[i].node,
-					       &call->error);
+			err = node_set_find_node(&subnet->nodes, node, &tree->adapters[i].node,
+						 &call->error);
 		if (!err)
 			err = name_adapter(tree, i,
 					   json_string_value(json_array_get(names, i)) ?: "",

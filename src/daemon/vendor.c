@@ -1,5 +1,5 @@
 /* Answers ibping and ibsysstat on every port, as this machine or as the nodes of a soft subnet. */
-#include "gsad/hw/machine.h"
+#include "gsad/hw/host_info.h"
 #include "gsad/io/log.h"
 #include "port_keeper.h"
 
@@ -14,7 +14,7 @@ struct vendor_port {
 
 struct vendor_state {
 	struct port_keeper keeper;
-	struct machine machine;
+	struct host_info host_info;
 };
 
 static void update_claim(struct vendor_claim *claim, struct port *port,
@@ -37,7 +37,7 @@ static void configure(struct port_keeper *keeper, struct port *port, void *state
 		      const struct config_port *config)
 {
 	struct vendor_state *vendor = container_of(keeper, struct vendor_state, keeper);
-	struct vendor_host *host = keeper->daemon->subnet ? NULL : &vendor->machine.host;
+	struct vendor_host *host = keeper->daemon->subnet ? NULL : &vendor->host_info.host;
 	struct vendor_port *claims = state;
 
 	update_claim(&claims->ping, port, &ping_class, host, config->vendor.ping);
@@ -82,7 +82,7 @@ static int start(void *state, struct daemon *daemon, struct error *error UNUSED)
 	struct vendor_state *vendor = state;
 
 	vendor->keeper = (struct port_keeper){ .daemon = daemon, .ops = &ops };
-	machine_init(&vendor->machine);
+	host_info_init(&vendor->host_info);
 	return 0;
 }
 
@@ -90,7 +90,7 @@ static void stop(void *state)
 {
 	struct vendor_state *vendor = state;
 
-	machine_destroy(&vendor->machine);
+	host_info_destroy(&vendor->host_info);
 }
 
 const struct daemon_part vendor_part = {

@@ -3,7 +3,7 @@
 
 #include "follow.h"
 #include "gsactl.h"
-#include "gsad/daemon/frame.h"
+#include "gsad/control/frame.h"
 
 /* Embedded in the subcommand's state. Each hook returns false after saying why it cannot go on. */
 struct frame_reader {

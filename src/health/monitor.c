@@ -2,7 +2,7 @@
 
 #include "errors.h"
 #include "gsad/hw/port.h"
-#include "gsad/node/fabric.h"
+#include "gsad/node/node_set.h"
 #include "gsad/node/tables.h"
 #include "gsad/wire/pma.h"
 

@@ -6,16 +6,16 @@
 
 struct raw_session {
 	struct echo_session session;
-	struct pair pair;
+	struct queue_pair pair;
 };
 
-static bool received(struct pair *pair, const uint8_t *data UNUSED, size_t length UNUSED)
+static bool received(struct queue_pair *pair, const uint8_t *data UNUSED, size_t length UNUSED)
 {
 	echo_session_active(&container_of(pair, struct raw_session, pair)->session);
 	return true;
 }
 
-static void failed(struct pair *pair, enum ibv_wc_status status)
+static void failed(struct queue_pair *pair, enum ibv_wc_status status)
 {
 	log_debug("an echo connection has failed: %s", ibv_wc_status_str(status));
 	echo_session_end(&container_of(pair, struct raw_session, pair)->session);
@@ -24,7 +24,7 @@ static void failed(struct pair *pair, enum ibv_wc_status status)
 static int open_pair(struct echo_session *session, struct error *error)
 {
 	struct raw_echo *raw = container_of(session->echo, struct raw_echo, echo);
-	struct pair *pair = &container_of(session, struct raw_session, session)->pair;
+	struct queue_pair *pair = &container_of(session, struct raw_session, session)->pair;
 	const struct cm_connection *connection = session->owner.connection;
 	const struct hw_link *link = raw->link;
 	uint8_t mtu = port_info_neighbor_mtu(link->local->info);
@@ -37,21 +37,21 @@ static int open_pair(struct echo_session *session, struct error *error)
 				 path_mtu_bytes(connection->path.mtu), path_mtu_bytes(mtu));
 	pair->received = received;
 	pair->failed = failed;
-	err = pair_device_open(&raw->device, link->loop, link->verbs, error);
+	err = queue_pair_device_open(&raw->device, link->loop, link->verbs, error);
 	if (!err)
-		err = pair_open(pair, &raw->device, link->id.number,
-				(uint16_t)port_find_partition(link->local, connection->path.pkey),
-				error);
+		err = queue_pair_open(
+			pair, &raw->device, link->id.number,
+			(uint16_t)port_find_partition(link->local, connection->path.pkey), error);
 	if (err)
 		return err;
 	session->has_pair = true;
 	session->endpoint.qpn = pair->qp->qp_num;
-	return pair_connect(pair, connection, session->endpoint.psn, error);
+	return queue_pair_connect(pair, connection, session->endpoint.psn, error);
 }
 
 static void close_pair(struct echo_session *session)
 {
-	pair_close(&container_of(session, struct raw_session, session)->pair);
+	queue_pair_close(&container_of(session, struct raw_session, session)->pair);
 }
 
 static const struct echo_pairs verbs_pairs = {
@@ -88,5 +88,5 @@ void raw_echo_stop(struct raw_echo *raw)
 {
 	echo_stop(&raw->echo);
 	cm_stop(&raw->cm);
-	pair_device_close(&raw->device);
+	queue_pair_device_close(&raw->device);
 }

@@ -15,7 +15,7 @@ struct session {
 	struct list link;
 	struct rdma_cm_id *id;
 	struct timer idle;
-	struct pair pair;
+	struct queue_pair pair;
 };
 
 /*
@@ -80,14 +80,14 @@ static struct timers *timers_of(const struct session *session)
 static void close_unused_device(struct rdmacm_offer *offer)
 {
 	if (!offer->session_count)
-		pair_device_close(&offer->device);
+		queue_pair_device_close(&offer->device);
 }
 
 /* The kernel disconnects what is destroyed. */
 static void session_end(struct session *session)
 {
 	timer_stop(timers_of(session), &session->idle);
-	pair_close(&session->pair);
+	queue_pair_close(&session->pair);
 	list_remove(&session->link);
 	session->offer->session_count--;
 	close_unused_device(session->offer);
@@ -100,7 +100,7 @@ static void idle(struct timer *timer)
 	session_end(container_of(timer, struct session, idle));
 }
 
-static bool received(struct pair *pair, const uint8_t *data UNUSED, size_t length UNUSED)
+static bool received(struct queue_pair *pair, const uint8_t *data UNUSED, size_t length UNUSED)
 {
 	struct session *session = container_of(pair, struct session, pair);
 
@@ -108,7 +108,7 @@ static bool received(struct pair *pair, const uint8_t *data UNUSED, size_t lengt
 	return true;
 }
 
-static void failed(struct pair *pair, enum ibv_wc_status status)
+static void failed(struct queue_pair *pair, enum ibv_wc_status status)
 {
 	log_debug("an echo connection has failed: %s", ibv_wc_status_str(status));
 	session_end(container_of(pair, struct session, pair));
@@ -123,10 +123,11 @@ static int session_accept(struct session *session, const struct rdma_conn_param 
 		.private_data_len = MIN(request->private_data_len, ECHOED_SIZE),
 		.rnr_retry_count = CM_RNR_RETRIES,
 	};
-	int err = pair_device_open(&offer->device, offer->echo->loop, session->id->verbs, error);
+	int err = queue_pair_device_open(&offer->device, offer->echo->loop, session->id->verbs,
+					 error);
 
 	if (!err)
-		err = pair_open_for_id(&session->pair, &offer->device, session->id, error);
+		err = queue_pair_open_for_id(&session->pair, &offer->device, session->id, error);
 	if (!err && rdma_accept(session->id, &reply))
 		err = error_set(error, EIO, "cannot accept: %m");
 	return err;
@@ -151,7 +152,7 @@ static int session_start(struct rdmacm_offer *offer, const struct rdma_cm_event 
 	session->pair.failed = failed;
 	err = session_accept(session, &event->param.conn, error);
 	if (err) {
-		pair_close(&session->pair);
+		queue_pair_close(&session->pair);
 		close_unused_device(offer);
 		free(session);
 		return err;

@@ -75,7 +75,7 @@ static void finish_echo(struct probe *probe, enum ibv_wc_status status)
 	loop_stop(&probe->query->loop);
 }
 
-static bool pair_received(struct pair *pair, const uint8_t *data, size_t length)
+static bool pair_received(struct queue_pair *pair, const uint8_t *data, size_t length)
 {
 	struct probe *probe = container_of(pair, struct probe, pair);
 
@@ -85,14 +85,14 @@ static bool pair_received(struct pair *pair, const uint8_t *data, size_t length)
 	return false;
 }
 
-static void pair_failed(struct pair *pair, enum ibv_wc_status status)
+static void pair_failed(struct queue_pair *pair, enum ibv_wc_status status)
 {
 	finish_echo(container_of(pair, struct probe, pair), status);
 }
 
 static int send_token(struct probe *probe, uint64_t patience)
 {
-	int err = pair_send(&probe->pair, probe->token, TOKEN_SIZE);
+	int err = queue_pair_send(&probe->pair, probe->token, TOKEN_SIZE);
 
 	if (err)
 		return query_fail(probe->query, EIO, "cannot send: %s", strerror(-err));

@@ -1,7 +1,7 @@
 /* ibquery connect: the same four steps, by either of two routes. */
 #pragma once
 
-#include "gsad/hw/pair.h"
+#include "gsad/hw/queue_pair.h"
 #include "query.h"
 
 /* rdma_server takes no more. */
@@ -29,8 +29,8 @@ struct probe {
 	bool peer_echoes;  /* it gave back the private data */
 	bool ended;	   /* the connection is over */
 
-	struct pair_device device;
-	struct pair pair;
+	struct queue_pair_device device;
+	struct queue_pair pair;
 	bool pair_done;
 	enum ibv_wc_status pair_status;
 	bool reply_matches;

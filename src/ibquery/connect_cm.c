@@ -197,10 +197,11 @@ static int open_endpoint(struct cm_probe *raw)
 	endpoint->qpn = made_up_qpn(random_next(&query->core.random));
 	if (!query->link->verbs)
 		return 0;
-	err = pair_device_open(&probe->device, &query->loop, query->link->verbs, &query->error);
+	err = queue_pair_device_open(&probe->device, &query->loop, query->link->verbs,
+				     &query->error);
 	if (!err)
-		err = pair_open(&probe->pair, &probe->device, query->link->id.number,
-				raw->request.peer.pkey_index, &query->error);
+		err = queue_pair_open(&probe->pair, &probe->device, query->link->id.number,
+				      raw->request.peer.pkey_index, &query->error);
 	if (!err)
 		endpoint->qpn = probe->pair.qp->qp_num;
 	return err;
@@ -253,7 +254,7 @@ static int confirm(struct cm_probe *raw)
 	probe->peer_echoes =
 		memcmp(cm_rep_private(raw->connection.message), probe->token, TOKEN_SIZE) == 0;
 	if (probe->pair.qp &&
-	    pair_connect(&probe->pair, connection, raw->request.endpoint.psn, error)) {
+	    queue_pair_connect(&probe->pair, connection, raw->request.endpoint.psn, error)) {
 		cm_reject(connection, CM_REASON_CONSUMER,
 			  (struct cm_private){ error->text, strlen(error->text) });
 		return -EIO;
@@ -338,8 +339,8 @@ static void close_route(struct probe *probe)
 			break;
 	echo_stop(&raw->echo);
 	cm_stop(&raw->cm);
-	pair_close(&probe->pair);
-	pair_device_close(&probe->device);
+	queue_pair_close(&probe->pair);
+	queue_pair_device_close(&probe->device);
 }
 
 const struct probe_route cm_route = {

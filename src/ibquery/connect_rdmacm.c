@@ -187,10 +187,12 @@ static int attempt_connection(struct rdmacm_probe *kernel)
 		.retry_count = CM_TRANSPORT_RETRIES,
 		.rnr_retry_count = CM_RNR_RETRIES,
 	};
-	int err = pair_device_open(&probe->device, &query->loop, kernel->id->verbs, &query->error);
+	int err = queue_pair_device_open(&probe->device, &query->loop, kernel->id->verbs,
+					 &query->error);
 
 	if (!err)
-		err = pair_open_for_id(&probe->pair, &probe->device, kernel->id, &query->error);
+		err = queue_pair_open_for_id(&probe->pair, &probe->device, kernel->id,
+					     &query->error);
 	if (!err)
 		err = await(kernel, rdma_connect(kernel->id, &request), RDMA_CM_EVENT_ESTABLISHED,
 			    probe->wait);
@@ -199,8 +201,8 @@ static int attempt_connection(struct rdmacm_probe *kernel)
 
 static void drop_connection(struct rdmacm_probe *kernel)
 {
-	pair_close(&kernel->probe.pair);
-	pair_device_close(&kernel->probe.device);
+	queue_pair_close(&kernel->probe.pair);
+	queue_pair_device_close(&kernel->probe.device);
 	if (kernel->id)
 		rdma_destroy_id(kernel->id);
 	kernel->id = NULL;

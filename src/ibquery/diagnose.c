@@ -8,7 +8,7 @@ struct search {
 	struct destination here;
 	uint8_t node_info[SMP_DATA_SIZE];
 	char node[NODE_TEXT_SIZE];
-	uint64_t seen[ROUTE_MAX_HOPS + 1];
+	uint64_t seen[DR_PATH_MAX_HOPS + 1];
 	struct error cause;
 };
 
@@ -70,15 +70,15 @@ static bool link_carries(struct search *search, uint8_t port, enum port_state le
 
 static bool cross(struct search *search, uint8_t port, enum port_state least)
 {
-	char route[ROUTE_TEXT_SIZE];
+	char route[DR_PATH_TEXT_SIZE];
 
 	if (!may_leave_by(search, port) || !link_carries(search, port, least))
 		return false;
-	if (!route_extend(&search->here.route, port))
+	if (!dr_path_extend(&search->here.route, port))
 		return conclude(search, "directed routes reach no further");
 	if (arrive(search))
 		return true;
-	route_text(&search->here.route, route);
+	dr_path_text(&search->here.route, route);
 	search->here.route.hops--;
 	return conclude(search,
 			"port %u of %s is up, but the node behind it (route %s) is silent: it is "
@@ -86,7 +86,7 @@ static bool cross(struct search *search, uint8_t port, enum port_state least)
 			port, search->node, route);
 }
 
-static bool follow_route(struct search *search, const struct route *route)
+static bool follow_route(struct search *search, const struct dr_path *route)
 {
 	for (unsigned int hop = 0; hop < route->hops; hop++)
 		if (!cross(search, route->ports[hop], PORT_INIT))

@@ -4,7 +4,7 @@
 
 char *problem_text(const struct problem *problem, char text[static PROBLEM_TEXT_SIZE])
 {
-	char route[ROUTE_TEXT_SIZE], name[ESCAPED_SIZE(NODE_DESCRIPTION_SIZE)];
+	char route[DR_PATH_TEXT_SIZE], name[ESCAPED_SIZE(NODE_DESCRIPTION_SIZE)];
 	char port[sizeof("behind port 254 of ")] = "";
 
 	if (problem->port->number)
@@ -12,7 +12,8 @@ char *problem_text(const struct problem *problem, char text[static PROBLEM_TEXT_
 			 problem->port->number);
 	escape_text(name, sizeof(name), problem->port->node->description, NODE_DESCRIPTION_SIZE);
 	snprintf(text, PROBLEM_TEXT_SIZE, "route %s (%s\"%s\"): %s: %s",
-		 route_text(&problem->route, route), port, name, problem->request, problem->reason);
+		 dr_path_text(&problem->route, route), port, name, problem->request,
+		 problem->reason);
 	return text;
 }
 

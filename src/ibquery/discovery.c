@@ -59,11 +59,11 @@ static int note_problem(struct walk *walk, const struct step *step, const struct
 	*problem =
 		(struct problem){ port, port->node->route, step->request, reason, step == &probe };
 	if (problem->beyond)
-		route_extend(&problem->route, port->number);
+		dr_path_extend(&problem->route, port->number);
 	return 0;
 }
 
-static struct found_node *node_from(const uint8_t *info, const struct route *route)
+static struct found_node *node_from(const uint8_t *info, const struct dr_path *route)
 {
 	uint8_t port_count = node_info_port_count(info);
 	struct found_node *node =
@@ -83,7 +83,7 @@ static struct found_node *node_from(const uint8_t *info, const struct route *rou
 }
 
 static struct found_node *add_node(struct walk *walk, const uint8_t *info,
-				   const struct route *route)
+				   const struct dr_path *route)
 {
 	struct discovery *found = walk->found;
 	struct found_node **nodes = grow(found->nodes, found->node_count, sizeof(*nodes));
@@ -141,7 +141,7 @@ static bool contradicts(const struct found_node *known, const uint8_t *info,
 static int take_node(struct walk *walk, struct found_port *from, const uint8_t *info)
 {
 	struct found_node *node = map_get(&walk->by_guid, node_info_node_guid(info));
-	struct route route = from->node->route;
+	struct dr_path route = from->node->route;
 	struct found_port *port;
 
 	if (!makes_sense(info, true))
@@ -153,7 +153,7 @@ static int take_node(struct walk *walk, struct found_port *from, const uint8_t *
 	if (!node && walk->found->node_count == MAX_NODES)
 		return note_problem(walk, &probe, from, "too many nodes");
 
-	route_extend(&route, from->number);
+	dr_path_extend(&route, from->number);
 	if (!node)
 		node = add_node(walk, info, &route);
 	if (!node)
@@ -226,7 +226,7 @@ static int take_port(struct walk *walk, struct found_port *port, const uint8_t *
 	/* Only switches forward, and we can send from our own port alone. */
 	if (port->peer || (!on_switch && port != walk->found->origin))
 		return 0;
-	if (node->route.hops == ROUTE_MAX_HOPS)
+	if (node->route.hops == DR_PATH_MAX_HOPS)
 		return note_problem(walk, &probe, port, "too far for a directed route");
 	return queue(walk, &probe, port);
 }
@@ -287,7 +287,7 @@ static bool prepare(struct window *window, struct job job, struct transaction *r
 	struct destination to = { .route = port->node->route };
 	bool first_contact = job.step == &probe || job.step == &read_abilities;
 
-	if (job.step == &probe && (port->peer || !route_extend(&to.route, port->number)))
+	if (job.step == &probe && (port->peer || !dr_path_extend(&to.route, port->number)))
 		return false;
 	if (job.step->counters)
 		pma_prepare(window->query, request, end_port_of(port)->lid, job.step->attribute,

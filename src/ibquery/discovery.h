@@ -31,7 +31,7 @@ struct found_node {
 	uint8_t info[NODE_INFO_SIZE];
 	uint8_t port0_info[SMP_DATA_SIZE]; /* a switch's */
 	char description[NODE_DESCRIPTION_SIZE + 1];
-	struct route route; /* by which it was first reached */
+	struct dr_path route; /* by which it was first reached */
 	struct pma_abilities abilities;
 	struct found_port ports[]; /* by number; only switches use the first */
 };
@@ -39,7 +39,7 @@ struct found_node {
 /* Something that the walk had to leave out. */
 struct problem {
 	const struct found_port *port; /* that the request was about, or was sent through */
-	struct route route;
+	struct dr_path route;
 	const char *request; /* "NodeInfo" */
 	const char *reason;  /* "no answer" */
 	bool beyond;	     /* it concerns the node behind the port */
@@ -91,7 +91,7 @@ static inline bool starts_link(const struct found_port *port)
 
 /* A route that ends at this end port. False if there is none. */
 bool route_to_port(const struct discovery *found, const struct found_port *port,
-		   struct route *route);
+		   struct dr_path *route);
 
 /* These take a port that has a peer. A rate is zeroed if the ends did not tell. */
 struct link_rate link_rate_of(const struct found_port *port);

@@ -51,7 +51,7 @@ void discovery_sort(struct discovery *found)
 }
 
 bool route_to_port(const struct discovery *found, const struct found_port *port,
-		   struct route *route)
+		   struct dr_path *route)
 {
 	*route = port->node->route;
 	if (port->node->type == NODE_SWITCH || port == found->origin)
@@ -59,7 +59,7 @@ bool route_to_port(const struct discovery *found, const struct found_port *port,
 	if (!port->peer)
 		return false;
 	*route = port->peer->node->route;
-	return route_extend(route, port->peer->number);
+	return dr_path_extend(route, port->peer->number);
 }
 
 struct link_rate link_rate_of(const struct found_port *port)

@@ -72,8 +72,8 @@ static void plan_node(struct picture *picture, const struct found_node *node)
 static void plan_problem(struct picture *picture, const struct problem *problem,
 			 struct figure *figure)
 {
-	char route[ROUTE_TEXT_SIZE];
-	size_t length = MAX(strlen(route_text(&problem->route, route)), strlen(problem->reason));
+	char route[DR_PATH_TEXT_SIZE];
+	size_t length = MAX(strlen(dr_path_text(&problem->route, route)), strlen(problem->reason));
 
 	figure->drawn = problem->beyond && !problem->port->peer;
 	figure->width = MARGIN + CHARACTER_WIDTH * (double)length;

@@ -13,7 +13,7 @@
 
 #include "gsad/core/transaction.h"
 #include "gsad/hw/link.h"
-#include "gsad/sa/client.h"
+#include "gsad/sa_client/client.h"
 #include "options.h"
 
 struct query {

@@ -3,7 +3,7 @@
 
 #include "discovery.h"
 
-#define PROBLEM_TEXT_SIZE (ROUTE_TEXT_SIZE + ESCAPED_SIZE(NODE_DESCRIPTION_SIZE) + 128)
+#define PROBLEM_TEXT_SIZE (DR_PATH_TEXT_SIZE + ESCAPED_SIZE(NODE_DESCRIPTION_SIZE) + 128)
 
 /* "route 0,1,5 (behind port 5 of "leaf0"): NodeInfo: no answer" */
 char *problem_text(const struct problem *problem, char text[static PROBLEM_TEXT_SIZE]);

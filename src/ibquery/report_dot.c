@@ -55,13 +55,13 @@ static void print_dead_end(const struct picture *picture, size_t index)
 {
 	const struct figure *figure = &picture->figures[picture->found->node_count + index];
 	const struct problem *problem = &picture->found->problems[index];
-	char route[ROUTE_TEXT_SIZE];
+	char route[DR_PATH_TEXT_SIZE];
 
 	if (!figure->drawn)
 		return;
 	printf("\tp%zu [label=\"%s\\n%s\" style=\"rounded,dashed,filled\" fillcolor=white"
 	       " color=" FAILING_COLOR " fontcolor=" FAILING_COLOR,
-	       index, problem->reason, route_text(&problem->route, route));
+	       index, problem->reason, dr_path_text(&problem->route, route));
 	end_figure(picture, figure);
 	printf("\tn%u -- p%zu [color=" FAILING_COLOR " style=dashed penwidth=1.5];\n",
 	       problem->port->node->index, index);

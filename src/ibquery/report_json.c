@@ -9,11 +9,11 @@ static json_t *description_json(const struct found_node *node)
 	return json_text(node->description, NODE_DESCRIPTION_SIZE);
 }
 
-static json_t *route_json(const struct route *route)
+static json_t *route_json(const struct dr_path *route)
 {
-	char text[ROUTE_TEXT_SIZE];
+	char text[DR_PATH_TEXT_SIZE];
 
-	return json_string(route_text(route, text));
+	return json_string(dr_path_text(route, text));
 }
 
 static json_t *port_json(const struct found_port *port)

@@ -51,11 +51,11 @@ static int parse_guid(const char *text, uint64_t *guid)
 
 static int read_route(struct query *query, const char *text, struct dest *dest)
 {
-	int err = route_parse(text, &dest->address.route);
+	int err = dr_path_parse(text, &dest->address.route);
 
 	if (err == -E2BIG)
 		return query_fail(query, EINVAL, "a directed route has at most %u hops",
-				  ROUTE_MAX_HOPS);
+				  DR_PATH_MAX_HOPS);
 	if (err)
 		return query_fail(query, EINVAL,
 				  "\"%s\" is no directed route: that is 0, and then the port of "

@@ -4,12 +4,12 @@
 
 char *destination_text(const struct destination *to, char text[static DESTINATION_TEXT_SIZE])
 {
-	char route[ROUTE_TEXT_SIZE];
+	char route[DR_PATH_TEXT_SIZE];
 
 	if (to->lid)
 		snprintf(text, DESTINATION_TEXT_SIZE, "LID %u", to->lid);
 	else
-		snprintf(text, DESTINATION_TEXT_SIZE, "route %s", route_text(&to->route, route));
+		snprintf(text, DESTINATION_TEXT_SIZE, "route %s", dr_path_text(&to->route, route));
 	return text;
 }
 

@@ -2,16 +2,16 @@
 #pragma once
 
 #include "gsad/util/escape.h"
+#include "gsad/wire/dr_path.h"
 #include "query.h"
-#include "route.h"
 
 /* Where an SMP goes: to the LID, or along the route if that is 0. */
 struct destination {
 	uint16_t lid;
-	struct route route;
+	struct dr_path route;
 };
 
-#define DESTINATION_TEXT_SIZE (sizeof("route ") + ROUTE_TEXT_SIZE)
+#define DESTINATION_TEXT_SIZE (sizeof("route ") + DR_PATH_TEXT_SIZE)
 
 /* "LID 5" or "route 0,1,5" */
 char *destination_text(const struct destination *to, char text[static DESTINATION_TEXT_SIZE]);

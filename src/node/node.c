@@ -3,8 +3,8 @@
 #include <stdlib.h>
 
 #include "gsad/node/counters.h"
-#include "gsad/node/fabric.h"
 #include "gsad/node/link.h"
+#include "gsad/node/node_set.h"
 #include "gsad/node/switch.h"
 #include "gsad/node/tables.h"
 
@@ -140,10 +140,10 @@ void node_read_info(const struct node_port *port, uint8_t out[static NODE_INFO_S
 
 void port_raise(struct node_port *port, enum port_event event)
 {
-	struct fabric *fabric = port->node->fabric;
+	struct node_set *nodes = port->node->nodes;
 
-	if (fabric && fabric->notify)
-		fabric->notify(fabric, port, event);
+	if (nodes && nodes->notify)
+		nodes->notify(nodes, port, event);
 }
 
 void port_set_capability(struct node_port *port, enum port_capability bits, bool set)

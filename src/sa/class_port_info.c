@@ -8,13 +8,13 @@
 #define CAP2_2X_LINKS (1 << 13)
 #define CAP2_HDR_LINKS (1 << 15)
 
-static enum mad_status begin(struct inquiry *inquiry)
+static enum mad_status begin(struct search *search)
 {
-	inquiry->end = 1;
+	search->end = 1;
 	return MAD_OK;
 }
 
-static void visit(struct inquiry *inquiry, uint64_t position UNUSED)
+static void visit(struct search *search, uint64_t position UNUSED)
 {
 	uint8_t info[SA_DATA_SIZE] = { 0 };
 
@@ -34,7 +34,7 @@ static void visit(struct inquiry *inquiry, uint64_t position UNUSED)
 	class_port_info_set_redirect_qp(info, QP_GSI);
 	class_port_info_set_redirect_qkey(info, UMAD_QKEY);
 	class_port_info_set_trap_qkey(info, UMAD_QKEY);
-	inquiry_add(inquiry, info);
+	search_add(search, info);
 }
 
 const struct record_handler sa_class_port_info = {

@@ -15,19 +15,19 @@ _Static_assert(SA_MAX_GROUPS <= MFT_CAP, "each group needs an entry in the switc
 
 static void mend_trees(struct timer *timer);
 
-static struct group *group_of(struct roster_entry *entry)
+static struct group *group_of(struct slot_entry *entry)
 {
 	return entry ? container_of(entry, struct group, entry) : NULL;
 }
 
 struct group *group_find(const struct sa *sa, const uint8_t mgid[static GID_SIZE])
 {
-	return group_of(roster_find(&sa->multicast.groups, mgid, GID_SIZE));
+	return group_of(slot_table_find(&sa->multicast.groups, mgid, GID_SIZE));
 }
 
 struct group *group_at(const struct sa *sa, uint64_t slot)
 {
-	return group_of(roster_at(&sa->multicast.groups, slot));
+	return group_of(slot_table_at(&sa->multicast.groups, slot));
 }
 
 static void mend_later(struct group *group, uint64_t delay)
@@ -61,14 +61,14 @@ static void remove_members(struct group *group)
 	map_clear(&group->members_by_guid);
 }
 
-static void destroy(struct roster_entry *entry)
+static void destroy(struct slot_entry *entry)
 {
 	struct group *group = group_of(entry);
 
 	remove_members(group);
 	tree_forget(&group->tree);
 	list_remove(&group->stale);
-	roster_remove(&group->sa->multicast.groups, entry);
+	slot_table_remove(&group->sa->multicast.groups, entry);
 	free(group);
 }
 
@@ -82,8 +82,8 @@ struct group *group_create(struct sa *sa, const uint8_t *record)
 	group = calloc(1, sizeof(*group));
 	if (!group)
 		return NULL;
-	if (roster_add(&sa->multicast.groups, &group->entry, member_record_mgid(record), GID_SIZE,
-		       slot < SA_MAX_GROUPS ? slot : ROSTER_ANY_SLOT)) {
+	if (slot_table_add(&sa->multicast.groups, &group->entry, member_record_mgid(record),
+			   GID_SIZE, slot < SA_MAX_GROUPS ? slot : SLOT_ANY)) {
 		free(group);
 		return NULL;
 	}
@@ -111,7 +111,7 @@ static struct member *add_member(struct group *group, struct node_port *port, bo
 	list_append(&group->members, &member->link);
 	group->sa->multicast.memberships++;
 	if (group->members_by_guid.count == 1 && group->sa->multicast.inherited)
-		tree_erase_foreign(&group->tree, group->sa->fabric);
+		tree_erase_foreign(&group->tree, group->sa->nodes);
 	if (tree_add(&group->tree, port, first_port(group)))
 		mend_later(group, MEND_AGAIN);
 	return member;
@@ -209,7 +209,7 @@ static int mend_tree(struct group *group)
 static void mend_trees(struct timer *timer)
 {
 	struct sa *sa = container_of(timer, struct sa, multicast.timer);
-	uint32_t searches = sa->fabric->plan->searches;
+	uint32_t searches = sa->nodes->plan->searches;
 	struct group *group;
 	size_t work = 0;
 
@@ -258,13 +258,13 @@ int groups_start(struct sa *sa)
 		return -ENOMEM;
 	group->permanent = true;
 	sa->multicast.inherited = false;
-	fabric_for_each_node(node, sa->fabric)
+	node_set_for_each(node, sa->nodes)
 		sa->multicast.inherited |= node_is_switch(node) && node->sw->mft;
 	return 0;
 }
 
 void groups_clear(struct sa *sa)
 {
-	roster_clear(&sa->multicast.groups, destroy);
+	slot_table_clear(&sa->multicast.groups, destroy);
 	timer_stop(sa_timers(sa), &sa->multicast.timer);
 }

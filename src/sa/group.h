@@ -20,7 +20,7 @@ struct member {
 };
 
 struct group {
-	struct roster_entry entry;
+	struct slot_entry entry;
 	struct sa *sa;
 	uint8_t record[MEMBER_RECORD_SIZE]; /* with no port in it */
 	bool permanent;

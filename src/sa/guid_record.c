@@ -4,18 +4,18 @@
 
 #define GUIDS_OFFSET 8
 
-static void visit_port(struct inquiry *inquiry, struct node_port *port)
+static void visit_port(struct search *search, struct node_port *port)
 {
 	uint8_t record[SA_DATA_SIZE] = { 0 };
 
-	if (!port_info_guid_cap(port->info) || !inquiry_sees(inquiry, port))
+	if (!port_info_guid_cap(port->info) || !search_sees(search, port))
 		return;
 	/* As in OpenSM, a port can look up no GUID but its own. */
-	if (inquiry_has(inquiry, guid_record, guid0) && port != inquiry->requester)
+	if (search_has(search, guid_record, guid0) && port != search->requester)
 		return;
 	guid_record_set_lid(record, port_lid(port));
 	port_read_guids(port, record + GUIDS_OFFSET);
-	inquiry_offer(inquiry, record);
+	search_offer(search, record);
 }
 
 const struct record_handler sa_guid_record = {

@@ -9,12 +9,12 @@ struct identity {
 	uint16_t unused;
 };
 
-_Static_assert(sizeof(struct identity) == ROSTER_KEY_SIZE, "no padding, which a key would include");
+_Static_assert(sizeof(struct identity) == SLOT_KEY_SIZE, "no padding, which a key would include");
 
-static struct identity identify(const struct inquiry *inquiry, const uint8_t *info)
+static struct identity identify(const struct search *search, const uint8_t *info)
 {
-	struct identity identity = { .guid = inquiry->requester->guid,
-				     .pkey_index = inquiry->request->peer.pkey_index };
+	struct identity identity = { .guid = search->requester->guid,
+				     .pkey_index = search->request->peer.pkey_index };
 
 	memcpy(identity.info, info, INFORM_INFO_SIZE);
 	inform_info_set_subscribe(identity.info, false);
@@ -26,59 +26,59 @@ static struct identity identify(const struct inquiry *inquiry, const uint8_t *in
 }
 
 /* Ports that are named, by GID or by a range of LIDs, must all be in the requester's sight. */
-static bool may_subscribe(const struct inquiry *inquiry, const uint8_t *info)
+static bool may_subscribe(const struct search *search, const uint8_t *info)
 {
-	const struct fabric *fabric = inquiry->sa->fabric;
+	const struct node_set *nodes = search->sa->nodes;
 	uint16_t begin = inform_info_lid_begin(info);
-	uint16_t end = MIN(inform_info_lid_end(info) ?: begin, fabric->top_lid);
+	uint16_t end = MIN(inform_info_lid_end(info) ?: begin, nodes->top_lid);
 	const struct node_port *port;
 
 	if (!gid_is_zero(inform_info_gid(info))) {
-		port = sa_port_by_guid(inquiry->sa, gid_guid(inform_info_gid(info)));
-		return port && inquiry_sees(inquiry, port);
+		port = sa_port_by_guid(search->sa, gid_guid(inform_info_gid(info)));
+		return port && search_sees(search, port);
 	}
 	if (begin == INFORM_ANY)
 		return true;
 	for (uint16_t lid = begin; lid <= end; lid++) {
-		port = fabric_port_by_lid(fabric, lid);
-		if (port && !inquiry_sees(inquiry, port))
+		port = node_set_port_by_lid(nodes, lid);
+		if (port && !search_sees(search, port))
 			return false;
 	}
-	return begin <= fabric->top_lid;
+	return begin <= nodes->top_lid;
 }
 
-static enum mad_status subscribe(struct inquiry *inquiry)
+static enum mad_status subscribe(struct search *search)
 {
-	struct sa *sa = inquiry->sa;
+	struct sa *sa = search->sa;
 	struct subscription *subscription;
 	uint8_t info[INFORM_INFO_SIZE];
 	struct identity identity;
 
 	/* Reports go to the queue pair that asked, whichever the request names. */
-	memcpy(info, inquiry->wanted, sizeof(info));
-	inform_info_set_qp(info, inquiry->request->peer.qp);
-	if (!may_subscribe(inquiry, info))
+	memcpy(info, search->wanted, sizeof(info));
+	inform_info_set_qp(info, search->request->peer.qp);
+	if (!may_subscribe(search, info))
 		return SA_INVALID;
-	identity = identify(inquiry, info);
+	identity = identify(search, info);
 	subscription =
-		subscription_of(roster_find(&sa->subscriptions, &identity, sizeof(identity)));
+		subscription_of(slot_table_find(&sa->subscriptions, &identity, sizeof(identity)));
 	if (!subscription)
 		subscription = subscription_create(sa, &identity, sizeof(identity));
 	if (!subscription)
 		return SA_NO_RESOURCES;
 
-	subscription->subscriber = inquiry->requester;
-	subscription->trusted = inquiry->trusted;
+	subscription->subscriber = search->requester;
+	subscription->trusted = search->trusted;
 	memcpy(subscription->info, info, sizeof(info));
-	subscription_renew(subscription, inquiry->reply);
+	subscription_renew(subscription, search->reply);
 	return MAD_OK;
 }
 
-static enum mad_status unsubscribe(struct inquiry *inquiry)
+static enum mad_status unsubscribe(struct search *search)
 {
-	struct identity identity = identify(inquiry, inquiry->wanted);
-	struct roster_entry *entry =
-		roster_find(&inquiry->sa->subscriptions, &identity, sizeof(identity));
+	struct identity identity = identify(search, search->wanted);
+	struct slot_entry *entry =
+		slot_table_find(&search->sa->subscriptions, &identity, sizeof(identity));
 
 	if (!entry)
 		return SA_INVALID;
@@ -86,21 +86,21 @@ static enum mad_status unsubscribe(struct inquiry *inquiry)
 	return MAD_OK;
 }
 
-static enum mad_status set(struct inquiry *inquiry)
+static enum mad_status set(struct search *search)
 {
-	uint8_t *info = inquiry->wanted;
+	uint8_t *info = search->wanted;
 	enum mad_status status;
 
-	if (inform_info_subscribe(info) > 1 || (!inquiry->trusted && inform_info_is_generic(info) &&
+	if (inform_info_subscribe(info) > 1 || (!search->trusted && inform_info_is_generic(info) &&
 						trap_shows_keys(inform_info_trap_number(info))))
 		status = SA_INVALID;
 	else
-		status = inform_info_subscribe(info) ? subscribe(inquiry) : unsubscribe(inquiry);
+		status = inform_info_subscribe(info) ? subscribe(search) : unsubscribe(search);
 
 	if (status)
 		inform_info_set_subscribe(info, false);
 	else
-		inquiry_add(inquiry, info);
+		search_add(search, info);
 	return status;
 }
 

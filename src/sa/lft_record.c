@@ -5,56 +5,56 @@
 #define BLOCK_WORK (LFT_PER_BLOCK / 4)
 
 /* A position is a LID and a block, since one switch's table may be many slices of work. */
-static enum mad_status begin(struct inquiry *inquiry)
+static enum mad_status begin(struct search *search)
 {
-	const struct fabric *fabric = inquiry->sa->fabric;
-	uint64_t blocks = (uint64_t)fabric->switch_count * (fabric->top_lid / LFT_PER_BLOCK + 1U);
+	const struct node_set *nodes = search->sa->nodes;
+	uint64_t blocks = (uint64_t)nodes->switch_count * (nodes->top_lid / LFT_PER_BLOCK + 1U);
 
-	if (inquiry->method == UMAD_SA_METHOD_GET_TABLE && !inquiry_has(inquiry, lft_record, lid) &&
-	    !inquiry_has(inquiry, lft_record, block) && blocks > inquiry_capacity(inquiry))
+	if (search->method == UMAD_SA_METHOD_GET_TABLE && !search_has(search, lft_record, lid) &&
+	    !search_has(search, lft_record, block) && blocks > search_capacity(search))
 		return SA_NO_RESOURCES;
-	inquiry_begin_by_lid(inquiry);
-	inquiry->next *= LFT_BLOCKS;
-	inquiry->end *= LFT_BLOCKS;
+	search_begin_by_lid(search);
+	search->next *= LFT_BLOCKS;
+	search->end *= LFT_BLOCKS;
 	return MAD_OK;
 }
 
 /* How many blocks the requester is shown at @lid. */
-static uint16_t blocks_at(const struct inquiry *inquiry, uint16_t lid)
+static uint16_t blocks_at(const struct search *search, uint16_t lid)
 {
-	const struct node_port *port = fabric_port_by_lid(inquiry->sa->fabric, lid);
+	const struct node_port *port = node_set_port_by_lid(search->sa->nodes, lid);
 	uint16_t top;
 
 	if (!port || port_lid(port) != lid || !node_is_switch(port->node) ||
-	    !inquiry_sees(inquiry, port))
+	    !search_sees(search, port))
 		return 0;
 	top = MIN(switch_info_linear_top(port->node->sw->info), LID_UNICAST_MAX);
 	return (uint16_t)(top / LFT_PER_BLOCK + 1);
 }
 
-static void add_block(struct inquiry *inquiry, uint16_t lid, uint16_t block)
+static void add_block(struct search *search, uint16_t lid, uint16_t block)
 {
 	uint8_t record[SA_DATA_SIZE] = { 0 }, ports[SMP_DATA_SIZE];
 
-	switch_read_lft(fabric_port_by_lid(inquiry->sa->fabric, lid)->node, block, ports);
+	switch_read_lft(node_set_port_by_lid(search->sa->nodes, lid)->node, block, ports);
 	lft_record_set_lid(record, lid);
 	lft_record_set_block(record, block);
 	lft_record_set_ports(record, ports);
-	inquiry_add(inquiry, record);
-	inquiry->work += BLOCK_WORK;
+	search_add(search, record);
+	search->work += BLOCK_WORK;
 }
 
-static void visit(struct inquiry *inquiry, uint64_t position)
+static void visit(struct search *search, uint64_t position)
 {
-	bool one_block = inquiry_has(inquiry, lft_record, block);
-	uint16_t lid = (uint16_t)(position / LFT_BLOCKS), blocks = blocks_at(inquiry, lid);
+	bool one_block = search_has(search, lft_record, block);
+	uint16_t lid = (uint16_t)(position / LFT_BLOCKS), blocks = blocks_at(search, lid);
 	uint16_t block =
-		one_block ? lft_record_block(inquiry->wanted) : (uint16_t)(position % LFT_BLOCKS);
+		one_block ? lft_record_block(search->wanted) : (uint16_t)(position % LFT_BLOCKS);
 
 	if (block < blocks)
-		add_block(inquiry, lid, block);
+		add_block(search, lid, block);
 	if (one_block || block + 1 >= blocks)
-		inquiry->next = (lid + UINT64_C(1)) * LFT_BLOCKS;
+		search->next = (lid + UINT64_C(1)) * LFT_BLOCKS;
 }
 
 const struct record_handler sa_lft_record = {

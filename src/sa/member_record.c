@@ -17,33 +17,33 @@
 /* In an MGID's second byte, all but the transient flag. */
 #define MGID_RESERVED_FLAGS 0xe0
 
-#define wanted_mtu(inquiry, mask) SELECTION(member_record, mtu, &mtu_scale, (inquiry)->wanted, mask)
-#define wanted_rate(inquiry, mask) \
-	SELECTION(member_record, rate, &rate_scale, (inquiry)->wanted, mask)
+#define wanted_mtu(search, mask) SELECTION(member_record, mtu, &mtu_scale, (search)->wanted, mask)
+#define wanted_rate(search, mask) \
+	SELECTION(member_record, rate, &rate_scale, (search)->wanted, mask)
 
 static const uint8_t no_gid[GID_SIZE];
 
-static bool has_valid_selectors(const struct inquiry *inquiry)
+static bool has_valid_selectors(const struct search *search)
 {
-	return selection_is_valid(wanted_mtu(inquiry, inquiry->mask)) &&
-	       selection_is_valid(wanted_rate(inquiry, inquiry->mask));
+	return selection_is_valid(wanted_mtu(search, search->mask)) &&
+	       selection_is_valid(wanted_rate(search, search->mask));
 }
 
-static bool agrees_on_keys(const struct inquiry *inquiry, const uint8_t *group)
+static bool agrees_on_keys(const struct search *search, const uint8_t *group)
 {
-	return records_match(&member_record_layout, inquiry->mask & FIXED_COMPONENTS,
-			     inquiry->wanted, group) &&
-	       (!inquiry_has(inquiry, member_record, pkey) ||
-		pkey_matches(member_record_pkey(inquiry->wanted), member_record_pkey(group)));
+	return records_match(&member_record_layout, search->mask & FIXED_COMPONENTS, search->wanted,
+			     group) &&
+	       (!search_has(search, member_record, pkey) ||
+		pkey_matches(member_record_pkey(search->wanted), member_record_pkey(group)));
 }
 
 /* Against a group, OpenSM lets a selector count even without its value's component. */
-static bool agrees_on_selectors(const struct inquiry *inquiry, const uint8_t *group)
+static bool agrees_on_selectors(const struct search *search, const uint8_t *group)
 {
-	uint64_t mask = inquiry->mask | COMPONENT(mtu) | COMPONENT(rate);
+	uint64_t mask = search->mask | COMPONENT(mtu) | COMPONENT(rate);
 
-	return selection_accepts(wanted_mtu(inquiry, mask), member_record_mtu(group)) &&
-	       selection_accepts(wanted_rate(inquiry, mask), member_record_rate(group));
+	return selection_accepts(wanted_mtu(search, mask), member_record_mtu(group)) &&
+	       selection_accepts(wanted_rate(search, mask), member_record_rate(group));
 }
 
 static void read_member(const struct group *group, const struct member *member, uint8_t *record)
@@ -57,26 +57,26 @@ static void read_member(const struct group *group, const struct member *member, 
 	member_record_set_proxy_join(record, member->proxy);
 }
 
-static enum mad_status begin(struct inquiry *inquiry)
+static enum mad_status begin(struct search *search)
 {
 	const struct group *group;
 
-	if (!has_valid_selectors(inquiry))
+	if (!has_valid_selectors(search))
 		return SA_INVALID;
-	if (!inquiry_has(inquiry, member_record, mgid)) {
-		inquiry->end = inquiry->sa->multicast.groups.capacity;
+	if (!search_has(search, member_record, mgid)) {
+		search->end = search->sa->multicast.groups.capacity;
 		return MAD_OK;
 	}
-	group = group_find(inquiry->sa, member_record_mgid(inquiry->wanted));
+	group = group_find(search->sa, member_record_mgid(search->wanted));
 	if (group) {
-		inquiry->next = group->entry.slot;
-		inquiry->end = inquiry->next + 1;
+		search->next = group->entry.slot;
+		search->end = search->next + 1;
 	}
 	return MAD_OK;
 }
 
 /* Only a trusted requester learns who the members are. @member may be NULL, for the group. */
-static void offer(struct inquiry *inquiry, const struct group *group, const struct member *member)
+static void offer(struct search *search, const struct group *group, const struct member *member)
 {
 	uint8_t record[MEMBER_RECORD_SIZE];
 
@@ -84,70 +84,69 @@ static void offer(struct inquiry *inquiry, const struct group *group, const stru
 		read_member(group, member, record);
 	else
 		memcpy(record, group->record, sizeof(record));
-	if (!inquiry_matches(inquiry, record))
+	if (!search_matches(search, record))
 		return;
-	if (!inquiry->trusted) {
+	if (!search->trusted) {
 		member_record_set_port_gid(record, no_gid);
 		member_record_set_join_state(record, 0);
 		member_record_set_proxy_join(record, false);
 	}
-	inquiry_add(inquiry, record);
+	search_add(search, record);
 }
 
-static void visit(struct inquiry *inquiry, uint64_t slot)
+static void visit(struct search *search, uint64_t slot)
 {
-	struct group *group = group_at(inquiry->sa, slot);
+	struct group *group = group_at(search->sa, slot);
 	struct member *member;
 
-	if (!group || !port_in_partition(inquiry->requester, member_record_pkey(group->record)) ||
-	    !agrees_on_keys(inquiry, group->record) || !agrees_on_selectors(inquiry, group->record))
+	if (!group || !port_in_partition(search->requester, member_record_pkey(group->record)) ||
+	    !agrees_on_keys(search, group->record) || !agrees_on_selectors(search, group->record))
 		return;
-	if (inquiry_has(inquiry, member_record, port_gid)) {
-		member =
-			group_find_member(group, gid_guid(member_record_port_gid(inquiry->wanted)));
+	if (search_has(search, member_record, port_gid)) {
+		member = group_find_member(group, gid_guid(member_record_port_gid(search->wanted)));
 		if (member)
-			offer(inquiry, group, member);
-	} else if (inquiry->trusted) {
+			offer(search, group, member);
+	} else if (search->trusted) {
 		list_for_each(member, &group->members, link)
-			offer(inquiry, group, member);
+			offer(search, group, member);
 	} else {
-		offer(inquiry, group, NULL);
+		offer(search, group, NULL);
 	}
 }
 
-static enum mad_status check_change(const struct inquiry *inquiry)
+static enum mad_status check_change(const struct search *search)
 {
-	uint64_t prefix = gid_prefix(member_record_port_gid(inquiry->wanted));
+	uint64_t prefix = gid_prefix(member_record_port_gid(search->wanted));
 
-	if (~inquiry->mask & JOIN_COMPONENTS)
+	if (~search->mask & JOIN_COMPONENTS)
 		return SA_INSUFFICIENT;
-	if (!has_valid_selectors(inquiry))
+	if (!has_valid_selectors(search))
 		return SA_INVALID;
-	if (prefix != DEFAULT_GID_PREFIX && prefix != sa_prefix(inquiry->sa))
+	if (prefix != DEFAULT_GID_PREFIX && prefix != sa_prefix(search->sa))
 		return SA_INVALID_GID;
-	return member_record_join_state(inquiry->wanted) ? MAD_OK : SA_INVALID;
+	return member_record_join_state(search->wanted) ? MAD_OK : SA_INVALID;
 }
 
 /* A port's own membership is for it alone to change; one by proxy is for all of the partition. */
-static bool may_change(const struct inquiry *inquiry, const struct group *group,
+static bool may_change(const struct search *search, const struct group *group,
 		       const struct member *member)
 {
 	if (member->proxy)
-		return port_in_partition(inquiry->requester, member_record_pkey(group->record));
-	return member->port == inquiry->requester;
+		return port_in_partition(search->requester, member_record_pkey(group->record));
+	return member->port == search->requester;
 }
 
-static bool may_join(const struct inquiry *inquiry, const struct node_port *port,
+static bool may_join(const struct search *search, const struct node_port *port,
 		     const uint8_t *group)
 {
-	return agrees_on_selectors(inquiry, group) &&
+	return agrees_on_selectors(search, group) &&
 	       port_info_neighbor_mtu(port->info) >= member_record_mtu(group) &&
 	       rate_code_compare(link_rate_code(port_rate(port)), member_record_rate(group)) >= 0 &&
 	       port_in_partition(port, member_record_pkey(group));
 }
 
 /* An IPoIB group must agree with its partition's broadcast group, unless it is that one. */
-static bool fits_broadcast_group(const struct inquiry *inquiry, const uint8_t *mgid)
+static bool fits_broadcast_group(const struct search *search, const uint8_t *mgid)
 {
 	uint8_t broadcast_mgid[GID_SIZE];
 	const struct group *broadcast;
@@ -155,27 +154,27 @@ static bool fits_broadcast_group(const struct inquiry *inquiry, const uint8_t *m
 	mgid_make_broadcast(broadcast_mgid, mgid_scope(mgid), (uint16_t)bits_get(mgid, 32, 16));
 	if (!memcmp(mgid, broadcast_mgid, GID_SIZE))
 		return true;
-	broadcast = group_find(inquiry->sa, broadcast_mgid);
-	return broadcast && agrees_on_keys(inquiry, broadcast->record);
+	broadcast = group_find(search->sa, broadcast_mgid);
+	return broadcast && agrees_on_keys(search, broadcast->record);
 }
 
-static bool is_valid_mgid(const struct inquiry *inquiry, const uint8_t *mgid)
+static bool is_valid_mgid(const struct search *search, const uint8_t *mgid)
 {
 	uint16_t signature = mgid_signature(mgid);
 
 	if (!gid_is_multicast(mgid))
 		return false;
 	if (signature == SIGNATURE_IPV4 || signature == SIGNATURE_IPV6)
-		return fits_broadcast_group(inquiry, mgid);
+		return fits_broadcast_group(search, mgid);
 	return !(mgid[1] & MGID_RESERVED_FLAGS) &&
 	       (signature != SIGNATURE_SA || mgid_scope(mgid) != UMAD_SA_MCM_ADDR_SCOPE_LINK_LOCAL);
 }
 
-static void choose_mgid(const struct inquiry *inquiry, uint8_t *record)
+static void choose_mgid(const struct search *search, uint8_t *record)
 {
-	struct sa *sa = inquiry->sa;
+	struct sa *sa = search->sa;
 	uint8_t mgid[GID_SIZE];
-	uint8_t scope = inquiry_has(inquiry, member_record, scope)
+	uint8_t scope = search_has(search, member_record, scope)
 				? member_record_scope(record)
 				: UMAD_SA_MCM_ADDR_SCOPE_LINK_LOCAL;
 
@@ -187,92 +186,92 @@ static void choose_mgid(const struct inquiry *inquiry, uint8_t *record)
 }
 
 /* The new group is as good as its first port and the request allow. */
-static enum mad_status create(struct inquiry *inquiry, const struct node_port *port,
+static enum mad_status create(struct search *search, const struct node_port *port,
 			      struct group **group)
 {
-	const uint8_t *mgid = member_record_mgid(inquiry->wanted);
+	const uint8_t *mgid = member_record_mgid(search->wanted);
 	uint8_t mtu = port_info_neighbor_mtu(port->info), rate = link_rate_code(port_rate(port));
 	uint8_t record[MEMBER_RECORD_SIZE];
 
-	if (!(member_record_join_state(inquiry->wanted) & JOIN_FULL))
+	if (!(member_record_join_state(search->wanted) & JOIN_FULL))
 		return SA_INVALID;
-	if (~inquiry->mask & CREATE_COMPONENTS)
+	if (~search->mask & CREATE_COMPONENTS)
 		return SA_INSUFFICIENT;
-	if ((!gid_is_zero(mgid) && !is_valid_mgid(inquiry, mgid)) ||
-	    !selection_apply(wanted_mtu(inquiry, inquiry->mask), &mtu) ||
-	    !selection_apply(wanted_rate(inquiry, inquiry->mask), &rate))
+	if ((!gid_is_zero(mgid) && !is_valid_mgid(search, mgid)) ||
+	    !selection_apply(wanted_mtu(search, search->mask), &mtu) ||
+	    !selection_apply(wanted_rate(search, search->mask), &rate))
 		return SA_INVALID;
 
-	memcpy(record, inquiry->wanted, sizeof(record));
+	memcpy(record, search->wanted, sizeof(record));
 	member_record_set_port_gid(record, no_gid);
 	member_record_set_proxy_join(record, false);
 	set_exactly(member_record, mtu, record, mtu);
 	set_exactly(member_record, rate, record, rate);
 	member_record_set_packet_life_selector(record, UMAD_SA_SELECTOR_EXACTLY);
-	if (!may_join(inquiry, port, record))
+	if (!may_join(search, port, record))
 		return SA_INVALID;
 	if (gid_is_zero(mgid))
-		choose_mgid(inquiry, record);
-	*group = group_create(inquiry->sa, record);
+		choose_mgid(search, record);
+	*group = group_create(search->sa, record);
 	return *group ? MAD_OK : SA_NO_RESOURCES;
 }
 
-static enum mad_status admit(const struct inquiry *inquiry, const struct node_port *port,
+static enum mad_status admit(const struct search *search, const struct node_port *port,
 			     const struct group *group)
 {
 	const struct member *member = group_find_member(group, port->guid);
 
-	if (!agrees_on_keys(inquiry, group->record) || !may_join(inquiry, port, group->record) ||
-	    (member && !may_change(inquiry, group, member)))
+	if (!agrees_on_keys(search, group->record) || !may_join(search, port, group->record) ||
+	    (member && !may_change(search, group, member)))
 		return SA_INVALID;
 	return MAD_OK;
 }
 
-static enum mad_status join(struct inquiry *inquiry)
+static enum mad_status join(struct search *search)
 {
-	const uint8_t *wanted = inquiry->wanted, *gid = member_record_port_gid(wanted);
-	struct node_port *port = sa_port_by_guid(inquiry->sa, gid_guid(gid));
-	struct group *group = group_find(inquiry->sa, member_record_mgid(wanted));
-	enum mad_status status = check_change(inquiry);
+	const uint8_t *wanted = search->wanted, *gid = member_record_port_gid(wanted);
+	struct node_port *port = sa_port_by_guid(search->sa, gid_guid(gid));
+	struct group *group = group_find(search->sa, member_record_mgid(wanted));
+	enum mad_status status = check_change(search);
 	uint8_t record[MEMBER_RECORD_SIZE];
 	const struct member *member;
 
 	if (status)
 		return status;
-	if (!port || !inquiry_sees(inquiry, port) ||
-	    (inquiry_has(inquiry, member_record, pkey) &&
+	if (!port || !search_sees(search, port) ||
+	    (search_has(search, member_record, pkey) &&
 	     !(member_record_pkey(wanted) & PKEY_BASE_MASK)))
 		return SA_INVALID;
-	status = group ? admit(inquiry, port, group) : create(inquiry, port, &group);
+	status = group ? admit(search, port, group) : create(search, port, &group);
 	if (status)
 		return status;
 
 	member = group_join(group, port, member_record_join_state(wanted),
-			    port != inquiry->requester);
+			    port != search->requester);
 	if (!member)
 		return SA_NO_RESOURCES;
 	read_member(group, member, record);
 	member_record_set_port_gid(record, gid);
-	inquiry_add(inquiry, record);
+	search_add(search, record);
 	return MAD_OK;
 }
 
-static enum mad_status leave(struct inquiry *inquiry)
+static enum mad_status leave(struct search *search)
 {
-	const uint8_t *wanted = inquiry->wanted, *gid = member_record_port_gid(wanted);
-	struct group *group = group_find(inquiry->sa, member_record_mgid(wanted));
+	const uint8_t *wanted = search->wanted, *gid = member_record_port_gid(wanted);
+	struct group *group = group_find(search->sa, member_record_mgid(wanted));
 	struct member *member = group ? group_find_member(group, gid_guid(gid)) : NULL;
 	uint8_t join_state = member_record_join_state(wanted), record[MEMBER_RECORD_SIZE];
-	enum mad_status status = check_change(inquiry);
+	enum mad_status status = check_change(search);
 
 	if (status)
 		return status;
-	if (!member || join_state & ~member->join_state || !may_change(inquiry, group, member))
+	if (!member || join_state & ~member->join_state || !may_change(search, group, member))
 		return SA_INVALID;
 	read_member(group, member, record);
 	member_record_set_port_gid(record, gid);
 	member_record_set_join_state(record, group_leave(group, member, join_state));
-	inquiry_add(inquiry, record);
+	search_add(search, record);
 	return MAD_OK;
 }
 

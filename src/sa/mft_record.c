@@ -2,13 +2,13 @@
 #include "server.h"
 
 /* Up to the last that names a port. */
-static uint16_t blocks_in_use(struct inquiry *inquiry, const struct node *node)
+static uint16_t blocks_in_use(struct search *search, const struct node *node)
 {
 	static const uint8_t empty[SMP_DATA_SIZE];
 	uint8_t masks[SMP_DATA_SIZE];
 
 	for (uint16_t blocks = node->sw->mft ? MFT_BLOCKS : 0; blocks; blocks--) {
-		inquiry->work++;
+		search->work++;
 		for (uint8_t position = 0; position < switch_mft_positions(node); position++) {
 			switch_read_mft(node, blocks - 1, position, masks);
 			if (memcmp(masks, empty, sizeof(masks)) != 0)
@@ -18,14 +18,14 @@ static uint16_t blocks_in_use(struct inquiry *inquiry, const struct node *node)
 	return 0;
 }
 
-static void visit_port(struct inquiry *inquiry, struct node_port *port)
+static void visit_port(struct search *search, struct node_port *port)
 {
 	uint8_t record[SA_DATA_SIZE] = { 0 }, masks[SMP_DATA_SIZE];
 	uint16_t blocks;
 
-	if (!node_is_switch(port->node) || !inquiry_sees(inquiry, port))
+	if (!node_is_switch(port->node) || !search_sees(search, port))
 		return;
-	blocks = blocks_in_use(inquiry, port->node);
+	blocks = blocks_in_use(search, port->node);
 	mft_record_set_lid(record, port_lid(port));
 	for (uint16_t block = 0; block < blocks; block++) {
 		for (uint8_t position = 0; position < switch_mft_positions(port->node);
@@ -34,7 +34,7 @@ static void visit_port(struct inquiry *inquiry, struct node_port *port)
 			mft_record_set_block(record, block);
 			mft_record_set_position(record, position);
 			mft_record_set_port_masks(record, masks);
-			inquiry_offer(inquiry, record);
+			search_offer(search, record);
 		}
 	}
 }

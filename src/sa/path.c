@@ -3,8 +3,8 @@
 #include <infiniband/verbs.h>
 
 #include "gsad/node/tables.h"
+#include "lid_route.h"
 #include "partition.h"
-#include "route.h"
 #include "selector.h"
 
 #define SL_LIMIT 16
@@ -22,7 +22,7 @@ struct path_limits {
 	uint8_t mtu, rate, life, sl;
 };
 
-#define has(search, field) (((search)->mask & SA_COMPONENT(path_record, field)) != 0)
+#define has(paths, field) (((paths)->mask & SA_COMPONENT(path_record, field)) != 0)
 #define wanted_mtu(wanted, mask) SELECTION(path_record, mtu, &mtu_scale, wanted, mask)
 #define wanted_rate(wanted, mask) SELECTION(path_record, rate, &rate_scale, wanted, mask)
 #define wanted_life(wanted, mask) SELECTION(path_record, packet_life, &life_scale, wanted, mask)
@@ -106,10 +106,10 @@ static bool carries_sl(const struct lid_route *route, uint8_t sl)
 	return true;
 }
 
-static bool choose_sl(const struct path_search *search, const struct lid_route *route, uint8_t *sl)
+static bool choose_sl(const struct path_search *paths, const struct lid_route *route, uint8_t *sl)
 {
-	if (has(search, sl)) {
-		*sl = path_record_sl(search->wanted);
+	if (has(paths, sl)) {
+		*sl = path_record_sl(paths->wanted);
 		return carries_sl(route, *sl);
 	}
 	for (*sl = 0; *sl < SL_LIMIT; ++*sl)
@@ -120,7 +120,7 @@ static bool choose_sl(const struct path_search *search, const struct lid_route *
 
 /* Whether one direction will do. Its limits are worked out only if they are @needed or asked for.
  */
-static bool try_direction(const struct path_search *search, struct node_port *from,
+static bool try_direction(const struct path_search *paths, struct node_port *from,
 			  const struct node_port *to, uint16_t dlid, bool needed,
 			  struct path_limits *limits)
 {
@@ -129,26 +129,26 @@ static bool try_direction(const struct path_search *search, struct node_port *fr
 	struct lid_route route;
 	bool routed = lid_route_trace(&route, from, to, dlid);
 
-	search->inquiry->work += route.links + 1;
-	if (!routed || !choose_sl(search, &route, &limits->sl))
+	paths->search->work += route.links + 1;
+	if (!routed || !choose_sl(paths, &route, &limits->sl))
 		return false;
-	if (!needed && !has(search, mtu) && !has(search, rate))
+	if (!needed && !has(paths, mtu) && !has(paths, rate))
 		return true;
 
 	least = bottleneck_of(&route, from, to);
 	limits->mtu = least.mtu;
-	limits->rate = code_of(search->inquiry->sa, least.rate);
-	limits->life = from == to ? 0 : sa_subnet_timeout(search->inquiry->sa);
-	if (!has(search, mtu) && !has(search, rate) && !has(search, packet_life))
+	limits->rate = code_of(paths->search->sa, least.rate);
+	limits->life = from == to ? 0 : sa_subnet_timeout(paths->search->sa);
+	if (!has(paths, mtu) && !has(paths, rate) && !has(paths, packet_life))
 		return true;
 
-	rate = wanted_rate(search->wanted, search->mask);
+	rate = wanted_rate(paths->wanted, paths->mask);
 	/* OpenSM does not slow a path down to meet an exact rate, though it lowers the others. */
 	if (rate.selector == UMAD_SA_SELECTOR_EXACTLY && rate.value != limits->rate)
 		return false;
 	return selection_apply(rate, &limits->rate) &&
-	       selection_apply(wanted_mtu(search->wanted, search->mask), &limits->mtu) &&
-	       selection_apply(wanted_life(search->wanted, search->mask), &limits->life);
+	       selection_apply(wanted_mtu(paths->wanted, paths->mask), &limits->mtu) &&
+	       selection_apply(wanted_life(paths->wanted, paths->mask), &limits->life);
 }
 
 /* An end port that is older than a rate's code gets the next code below that it knows. */
@@ -165,17 +165,17 @@ static uint8_t rate_known_to(const struct node_port *port, uint8_t rate)
 }
 
 /* Completes @record, which has its GIDs and P_Key, and adds it if there is such a path. */
-static void try_lids(const struct path_search *search, uint8_t *record, uint16_t slid,
-		     uint16_t dlid, enum preference preference)
+static void try_lids(const struct path_search *paths, uint8_t *record, uint16_t slid, uint16_t dlid,
+		     enum preference preference)
 {
-	struct node_port *source = search->source, *destination = search->destination;
+	struct node_port *source = paths->source, *destination = paths->destination;
 	struct path_limits out, back;
 	bool reversible;
 
-	if (!try_direction(search, source, destination, dlid, true, &out))
+	if (!try_direction(paths, source, destination, dlid, true, &out))
 		return;
-	reversible = try_direction(search, destination, source, slid, false, &back);
-	if (!reversible && has(search, reversible) && path_record_reversible(search->wanted))
+	reversible = try_direction(paths, destination, source, slid, false, &back);
+	if (!reversible && has(paths, reversible) && path_record_reversible(paths->wanted))
 		return;
 	out.rate = rate_known_to(source, out.rate);
 	if (reversible)
@@ -189,57 +189,56 @@ static void try_lids(const struct path_search *search, uint8_t *record, uint16_t
 	set_exactly(path_record, rate, record, out.rate);
 	set_exactly(path_record, packet_life, record, out.life);
 	path_record_set_preference(record, preference);
-	inquiry_add(search->inquiry, record);
+	search_add(paths->search, record);
 }
 
-static bool choose_pkey(const struct path_search *search, uint16_t *pkey)
+static bool choose_pkey(const struct path_search *paths, uint16_t *pkey)
 {
-	if (has(search, raw_traffic) && path_record_raw_traffic(search->wanted)) {
+	if (has(paths, raw_traffic) && path_record_raw_traffic(paths->wanted)) {
 		*pkey = 0;
-		return ports_share_partition(search->source, search->destination);
+		return ports_share_partition(paths->source, paths->destination);
 	}
-	if (has(search, pkey)) {
-		*pkey = path_record_pkey(search->wanted);
-		return ports_share_pkey(search->source, search->destination, *pkey);
+	if (has(paths, pkey)) {
+		*pkey = path_record_pkey(paths->wanted);
+		return ports_share_pkey(paths->source, paths->destination, *pkey);
 	}
-	*pkey = ports_common_pkey(search->source, search->destination);
+	*pkey = ports_common_pkey(paths->source, paths->destination);
 	return *pkey;
 }
 
 /* What all paths between the two ports have in common. False if there can be none. */
-static bool start_record(const struct path_search *search, uint8_t *record)
+static bool start_record(const struct path_search *paths, uint8_t *record)
 {
 	uint8_t gid[GID_SIZE];
 	uint16_t pkey;
 
-	if (!inquiry_sees(search->inquiry, search->source) ||
-	    !inquiry_sees(search->inquiry, search->destination) || !choose_pkey(search, &pkey))
+	if (!search_sees(paths->search, paths->source) ||
+	    !search_sees(paths->search, paths->destination) || !choose_pkey(paths, &pkey))
 		return false;
 	path_record_set_pkey(record, pkey);
-	port_gid(search->source, gid);
-	path_record_set_sgid(record, has(search, sgid) ? path_record_sgid(search->wanted) : gid);
-	port_gid(search->destination, gid);
+	port_gid(paths->source, gid);
+	path_record_set_sgid(record, has(paths, sgid) ? path_record_sgid(paths->wanted) : gid);
+	port_gid(paths->destination, gid);
 	path_record_set_dgid(record, gid);
 	return true;
 }
 
-void paths_add(const struct path_search *search, uint32_t limit)
+void paths_add(const struct path_search *paths, uint32_t limit)
 {
-	const uint8_t *wanted = search->wanted;
-	uint16_t slid = has(search, slid) ? path_record_slid(wanted) : port_lid(search->source);
-	uint16_t dlid =
-		has(search, dlid) ? path_record_dlid(wanted) : port_lid(search->destination);
-	uint16_t slids = has(search, slid) ? 1 : port_lid_count(search->source);
-	uint16_t dlids = has(search, dlid) ? 1 : port_lid_count(search->destination);
-	const uint32_t *count = &search->inquiry->count, before = *count;
+	const uint8_t *wanted = paths->wanted;
+	uint16_t slid = has(paths, slid) ? path_record_slid(wanted) : port_lid(paths->source);
+	uint16_t dlid = has(paths, dlid) ? path_record_dlid(wanted) : port_lid(paths->destination);
+	uint16_t slids = has(paths, slid) ? 1 : port_lid_count(paths->source);
+	uint16_t dlids = has(paths, dlid) ? 1 : port_lid_count(paths->destination);
+	const uint32_t *count = &paths->search->count, before = *count;
 	uint8_t record[PATH_RECORD_SIZE] = { 0 };
 
-	if (!start_record(search, record))
+	if (!start_record(paths, record))
 		return;
 	for (uint16_t i = 0; i < MIN(slids, dlids) && *count - before < limit; i++)
-		try_lids(search, record, slid + i, dlid + i, PREFER_OWN_LIDS);
+		try_lids(paths, record, slid + i, dlid + i, PREFER_OWN_LIDS);
 	for (uint16_t s = 0; s < slids; s++)
 		for (uint16_t d = 0; d < dlids && *count - before < limit; d++)
 			if (s != d)
-				try_lids(search, record, slid + s, dlid + d, PREFER_SHARED_LIDS);
+				try_lids(paths, record, slid + s, dlid + d, PREFER_SHARED_LIDS);
 }

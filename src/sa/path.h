@@ -5,7 +5,7 @@
 
 /* A PathRecord's template, and the ports that it is being tried on. */
 struct path_search {
-	struct inquiry *inquiry;
+	struct search *search;
 	const uint8_t *wanted;
 	uint64_t mask;
 	struct node_port *source, *destination;
@@ -18,4 +18,4 @@ enum mad_status path_check(const uint8_t *wanted, uint64_t mask);
 struct node_port *path_end_by_gid(const struct sa *sa, const uint8_t gid[static GID_SIZE]);
 
 /* Adds up to @limit paths, those that share no LID first. */
-void paths_add(const struct path_search *search, uint32_t limit);
+void paths_add(const struct path_search *paths, uint32_t limit);

@@ -17,35 +17,35 @@
 	 SA_COMPONENT(path_record, hop_limit) | SA_COMPONENT(path_record, traffic_class))
 
 /* The port that @gid and @lid name; either may be left out. NULL unless both are known. */
-static struct node_port *find_end(struct inquiry *inquiry, const uint8_t *gid, bool has_lid,
+static struct node_port *find_end(struct search *search, const uint8_t *gid, bool has_lid,
 				  uint16_t lid)
 {
-	struct node_port *by_gid = gid ? path_end_by_gid(inquiry->sa, gid) : NULL;
-	struct node_port *by_lid = has_lid ? fabric_port_by_lid(inquiry->sa->fabric, lid) : NULL;
+	struct node_port *by_gid = gid ? path_end_by_gid(search->sa, gid) : NULL;
+	struct node_port *by_lid = has_lid ? node_set_port_by_lid(search->sa->nodes, lid) : NULL;
 
 	if (by_gid && by_lid && by_gid != by_lid)
-		inquiry->status = SA_INVALID;
+		search->status = SA_INVALID;
 	if (gid && !by_gid)
 		return NULL;
 	return has_lid ? by_lid : by_gid;
 }
 
-static struct node_port *find_source(struct inquiry *inquiry)
+static struct node_port *find_source(struct search *search)
 {
-	const uint8_t *wanted = inquiry->wanted;
+	const uint8_t *wanted = search->wanted;
 
-	return find_end(inquiry,
-			inquiry_has(inquiry, path_record, sgid) ? path_record_sgid(wanted) : NULL,
-			inquiry_has(inquiry, path_record, slid), path_record_slid(wanted));
+	return find_end(search,
+			search_has(search, path_record, sgid) ? path_record_sgid(wanted) : NULL,
+			search_has(search, path_record, slid), path_record_slid(wanted));
 }
 
-static struct node_port *find_destination(struct inquiry *inquiry)
+static struct node_port *find_destination(struct search *search)
 {
-	const uint8_t *wanted = inquiry->wanted;
+	const uint8_t *wanted = search->wanted;
 
-	return find_end(inquiry,
-			inquiry_has(inquiry, path_record, dgid) ? path_record_dgid(wanted) : NULL,
-			inquiry_has(inquiry, path_record, dlid), path_record_dlid(wanted));
+	return find_end(search,
+			search_has(search, path_record, dgid) ? path_record_dgid(wanted) : NULL,
+			search_has(search, path_record, dlid), path_record_dlid(wanted));
 }
 
 /* OpenSM's order, so that a Get with an open end is given the same path. */
@@ -63,48 +63,47 @@ static int list_ends(struct sa *sa)
 
 	if (sa->ends.ports)
 		return 0;
-	fabric_for_each_node(node, sa->fabric)
+	node_set_for_each(node, sa->nodes)
 		count += node_is_switch(node) ? 1 : node->port_count;
 	sa->ends.ports = calloc(count + 1, sizeof(*sa->ends.ports));
 	if (!sa->ends.ports)
 		return -ENOMEM;
-	fabric_for_each_node(node, sa->fabric)
+	node_set_for_each(node, sa->nodes)
 		node_for_each_end_port(port, node)
 			sa->ends.ports[sa->ends.count++] = port;
 	qsort(sa->ends.ports, count, sizeof(*sa->ends.ports), compare_ends);
 	return 0;
 }
 
-static uint32_t path_limit(const struct inquiry *inquiry)
+static uint32_t path_limit(const struct search *search)
 {
-	if (inquiry->method == UMAD_METHOD_GET)
+	if (search->method == UMAD_METHOD_GET)
 		return 1;
-	return inquiry_has(inquiry, path_record, path_count)
-		       ? path_record_path_count(inquiry->wanted)
-		       : UINT32_MAX;
+	return search_has(search, path_record, path_count) ? path_record_path_count(search->wanted)
+							   : UINT32_MAX;
 }
 
-static bool is_member(struct inquiry *inquiry, const struct group *group)
+static bool is_member(struct search *search, const struct group *group)
 {
 	const struct node_port *source;
 
-	if (!(inquiry->mask & SOURCE))
+	if (!(search->mask & SOURCE))
 		return true;
-	source = find_source(inquiry);
+	source = find_source(search);
 	return source && group_find_member(group, source->guid);
 }
 
-static void add_multicast_path(struct inquiry *inquiry)
+static void add_multicast_path(struct search *search)
 {
-	const struct group *group = group_find(inquiry->sa, path_record_dgid(inquiry->wanted));
+	const struct group *group = group_find(search->sa, path_record_dgid(search->wanted));
 	uint8_t record[PATH_RECORD_SIZE];
 	const uint8_t *from;
 
-	if (!group || !path_limit(inquiry) || !is_member(inquiry, group) ||
-	    !port_in_partition(inquiry->requester, member_record_pkey(group->record)))
+	if (!group || !path_limit(search) || !is_member(search, group) ||
+	    !port_in_partition(search->requester, member_record_pkey(group->record)))
 		return;
 	from = group->record;
-	memcpy(record, inquiry->wanted, sizeof(record));
+	memcpy(record, search->wanted, sizeof(record));
 	path_record_set_dlid(record, member_record_mlid(from));
 	path_record_set_raw_traffic(record, false);
 	path_record_set_flow_label(record, member_record_flow_label(from));
@@ -118,56 +117,55 @@ static void add_multicast_path(struct inquiry *inquiry)
 	set_exactly(path_record, mtu, record, member_record_mtu(from));
 	set_exactly(path_record, rate, record, member_record_rate(from));
 	set_exactly(path_record, packet_life, record, member_record_packet_life(from));
-	if (!inquiry_matches(inquiry, record))
+	if (!search_matches(search, record))
 		return;
 	if (mgid_scope(member_record_mgid(from)) != UMAD_SA_MCM_ADDR_SCOPE_LINK_LOCAL)
 		path_record_set_hop_limit(record, HOP_LIMIT_MAX);
-	inquiry_add(inquiry, record);
+	search_add(search, record);
 }
 
 /* False if no path that was asked for can begin or end at @port, whatever the other end is. */
-static bool may_be_an_end(const struct inquiry *inquiry, const struct node_port *port)
+static bool may_be_an_end(const struct search *search, const struct node_port *port)
 {
-	const uint8_t *wanted = inquiry->wanted;
+	const uint8_t *wanted = search->wanted;
 
-	if (!port->in_service || !inquiry_sees(inquiry, port))
+	if (!port->in_service || !search_sees(search, port))
 		return false;
-	return !inquiry_has(inquiry, path_record, pkey) ||
-	       (inquiry_has(inquiry, path_record, raw_traffic) &&
-		path_record_raw_traffic(wanted)) ||
+	return !search_has(search, path_record, pkey) ||
+	       (search_has(search, path_record, raw_traffic) && path_record_raw_traffic(wanted)) ||
 	       port_find_partition(port, path_record_pkey(wanted)) >= 0;
 }
 
 /* Whether all pairs of such ports would be more than a table holds. */
-static bool has_too_many_pairs(struct inquiry *inquiry)
+static bool has_too_many_pairs(struct search *search)
 {
-	const struct sa *sa = inquiry->sa;
+	const struct sa *sa = search->sa;
 	uint64_t seen = 0;
 
 	for (uint32_t i = 0; i < sa->ends.count; i++)
-		seen += may_be_an_end(inquiry, sa->ends.ports[i]);
-	return seen * seen > inquiry_capacity(inquiry);
+		seen += may_be_an_end(search, sa->ends.ports[i]);
+	return seen * seen > search_capacity(search);
 }
 
 /* A position stands for a pair of ports: an open end counts through all of them. */
-static enum mad_status begin(struct inquiry *inquiry)
+static enum mad_status begin(struct search *search)
 {
-	enum mad_status status = path_check(inquiry->wanted, inquiry->mask);
-	unsigned int open_ends = !(inquiry->mask & SOURCE) + !(inquiry->mask & DESTINATION);
+	enum mad_status status = path_check(search->wanted, search->mask);
+	unsigned int open_ends = !(search->mask & SOURCE) + !(search->mask & DESTINATION);
 
 	if (status)
 		return status;
-	if (inquiry_has(inquiry, path_record, dgid) &&
-	    gid_is_multicast(path_record_dgid(inquiry->wanted))) {
-		add_multicast_path(inquiry);
+	if (search_has(search, path_record, dgid) &&
+	    gid_is_multicast(path_record_dgid(search->wanted))) {
+		add_multicast_path(search);
 		return MAD_OK;
 	}
-	if (open_ends && list_ends(inquiry->sa))
+	if (open_ends && list_ends(search->sa))
 		return SA_NO_RESOURCES;
-	if (open_ends == 2 && inquiry->method != UMAD_METHOD_GET && has_too_many_pairs(inquiry))
+	if (open_ends == 2 && search->method != UMAD_METHOD_GET && has_too_many_pairs(search))
 		return SA_NO_RESOURCES;
-	for (inquiry->end = 1; open_ends; open_ends--)
-		inquiry->end *= inquiry->sa->ends.count;
+	for (search->end = 1; open_ends; open_ends--)
+		search->end *= search->sa->ends.count;
 	return MAD_OK;
 }
 
@@ -181,32 +179,32 @@ static struct node_port *open_end(const struct sa *sa, uint64_t *position)
 }
 
 /* Of all pairs, passes over a whole destination, so that a small partition's paths come soon. */
-static bool skips_destination(struct inquiry *inquiry, uint64_t position)
+static bool skips_destination(struct search *search, uint64_t position)
 {
-	uint32_t count = inquiry->sa->ends.count;
+	uint32_t count = search->sa->ends.count;
 
-	if (position % count || may_be_an_end(inquiry, inquiry->sa->ends.ports[position / count]))
+	if (position % count || may_be_an_end(search, search->sa->ends.ports[position / count]))
 		return false;
-	inquiry->next = position + count;
+	search->next = position + count;
 	return true;
 }
 
-static void visit(struct inquiry *inquiry, uint64_t position)
+static void visit(struct search *search, uint64_t position)
 {
-	struct path_search search = { .inquiry = inquiry,
-				      .wanted = inquiry->wanted,
-				      .mask = inquiry->mask };
+	struct path_search paths = { .search = search,
+				     .wanted = search->wanted,
+				     .mask = search->mask };
 
-	if (!(inquiry->mask & (SOURCE | DESTINATION)) && skips_destination(inquiry, position))
+	if (!(search->mask & (SOURCE | DESTINATION)) && skips_destination(search, position))
 		return;
-	search.source =
-		inquiry->mask & SOURCE ? find_source(inquiry) : open_end(inquiry->sa, &position);
-	search.destination = inquiry->mask & DESTINATION ? find_destination(inquiry)
-							 : open_end(inquiry->sa, &position);
-	if (search.source && search.destination)
-		paths_add(&search, path_limit(inquiry));
-	if (inquiry->method == UMAD_METHOD_GET && inquiry->count)
-		inquiry->end = 0;
+	paths.source =
+		search->mask & SOURCE ? find_source(search) : open_end(search->sa, &position);
+	paths.destination = search->mask & DESTINATION ? find_destination(search)
+						       : open_end(search->sa, &position);
+	if (paths.source && paths.destination)
+		paths_add(&paths, path_limit(search));
+	if (search->method == UMAD_METHOD_GET && search->count)
+		search->end = 0;
 }
 
 const struct record_handler sa_path_record = {

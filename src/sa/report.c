@@ -136,13 +136,13 @@ struct subscription *subscription_create(struct sa *sa, const void *key, size_t 
 		return NULL;
 	subscription = calloc(1, sizeof(*subscription));
 	if (!subscription ||
-	    roster_add(&sa->subscriptions, &subscription->entry, key, size, ROSTER_ANY_SLOT)) {
+	    slot_table_add(&sa->subscriptions, &subscription->entry, key, size, SLOT_ANY)) {
 		free(subscription);
 		return NULL;
 	}
 	subscription->sa = sa;
 	subscription->next = sa->reports.logged;
-	subscription->transaction.local = sa->fabric->manager;
+	subscription->transaction.local = sa->nodes->manager;
 	subscription->transaction.policy = report_policy;
 	subscription->transaction.done = take_response;
 	header_init(&subscription->transaction.header, UMAD_CLASS_SUBN_ADM, UMAD_SA_CLASS_VERSION,
@@ -175,18 +175,18 @@ void subscription_renew(struct subscription *subscription, const struct mad *rep
 	make_ready(subscription);
 }
 
-void subscription_destroy(struct roster_entry *entry)
+void subscription_destroy(struct slot_entry *entry)
 {
 	struct subscription *subscription = subscription_of(entry);
 
 	stop_reporting(subscription);
-	roster_remove(&subscription->sa->subscriptions, entry);
+	slot_table_remove(&subscription->sa->subscriptions, entry);
 	free(subscription);
 }
 
 void subscriptions_clear(struct sa *sa)
 {
-	roster_clear(&sa->subscriptions, subscription_destroy);
+	slot_table_clear(&sa->subscriptions, subscription_destroy);
 	timer_stop(sa_timers(sa), &sa->reports.timer);
 	free(sa->reports.log);
 	sa->reports.log = NULL;
@@ -208,12 +208,12 @@ static void report_gid(struct sa *sa, uint16_t trap_number, const uint8_t *gid,
 {
 	uint8_t issuer[GID_SIZE];
 
-	port_gid(sa->fabric->manager, issuer);
+	port_gid(sa->nodes->manager, issuer);
 	notice_set_is_generic(logged.notice, true);
 	notice_set_type(logged.notice, NOTICE_SUBNET_MANAGEMENT);
 	notice_set_producer(logged.notice, NOTICE_PRODUCER_MANAGER);
 	notice_set_trap_number(logged.notice, trap_number);
-	notice_set_issuer_lid(logged.notice, port_lid(sa->fabric->manager));
+	notice_set_issuer_lid(logged.notice, port_lid(sa->nodes->manager));
 	notice_set_issuer_gid(logged.notice, issuer);
 	notice_gid_set_gid(logged.notice, gid);
 	log_notice(sa, &logged);
@@ -237,7 +237,7 @@ void report_group(struct sa *sa, uint16_t trap_number, const uint8_t *group)
 void report_trap(struct sa *sa, const uint8_t trap[static SMP_DATA_SIZE])
 {
 	struct logged_notice logged = {
-		.port = fabric_port_by_lid(sa->fabric, notice_issuer_lid(trap)),
+		.port = node_set_port_by_lid(sa->nodes, notice_issuer_lid(trap)),
 	};
 	uint8_t issuer[GID_SIZE];
 

@@ -9,7 +9,7 @@
 #include "server.h"
 
 struct subscription {
-	struct roster_entry entry;
+	struct slot_entry entry;
 	struct sa *sa;
 	struct node_port *subscriber;
 	uint8_t info[INFORM_INFO_SIZE];
@@ -23,7 +23,7 @@ struct subscription {
 	struct transaction transaction;
 };
 
-static inline struct subscription *subscription_of(struct roster_entry *entry)
+static inline struct subscription *subscription_of(struct slot_entry *entry)
 {
 	return entry ? container_of(entry, struct subscription, entry) : NULL;
 }
@@ -32,7 +32,7 @@ static inline struct subscription *subscription_of(struct roster_entry *entry)
 struct subscription *subscription_create(struct sa *sa, const void *key, size_t size);
 /* Takes the subscriber's address from the @reply to it, and ends any pause. */
 void subscription_renew(struct subscription *subscription, const struct mad *reply);
-void subscription_destroy(struct roster_entry *entry);
+void subscription_destroy(struct slot_entry *entry);
 void subscriptions_clear(struct sa *sa);
 
 static inline bool trap_shows_keys(uint16_t trap_number)

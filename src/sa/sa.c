@@ -32,34 +32,34 @@ static bool admit(const struct exchange *exchange)
 	return false;
 }
 
-static enum mad_status handle(struct inquiry *inquiry)
+static enum mad_status handle(struct search *search)
 {
-	const struct record_handler *handler = inquiry->handler;
+	const struct record_handler *handler = search->handler;
 
 	if (!handler)
 		return MAD_BAD_ATTRIBUTE;
-	if (!inquiry->requester || inquiry->request->length < SA_HEADER_SIZE)
+	if (!search->requester || search->request->length < SA_HEADER_SIZE)
 		return SA_INVALID;
-	if (inquiry->method == UMAD_METHOD_SET)
-		return handler->set ? handler->set(inquiry) : MAD_BAD_ATTRIBUTE;
-	if (inquiry->method == UMAD_SA_METHOD_DELETE)
-		return handler->remove ? handler->remove(inquiry) : MAD_BAD_ATTRIBUTE;
+	if (search->method == UMAD_METHOD_SET)
+		return handler->set ? handler->set(search) : MAD_BAD_ATTRIBUTE;
+	if (search->method == UMAD_SA_METHOD_DELETE)
+		return handler->remove ? handler->remove(search) : MAD_BAD_ATTRIBUTE;
 	if ((!handler->visit && !handler->visit_port) ||
-	    (inquiry->method == UMAD_SA_METHOD_GET_MULTI) != (handler == &sa_multipath_record))
+	    (search->method == UMAD_SA_METHOD_GET_MULTI) != (handler == &sa_multipath_record))
 		return MAD_BAD_ATTRIBUTE;
-	return inquiry_search(inquiry);
+	return search_run(search);
 }
 
 static enum mad_status serve(const struct exchange *exchange)
 {
 	struct sa *sa = container_of(exchange->service, struct sa, service);
 	const struct mad *request = exchange->request;
-	struct inquiry inquiry = {
+	struct search search = {
 		.sa = sa,
 		.handler = find_handler(mad_attribute(request)),
 		.request = request,
 		.reply = exchange->reply,
-		.requester = fabric_port_by_lid(sa->fabric, request->peer.lid),
+		.requester = node_set_port_by_lid(sa->nodes, request->peer.lid),
 		.trusted = sa_header_sm_key(request->data) == sa->sm_key,
 		.method = request->header->method,
 		.modifier = mad_modifier(request),
@@ -67,14 +67,14 @@ static enum mad_status serve(const struct exchange *exchange)
 	};
 	enum mad_status status;
 
-	if (inquiry.handler == &sa_multipath_record)
+	if (search.handler == &sa_multipath_record)
 		exchange->reply->header->attr_id = htobe16(UMAD_SA_ATTR_PATH_REC);
-	inquiry.type = sa_record_type_of(mad_attribute(exchange->reply));
-	memcpy(inquiry.wanted, request->data + SA_HEADER_SIZE, SA_DATA_SIZE);
-	sa_header_set_mask(exchange->reply->data, inquiry.mask);
+	search.type = sa_record_type_of(mad_attribute(exchange->reply));
+	memcpy(search.wanted, request->data + SA_HEADER_SIZE, SA_DATA_SIZE);
+	sa_header_set_mask(exchange->reply->data, search.mask);
 
-	status = handle(&inquiry);
-	return status < MAD_SILENT ? inquiry_finish(&inquiry, status) : status;
+	status = handle(&search);
+	return status < MAD_SILENT ? search_finish(&search, status) : status;
 }
 
 static const struct mad_class sa_class = {
@@ -88,13 +88,13 @@ static const struct mad_class sa_class = {
 	.serve = serve,
 };
 
-struct sa *sa_create(struct port *port, struct fabric *fabric, uint64_t sm_key)
+struct sa *sa_create(struct port *port, struct node_set *nodes, uint64_t sm_key)
 {
 	struct sa *sa = malloc(sizeof(*sa));
 
 	if (!sa)
 		return NULL;
-	*sa = (struct sa){ .port = port, .fabric = fabric, .sm_key = sm_key };
+	*sa = (struct sa){ .port = port, .nodes = nodes, .sm_key = sm_key };
 	list_init(&sa->jobs.queue);
 	list_init(&sa->multicast.stale);
 	list_init(&sa->reports.idle);
@@ -121,7 +121,7 @@ int sa_start(struct sa *sa)
 	int err;
 
 	sa_stop(sa);
-	err = service_start(&sa->service, sa->port, &sa_class, sa->fabric->manager);
+	err = service_start(&sa->service, sa->port, &sa_class, sa->nodes->manager);
 	if (!err)
 		err = groups_start(sa);
 	if (err)

@@ -4,7 +4,7 @@
 #include "gsad/core/dispatch.h"
 #include "gsad/sa/sa.h"
 #include "gsad/wire/sa.h"
-#include "roster.h"
+#include "slot_table.h"
 
 /*
  * Long work goes on in slices, with I/O in between. A unit is about a tenth of a microsecond:
@@ -17,12 +17,12 @@
 struct sa {
 	struct service service;
 	struct port *port;
-	struct fabric *fabric;
+	struct node_set *nodes;
 	uint64_t sm_key;
 	uint8_t rate_codes[WIDTH_2X + 1][SPEED_COUNT]; /* 0 until a path has had that rate */
 
 	struct {
-		struct list queue; /* of inquiries that take more than a slice */
+		struct list queue; /* of searches that take more than a slice */
 		uint32_t count;
 		struct timer timer;
 	} jobs;
@@ -33,7 +33,7 @@ struct sa {
 	} ends;
 
 	struct {
-		struct roster groups; /* a group's slot gives its MLID */
+		struct slot_table groups; /* a group's slot gives its MLID */
 		uint32_t memberships;
 		uint32_t last_serial; /* in the MGIDs that the SA chooses */
 		bool inherited;	      /* an earlier manager has left trees in the switches */
@@ -41,8 +41,8 @@ struct sa {
 		struct timer timer;
 	} multicast;
 
-	struct roster services;
-	struct roster subscriptions;
+	struct slot_table services;
+	struct slot_table subscriptions;
 
 	struct {
 		struct logged_notice *log; /* NULL until somebody subscribes */
@@ -61,30 +61,30 @@ static inline struct timers *sa_timers(const struct sa *sa)
 
 static inline uint64_t sa_prefix(const struct sa *sa)
 {
-	return port_info_gid_prefix(sa->fabric->manager->info);
+	return port_info_gid_prefix(sa->nodes->manager->info);
 }
 
 static inline uint8_t sa_subnet_timeout(const struct sa *sa)
 {
-	return port_info_subnet_timeout(sa->fabric->manager->info);
+	return port_info_subnet_timeout(sa->nodes->manager->info);
 }
 
 /* The work that routes have cost since the plan had made @searches. */
 static inline uint64_t sa_route_work(const struct sa *sa, uint32_t searches)
 {
-	return (uint64_t)(sa->fabric->plan->searches - searches) * SEARCH_WORK;
+	return (uint64_t)(sa->nodes->plan->searches - searches) * SEARCH_WORK;
 }
 
 /* The end port in service that has this GUID, or NULL. */
 static inline struct node_port *sa_port_by_guid(const struct sa *sa, uint64_t guid)
 {
-	struct node_port *port = fabric_port_by_guid(sa->fabric, guid);
+	struct node_port *port = node_set_port_by_guid(sa->nodes, guid);
 
 	return port && port->in_service ? port : NULL;
 }
 
 /* A request, and how far its answer has got. It holds all it needs to go on later. */
-struct inquiry {
+struct search {
 	struct sa *sa;
 	const struct record_handler *handler;
 	const struct sa_record_type *type; /* of the records in the reply; NULL for InformInfo */
@@ -107,16 +107,16 @@ struct inquiry {
 /* One for each attribute. It never sends or frees. */
 struct record_handler {
 	uint16_t attribute;
-	/* The components that inquiry_offer() compares. Any other is up to the handler. */
+	/* The components that search_offer() compares. Any other is up to the handler. */
 	uint64_t matched;
 	/* Checks a query and sets its positions. By default they are LIDs, by the first field. */
-	enum mad_status (*begin)(struct inquiry *inquiry);
+	enum mad_status (*begin)(struct search *search);
 	/* Either of these offers the records at a position, or of the end port at that LID. */
-	void (*visit)(struct inquiry *inquiry, uint64_t position);
-	void (*visit_port)(struct inquiry *inquiry, struct node_port *port);
+	void (*visit)(struct search *search, uint64_t position);
+	void (*visit_port)(struct search *search, struct node_port *port);
 	/* Optional. They add the record to answer with. */
-	enum mad_status (*set)(struct inquiry *inquiry);
-	enum mad_status (*remove)(struct inquiry *inquiry);
+	enum mad_status (*set)(struct search *search);
+	enum mad_status (*remove)(struct search *search);
 };
 
 extern const struct record_handler sa_class_port_info, sa_node_record, sa_port_record,
@@ -124,37 +124,37 @@ extern const struct record_handler sa_class_port_info, sa_node_record, sa_port_r
 	sa_pkey_record, sa_sl2vl_record, sa_vlarb_record, sa_sm_record, sa_path_record,
 	sa_multipath_record, sa_member_record, sa_service_record, sa_inform_info, sa_inform_record;
 
-#define inquiry_has(inquiry, record, field) (((inquiry)->mask & SA_COMPONENT(record, field)) != 0)
+#define search_has(search, record, field) (((search)->mask & SA_COMPONENT(record, field)) != 0)
 
 /* Whether two records agree in the components of @mask. */
 bool records_match(const struct layout *layout, uint64_t mask, const uint8_t *a, const uint8_t *b);
 
 /* Limits the positions to the LID of @port; to none if that is NULL. */
-void inquiry_visit_only(struct inquiry *inquiry, const struct node_port *port);
+void search_visit_only(struct search *search, const struct node_port *port);
 /* The default begin(): the port that the record's first field names, or else all. */
-enum mad_status inquiry_begin_by_lid(struct inquiry *inquiry);
+enum mad_status search_begin_by_lid(struct search *search);
 
 /* Whether the requester shares a partition with @port. */
-bool inquiry_sees(const struct inquiry *inquiry, const struct node_port *port);
+bool search_sees(const struct search *search, const struct node_port *port);
 /* The same for one of an end port's ports. The port number in @component counts on a switch only.
  */
-bool inquiry_selects_port(const struct inquiry *inquiry, const struct node_port *end_port,
-			  const struct node_port *port, unsigned int component);
-bool inquiry_matches(struct inquiry *inquiry, const uint8_t *record);
-void inquiry_add(struct inquiry *inquiry, const uint8_t *record);
+bool search_selects_port(const struct search *search, const struct node_port *end_port,
+			 const struct node_port *port, unsigned int component);
+bool search_matches(struct search *search, const uint8_t *record);
+void search_add(struct search *search, const uint8_t *record);
 /* Adds the record if it matches. */
-void inquiry_offer(struct inquiry *inquiry, const uint8_t *record);
+void search_offer(struct search *search, const uint8_t *record);
 
 /* How many records fit in a reply. */
-static inline uint32_t inquiry_capacity(const struct inquiry *inquiry)
+static inline uint32_t search_capacity(const struct search *search)
 {
-	return (uint32_t)(MAD_MAX_LENGTH - SA_HEADER_SIZE) / inquiry->type->size;
+	return (uint32_t)(MAD_MAX_LENGTH - SA_HEADER_SIZE) / search->type->size;
 }
 
 /* Searches, now or as a job. */
-enum mad_status inquiry_search(struct inquiry *inquiry);
+enum mad_status search_run(struct search *search);
 /* Gives the reply its final shape for @status, and returns that. */
-enum mad_status inquiry_finish(struct inquiry *inquiry, enum mad_status status);
+enum mad_status search_finish(struct search *search, enum mad_status status);
 
 void jobs_clear(struct sa *sa);
 void services_clear(struct sa *sa);

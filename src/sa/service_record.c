@@ -7,23 +7,23 @@
 #define IDENTITY_SIZE 26
 
 struct registered_service {
-	struct roster_entry entry;
+	struct slot_entry entry;
 	struct sa *sa;
 	struct timer lease;
 	uint8_t record[SERVICE_RECORD_SIZE];
 };
 
-static struct registered_service *service_of(struct roster_entry *entry)
+static struct registered_service *service_of(struct slot_entry *entry)
 {
 	return entry ? container_of(entry, struct registered_service, entry) : NULL;
 }
 
-static void destroy(struct roster_entry *entry)
+static void destroy(struct slot_entry *entry)
 {
 	struct registered_service *service = service_of(entry);
 
 	timer_stop(sa_timers(service->sa), &service->lease);
-	roster_remove(&service->sa->services, entry);
+	slot_table_remove(&service->sa->services, entry);
 	free(service);
 }
 
@@ -34,7 +34,7 @@ static void expire(struct timer *timer)
 
 void services_clear(struct sa *sa)
 {
-	roster_clear(&sa->services, destroy);
+	slot_table_clear(&sa->services, destroy);
 }
 
 static struct registered_service *create(struct sa *sa, const uint8_t *record)
@@ -47,56 +47,56 @@ static struct registered_service *create(struct sa *sa, const uint8_t *record)
 	if (!service)
 		return NULL;
 	service->sa = sa;
-	if (roster_add(&sa->services, &service->entry, record, IDENTITY_SIZE, ROSTER_ANY_SLOT)) {
+	if (slot_table_add(&sa->services, &service->entry, record, IDENTITY_SIZE, SLOT_ANY)) {
 		free(service);
 		return NULL;
 	}
 	return service;
 }
 
-static void add(struct inquiry *inquiry, const uint8_t *record)
+static void add(struct search *search, const uint8_t *record)
 {
 	static const uint8_t no_key[SERVICE_KEY_SIZE];
 	uint8_t shown[SERVICE_RECORD_SIZE];
 
 	memcpy(shown, record, sizeof(shown));
-	if (!inquiry->trusted)
+	if (!search->trusted)
 		service_record_set_key(shown, no_key);
-	inquiry_add(inquiry, shown);
+	search_add(search, shown);
 }
 
 /* The requester, and the port that offers the service, must both be in its partition. */
-static bool may_change(const struct inquiry *inquiry)
+static bool may_change(const struct search *search)
 {
-	const uint8_t *gid = service_record_gid(inquiry->wanted);
-	uint16_t pkey = service_record_pkey(inquiry->wanted);
+	const uint8_t *gid = service_record_gid(search->wanted);
+	uint16_t pkey = service_record_pkey(search->wanted);
 	const struct node_port *port;
 
-	if (!port_in_partition(inquiry->requester, pkey))
+	if (!port_in_partition(search->requester, pkey))
 		return false;
-	if (!inquiry_has(inquiry, service_record, pkey) ||
-	    !inquiry_has(inquiry, service_record, gid) || gid_is_multicast(gid))
+	if (!search_has(search, service_record, pkey) || !search_has(search, service_record, gid) ||
+	    gid_is_multicast(gid))
 		return true;
-	port = sa_port_by_guid(inquiry->sa, gid_guid(gid));
+	port = sa_port_by_guid(search->sa, gid_guid(gid));
 	return port && port_in_partition(port, pkey);
 }
 
-static enum mad_status set(struct inquiry *inquiry)
+static enum mad_status set(struct search *search)
 {
-	struct sa *sa = inquiry->sa;
-	uint8_t *record = inquiry->wanted;
+	struct sa *sa = search->sa;
+	uint8_t *record = search->wanted;
 	struct registered_service *service;
 
-	if (!may_change(inquiry) || !inquiry_has(inquiry, service_record, id) ||
-	    !inquiry_has(inquiry, service_record, gid))
+	if (!may_change(search) || !search_has(search, service_record, id) ||
+	    !search_has(search, service_record, gid))
 		return SA_INVALID;
-	service = service_of(roster_find(&sa->services, record, IDENTITY_SIZE));
+	service = service_of(slot_table_find(&sa->services, record, IDENTITY_SIZE));
 	if (!service)
 		service = create(sa, record);
 	if (!service)
 		return SA_NO_RESOURCES;
 
-	if (!inquiry_has(inquiry, service_record, lease))
+	if (!search_has(search, service_record, lease))
 		service_record_set_lease(record, SERVICE_LEASE_FOREVER);
 	memcpy(service->record, record, SERVICE_RECORD_SIZE);
 	if (service_record_lease(record) == SERVICE_LEASE_FOREVER)
@@ -105,39 +105,39 @@ static enum mad_status set(struct inquiry *inquiry)
 		timer_start(sa_timers(sa), &service->lease, service_record_lease(record) * SECOND,
 			    expire);
 
-	if (!inquiry_has(inquiry, service_record, pkey))
+	if (!search_has(search, service_record, pkey))
 		service_record_set_pkey(record, PKEY_DEFAULT);
-	add(inquiry, record);
+	add(search, record);
 	return MAD_OK;
 }
 
-static enum mad_status remove_service(struct inquiry *inquiry)
+static enum mad_status remove_service(struct search *search)
 {
-	struct roster_entry *entry;
+	struct slot_entry *entry;
 
-	if (!may_change(inquiry))
+	if (!may_change(search))
 		return SA_INVALID;
-	entry = roster_find(&inquiry->sa->services, inquiry->wanted, IDENTITY_SIZE);
+	entry = slot_table_find(&search->sa->services, search->wanted, IDENTITY_SIZE);
 	if (!entry)
 		return SA_NO_RECORDS;
-	add(inquiry, service_of(entry)->record);
+	add(search, service_of(entry)->record);
 	destroy(entry);
 	return MAD_OK;
 }
 
-static enum mad_status begin(struct inquiry *inquiry)
+static enum mad_status begin(struct search *search)
 {
-	inquiry->end = inquiry->sa->services.capacity;
+	search->end = search->sa->services.capacity;
 	return MAD_OK;
 }
 
-static void visit(struct inquiry *inquiry, uint64_t slot)
+static void visit(struct search *search, uint64_t slot)
 {
-	struct registered_service *service = service_of(roster_at(&inquiry->sa->services, slot));
+	struct registered_service *service = service_of(slot_table_at(&search->sa->services, slot));
 
-	if (service && inquiry_matches(inquiry, service->record) &&
-	    port_in_partition(inquiry->requester, service_record_pkey(service->record)))
-		add(inquiry, service->record);
+	if (service && search_matches(search, service->record) &&
+	    port_in_partition(search->requester, service_record_pkey(service->record)))
+		add(search, service->record);
 }
 
 const struct record_handler sa_service_record = {

@@ -2,19 +2,18 @@
 #include "gsad/node/tables.h"
 #include "server.h"
 
-static enum mad_status begin(struct inquiry *inquiry)
+static enum mad_status begin(struct search *search)
 {
 	uint64_t selecting = SA_COMPONENT(sl2vl_record, lid) | SA_COMPONENT(sl2vl_record, in_port) |
 			     SA_COMPONENT(sl2vl_record, out_port);
 	uint64_t records = 0;
 
-	if (inquiry->method != UMAD_SA_METHOD_GET_TABLE || inquiry->mask & selecting)
-		return inquiry_begin_by_lid(inquiry);
-	fabric_for_each_node(node, inquiry->sa->fabric)
+	if (search->method != UMAD_SA_METHOD_GET_TABLE || search->mask & selecting)
+		return search_begin_by_lid(search);
+	node_set_for_each(node, search->sa->nodes)
 		if (node_is_switch(node) && node->ports[0].in_service)
 			records += (node->port_count + 1U) * (node->port_count + 1U);
-	return records > inquiry_capacity(inquiry) ? SA_NO_RESOURCES
-						   : inquiry_begin_by_lid(inquiry);
+	return records > search_capacity(search) ? SA_NO_RESOURCES : search_begin_by_lid(search);
 }
 
 static void read_record(const struct node_port *out, uint8_t in, uint8_t *record)
@@ -28,21 +27,21 @@ static void read_record(const struct node_port *out, uint8_t in, uint8_t *record
 	sl2vl_record_set_vls(record, vls);
 }
 
-static void visit_port(struct inquiry *inquiry, struct node_port *end_port)
+static void visit_port(struct search *search, struct node_port *end_port)
 {
 	uint8_t record[2 * SA_WORD_SIZE] = { 0 };
 
 	node_for_each_port(out, end_port->node) {
-		if (!inquiry_selects_port(inquiry, end_port, out, sl2vl_record_index_out_port))
+		if (!search_selects_port(search, end_port, out, sl2vl_record_index_out_port))
 			continue;
 		if (!node_is_switch(out->node)) {
 			read_record(out, 0, record);
-			inquiry_add(inquiry, record);
+			search_add(search, record);
 			continue;
 		}
 		node_for_each_port(in, out->node) {
 			read_record(out, in->number, record);
-			inquiry_offer(inquiry, record);
+			search_offer(search, record);
 		}
 	}
 }

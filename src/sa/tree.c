@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "gsad/node/switch.h"
-#include "route.h"
+#include "lid_route.h"
 
 static bool has_switch(const struct tree *tree, const struct node *node)
 {
@@ -90,9 +90,9 @@ void tree_forget(struct tree *tree)
 	*tree = (struct tree){ .mlid = tree->mlid };
 }
 
-void tree_erase_foreign(const struct tree *tree, const struct fabric *fabric)
+void tree_erase_foreign(const struct tree *tree, const struct node_set *nodes)
 {
-	fabric_for_each_node(node, fabric)
+	node_set_for_each(node, nodes)
 		if (node_is_switch(node))
 			switch_clear_multicast(node, tree->mlid);
 }

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "gsad/node/fabric.h"
+#include "gsad/node/node_set.h"
 
 /* Zeroed but for its MLID, it is empty. */
 struct tree {
@@ -25,4 +25,4 @@ void tree_clear(struct tree *tree);
 void tree_forget(struct tree *tree);
 
 /* Takes the MLID of an empty tree out of all switches, where another manager may have put it. */
-void tree_erase_foreign(const struct tree *tree, const struct fabric *fabric);
+void tree_erase_foreign(const struct tree *tree, const struct node_set *nodes);

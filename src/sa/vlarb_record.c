@@ -4,7 +4,7 @@
 
 #define VLARB_BLOCKS 4
 
-static void offer_blocks(struct inquiry *inquiry, const struct node_port *port)
+static void offer_blocks(struct search *search, const struct node_port *port)
 {
 	for (uint8_t block = 1; block <= VLARB_BLOCKS; block++) {
 		uint8_t record[SA_DATA_SIZE] = { 0 }, entries[SMP_DATA_SIZE] = { 0 };
@@ -16,15 +16,15 @@ static void offer_blocks(struct inquiry *inquiry, const struct node_port *port)
 		vlarb_record_set_port(record, port->number);
 		vlarb_record_set_block(record, block);
 		vlarb_record_set_entries(record, entries);
-		inquiry_offer(inquiry, record);
+		search_offer(search, record);
 	}
 }
 
-static void visit_port(struct inquiry *inquiry, struct node_port *end_port)
+static void visit_port(struct search *search, struct node_port *end_port)
 {
 	node_for_each_port(port, end_port->node)
-		if (inquiry_selects_port(inquiry, end_port, port, vlarb_record_index_port))
-			offer_blocks(inquiry, port);
+		if (search_selects_port(search, end_port, port, vlarb_record_index_port))
+			offer_blocks(search, port);
 }
 
 const struct record_handler sa_vlarb_record = {

@@ -52,7 +52,7 @@ static const struct sma_attribute *find_attribute(const struct mad *mad)
 			continue;
 		if (attribute->switches_only && !node_is_switch(node))
 			return NULL;
-		return is_set && (!attribute->set || !node->fabric) ? NULL : attribute;
+		return is_set && (!attribute->set || !node->nodes) ? NULL : attribute;
 	}
 	return NULL;
 }

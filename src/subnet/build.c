@@ -20,17 +20,17 @@ static void support_best_speed(struct node *node, const struct topology_node *so
 	}
 }
 
-static int add_node(struct fabric *fabric, const struct topology_node *source)
+static int add_node(struct node_set *nodes, const struct topology_node *source)
 {
 	struct node *node = node_create(source->type, source->port_count);
 
 	if (!node)
 		return -ENOMEM;
-	node->fabric = fabric;
-	node->index = fabric->node_count++;
-	fabric->nodes[node->index] = node;
-	node->switch_index = fabric->switch_count;
-	fabric->switch_count += node_is_switch(node);
+	node->nodes = nodes;
+	node->index = nodes->count++;
+	nodes->all[node->index] = node;
+	node->switch_index = nodes->switch_count;
+	nodes->switch_count += node_is_switch(node);
 
 	node->guid = source->guid;
 	node->system_guid = source->system_guid;
@@ -48,39 +48,39 @@ static int add_node(struct fabric *fabric, const struct topology_node *source)
 		port->guid = described->guid;
 		port->known_lid = described->lid;
 		port->known_lmc = described->lmc;
-		if (map_put(&fabric->ports_by_guid, port->guid, port))
+		if (map_put(&nodes->ports_by_guid, port->guid, port))
 			return -ENOMEM;
 	}
 	node->identifier = source->identifier ? strdup(source->identifier) : NULL;
 	return source->identifier && !node->identifier ? -ENOMEM : 0;
 }
 
-int fabric_build(struct fabric *fabric, const struct topology *topology)
+int node_set_build(struct node_set *nodes, const struct topology *topology)
 {
-	fabric->nodes = calloc(topology->node_count, sizeof(*fabric->nodes));
-	if (!fabric->nodes)
+	nodes->all = calloc(topology->node_count, sizeof(*nodes->all));
+	if (!nodes->all)
 		return -ENOMEM;
 	for (uint32_t i = 0; i < topology->node_count; i++)
-		if (add_node(fabric, &topology->nodes[i]))
+		if (add_node(nodes, &topology->nodes[i]))
 			return -ENOMEM;
 
-	fabric_for_each_node(node, fabric) {
+	node_set_for_each(node, nodes) {
 		node_for_each_physical_port(port, node) {
 			const struct topology_port *end =
 				&topology->nodes[node->index].ports[port->number];
 
 			if (end->peer_port && !port->peer)
-				link_connect(port, &fabric->nodes[end->peer]->ports[end->peer_port],
+				link_connect(port, &nodes->all[end->peer]->ports[end->peer_port],
 					     end->rate);
 		}
 	}
 	return 0;
 }
 
-void fabric_free(struct fabric *fabric)
+void node_set_free(struct node_set *nodes)
 {
-	for (uint32_t i = 0; i < fabric->node_count; i++)
-		node_destroy(fabric->nodes[i]);
-	free(fabric->nodes);
-	map_clear(&fabric->ports_by_guid);
+	for (uint32_t i = 0; i < nodes->count; i++)
+		node_destroy(nodes->all[i]);
+	free(nodes->all);
+	map_clear(&nodes->ports_by_guid);
 }

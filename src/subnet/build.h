@@ -1,9 +1,9 @@
 /* Makes the nodes and cables that a topology describes. */
 #pragma once
 
-#include "gsad/node/fabric.h"
+#include "gsad/node/node_set.h"
 #include "gsad/topology/topology.h"
 
-/* Leaves the links in Init. Returns 0 or -ENOMEM; call fabric_free() either way. */
-int fabric_build(struct fabric *fabric, const struct topology *topology);
-void fabric_free(struct fabric *fabric);
+/* Leaves the links in Init. Returns 0 or -ENOMEM; call node_set_free() either way. */
+int node_set_build(struct node_set *nodes, const struct topology *topology);
+void node_set_free(struct node_set *nodes);

@@ -25,7 +25,7 @@ static enum drop_reason check_general_keys(struct subnet *subnet, struct mad *ma
 
 static enum drop_reason check_arrival(struct subnet *subnet, struct mad *mad)
 {
-	enum queue_pair qp = class_queue_pair(mad->header->mgmt_class);
+	enum management_qp qp = class_queue_pair(mad->header->mgmt_class);
 
 	if (mad->local->node->muted)
 		return DROP_NODE_MUTED;

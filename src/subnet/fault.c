@@ -239,7 +239,7 @@ void faults_clear(struct subnet *subnet)
 
 	list_for_each_safe(fault, &subnet->faults, link)
 		mend(fault);
-	fabric_for_each_node(node, &subnet->fabric) {
+	node_set_for_each(node, &subnet->nodes) {
 		node->muted = false;
 		node_for_each_port(port, node)
 			counters_stop_ramps(port, now);

@@ -60,7 +60,7 @@ static ALWAYS_INLINE struct hop route_in_switch(struct subnet *subnet, struct ma
 	if (exit == at)
 		return refuse_at(at, COUNTER_RCV_SWITCH_RELAY_ERRORS, COUNTER_LOOPING_ERRORS,
 				 DROP_FORWARDING_LOOP);
-	if (++mad->transit.hops > subnet->fabric.switch_count)
+	if (++mad->transit.hops > subnet->nodes.switch_count)
 		return refuse_at(exit, COUNTER_XMIT_DISCARDS, COUNTER_LIFETIME_DISCARDS,
 				 DROP_FORWARDING_LOOP);
 	return leave_by(exit);

@@ -14,7 +14,7 @@ enum verdict {
 /* Follows the route from @node until its fate is known, and marks the switches on the way. */
 static void follow(struct sweep *sweep, struct node *node, uint16_t lid)
 {
-	const struct node_port *target = sweep->fabric->by_lid[lid];
+	const struct node_port *target = sweep->nodes->by_lid[lid];
 	enum verdict verdict = BROKEN;
 	uint32_t depth = 0;
 
@@ -36,14 +36,14 @@ static void follow(struct sweep *sweep, struct node *node, uint16_t lid)
 
 void sweep_mend_routes(struct sweep *sweep, uint16_t lid)
 {
-	struct fabric *fabric = sweep->fabric;
+	struct node_set *nodes = sweep->nodes;
 
-	memset(sweep->marks, UNTRIED, fabric->node_count);
-	fabric_for_each_node(node, fabric)
+	memset(sweep->marks, UNTRIED, nodes->count);
+	node_set_for_each(node, nodes)
 		if (node_is_switch(node))
 			follow(sweep, node, lid);
 	/* Without memory a route stays broken, until the next sweep tries again. */
-	fabric_for_each_node(node, fabric)
+	node_set_for_each(node, nodes)
 		if (sweep->marks[node->index] == BROKEN && node->ports[0].in_service)
-			switch_set_route(node, lid, fabric->plan->route(fabric->plan, node, lid));
+			switch_set_route(node, lid, nodes->plan->route(nodes->plan, node, lid));
 }

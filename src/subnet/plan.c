@@ -28,7 +28,7 @@ struct recent_route {
 
 struct plan {
 	struct route_plan route_plan;
-	const struct fabric *fabric;
+	const struct node_set *nodes;
 	uint32_t *first_edge; /* by switch, and one more */
 	struct edge *edges;
 	uint16_t *queue;
@@ -45,7 +45,7 @@ static void measure_distances(struct plan *plan, uint16_t target, uint16_t *dist
 {
 	uint32_t head = 0, tail = 0;
 
-	memset(distance, 0xff, plan->fabric->switch_count * sizeof(*distance));
+	memset(distance, 0xff, plan->nodes->switch_count * sizeof(*distance));
 	distance[target] = 0;
 	plan->queue[tail++] = target;
 	while (head < tail) {
@@ -65,7 +65,7 @@ static void measure_distances(struct plan *plan, uint16_t target, uint16_t *dist
 static const uint16_t *distances_to(struct plan *plan, uint16_t target)
 {
 	uint32_t row = target < plan->row_count ? target : target % plan->row_count;
-	uint16_t *distance = plan->rows + (size_t)row * plan->fabric->switch_count;
+	uint16_t *distance = plan->rows + (size_t)row * plan->nodes->switch_count;
 
 	if (plan->row_target[row] != target) {
 		plan->row_target[row] = target;
@@ -130,7 +130,7 @@ static void add_destination(struct plan *plan, const struct node_port *end,
 
 	for (uint16_t lid = first; first && lid < first + port_lid_count(end); lid++) {
 		/* A port out of the manager's reach may hold a LID that another has now. */
-		if (plan->fabric->by_lid[lid] && plan->fabric->by_lid[lid] != end)
+		if (plan->nodes->by_lid[lid] && plan->nodes->by_lid[lid] != end)
 			continue;
 		plan->destinations[lid] = (struct destination){
 			.last_switch = (uint16_t)last_hop->node->switch_index,
@@ -154,7 +154,7 @@ void plan_update(struct route_plan *route_plan)
 	memset(plan->destinations, 0xff, sizeof(plan->destinations));
 	memset(plan->recent, 0, sizeof(plan->recent));
 	memset(plan->row_target, 0xff, plan->row_count * sizeof(*plan->row_target));
-	fabric_for_each_node(node, plan->fabric) {
+	node_set_for_each(node, plan->nodes) {
 		if (!node_is_switch(node))
 			continue;
 		add_destination(plan, &node->ports[0], &node->ports[0], &switch_ordinal);
@@ -172,19 +172,19 @@ void plan_update(struct route_plan *route_plan)
 	}
 }
 
-struct route_plan *plan_create(const struct fabric *fabric)
+struct route_plan *plan_create(const struct node_set *nodes)
 {
-	uint32_t switches = MAX(fabric->switch_count, 1);
+	uint32_t switches = MAX(nodes->switch_count, 1);
 	struct plan *plan = calloc(1, sizeof(*plan));
 	size_t port_count = 1;
 
 	if (!plan)
 		return NULL;
-	fabric_for_each_node(node, fabric)
+	node_set_for_each(node, nodes)
 		port_count += node_is_switch(node) ? node->port_count : 0;
 
 	plan->route_plan.route = route;
-	plan->fabric = fabric;
+	plan->nodes = nodes;
 	plan->row_count = MIN(switches, MAX_CACHED_DISTANCES / switches);
 	plan->first_edge = calloc(switches + 1, sizeof(*plan->first_edge));
 	plan->edges = calloc(port_count, sizeof(*plan->edges));

@@ -4,10 +4,10 @@
  */
 #pragma once
 
-#include "gsad/node/fabric.h"
+#include "gsad/node/node_set.h"
 
 /* Allocates all that it will ever need. NULL if that fails. */
-struct route_plan *plan_create(const struct fabric *fabric);
+struct route_plan *plan_create(const struct node_set *nodes);
 void plan_destroy(struct route_plan *route_plan);
 
 /* Takes in the Active links and the LIDs as they are now. */

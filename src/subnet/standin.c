@@ -34,11 +34,11 @@ static void schedule(struct standin *standin)
 
 static void note_service_changes(struct standin *standin)
 {
-	struct fabric *fabric = &standin->subnet->fabric;
+	struct node_set *nodes = &standin->subnet->nodes;
 
-	fabric_for_each_node(node, fabric) {
+	node_set_for_each(node, nodes) {
 		node_for_each_end_port(port, node) {
-			bool in_service = fabric->by_lid[port_lid(port)] == port;
+			bool in_service = nodes->by_lid[port_lid(port)] == port;
 
 			if (port->in_service == in_service)
 				continue;
@@ -51,9 +51,9 @@ static void note_service_changes(struct standin *standin)
 	}
 }
 
-static bool has_written_routes(const struct fabric *fabric)
+static bool has_written_routes(const struct node_set *nodes)
 {
-	fabric_for_each_node(node, fabric)
+	node_set_for_each(node, nodes)
 		if (node->sw && node->sw->lft)
 			return true;
 	return false;
@@ -61,32 +61,32 @@ static bool has_written_routes(const struct fabric *fabric)
 
 static void begin_sweep(struct standin *standin)
 {
-	struct fabric *fabric = &standin->subnet->fabric;
+	struct node_set *nodes = &standin->subnet->nodes;
 
 	standin->stale = false;
 	standin->sweeping = true;
 	sweep_discover(&standin->sweep);
 	sweep_assign_lids(&standin->sweep);
 	sweep_activate(&standin->sweep);
-	plan_update(fabric->plan);
+	plan_update(nodes->plan);
 	note_service_changes(standin);
 	standin->sweeping = false;
 	/* Routes that nobody wrote are the plan's, and need no mending. */
-	standin->next_to_mend = has_written_routes(fabric) ? 1 : fabric->top_lid + 1;
+	standin->next_to_mend = has_written_routes(nodes) ? 1 : nodes->top_lid + 1;
 }
 
 static void continue_sweep(struct standin *standin)
 {
-	struct fabric *fabric = &standin->subnet->fabric;
+	struct node_set *nodes = &standin->subnet->nodes;
 
-	for (uint32_t work = 0; standin->next_to_mend <= fabric->top_lid; standin->next_to_mend++) {
+	for (uint32_t work = 0; standin->next_to_mend <= nodes->top_lid; standin->next_to_mend++) {
 		if (work >= MEND_BUDGET) {
 			schedule(standin);
 			return;
 		}
-		if (fabric->by_lid[standin->next_to_mend]) {
+		if (nodes->by_lid[standin->next_to_mend]) {
 			sweep_mend_routes(&standin->sweep, standin->next_to_mend);
-			work += fabric->node_count;
+			work += nodes->count;
 		}
 	}
 	standin->next_to_mend = 0;
@@ -111,7 +111,7 @@ static void hear_event(struct port_listener *listener, struct node_port *local U
 {
 	struct standin *standin = container_of(listener, struct standin, listener);
 
-	if (standin->sweeping || !standin->subnet->fabric.manager)
+	if (standin->sweeping || !standin->subnet->nodes.manager)
 		return;
 	if (event == EVENT_LINK_DOWN || event == EVENT_LINK_UP || event == EVENT_LID_CHANGE ||
 	    event == EVENT_SM_CHANGE) {
@@ -157,7 +157,7 @@ static int start(struct standin *standin)
 	struct subnet *subnet = standin->subnet;
 	int err;
 
-	subnet->fabric.manager = subnet->origin;
+	subnet->nodes.manager = subnet->origin;
 	show_is_sm(subnet->origin, true);
 	begin_sweep(standin);
 	err = service_start(&standin->traps, &subnet->port, &trap_class, subnet->origin);
@@ -171,7 +171,7 @@ void standin_take_over(struct standin *standin)
 {
 	/* Without memory the SA stays silent, but the subnet is still managed. */
 	start(standin);
-	fabric_for_each_node(node, &standin->subnet->fabric)
+	node_set_for_each(node, &standin->subnet->nodes)
 		node_for_each_end_port(port, node)
 			if (port->in_service)
 				port_raise(port, EVENT_CLIENT_REREGISTER);
@@ -181,7 +181,7 @@ void standin_step_aside(struct standin *standin)
 {
 	struct subnet *subnet = standin->subnet;
 
-	if (!subnet->fabric.manager)
+	if (!subnet->nodes.manager)
 		return;
 	sa_stop(standin->sa);
 	service_stop(&standin->traps);
@@ -190,7 +190,7 @@ void standin_step_aside(struct standin *standin)
 	standin->next_to_mend = 0;
 	standin->stale = false;
 	show_is_sm(subnet->origin, false);
-	subnet->fabric.manager = NULL;
+	subnet->nodes.manager = NULL;
 }
 
 uint64_t standin_next_sweep(const struct standin *standin)
@@ -206,19 +206,19 @@ uint64_t standin_last_sweep(const struct standin *standin)
 struct standin *standin_create(struct subnet *subnet, uint64_t sm_key)
 {
 	struct standin *standin = calloc(1, sizeof(*standin));
-	struct fabric *fabric = &subnet->fabric;
+	struct node_set *nodes = &subnet->nodes;
 
 	if (!standin)
 		return NULL;
 	standin->subnet = subnet;
 	standin->listener.event = hear_event;
 	list_append(&subnet->port.listeners, &standin->listener.link);
-	standin->sweep.fabric = fabric;
-	standin->sweep.marks = calloc(fabric->node_count, sizeof(*standin->sweep.marks));
-	standin->sweep.stack = calloc(fabric->node_count, sizeof(*standin->sweep.stack));
-	standin->sa = sa_create(&subnet->port, fabric, sm_key);
-	fabric->plan = plan_create(fabric);
-	if (!standin->sweep.marks || !standin->sweep.stack || !standin->sa || !fabric->plan ||
+	standin->sweep.nodes = nodes;
+	standin->sweep.marks = calloc(nodes->count, sizeof(*standin->sweep.marks));
+	standin->sweep.stack = calloc(nodes->count, sizeof(*standin->sweep.stack));
+	standin->sa = sa_create(&subnet->port, nodes, sm_key);
+	nodes->plan = plan_create(nodes);
+	if (!standin->sweep.marks || !standin->sweep.stack || !standin->sa || !nodes->plan ||
 	    start(standin)) {
 		standin_destroy(standin);
 		return NULL;
@@ -232,7 +232,7 @@ void standin_destroy(struct standin *standin)
 		return;
 	standin_step_aside(standin);
 	sa_destroy(standin->sa);
-	plan_destroy(standin->subnet->fabric.plan);
+	plan_destroy(standin->subnet->nodes.plan);
 	list_remove(&standin->listener.link);
 	free(standin->sweep.marks);
 	free(standin->sweep.stack);

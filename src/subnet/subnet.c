@@ -58,9 +58,9 @@ void subnet_inject(struct subnet *subnet, struct mad *mad)
 	run_outbox(subnet);
 }
 
-static void notify(struct fabric *fabric, struct node_port *port, enum port_event event)
+static void notify(struct node_set *nodes, struct node_port *port, enum port_event event)
 {
-	struct subnet *subnet = container_of(fabric, struct subnet, fabric);
+	struct subnet *subnet = container_of(nodes, struct subnet, nodes);
 
 	if (event == EVENT_LINK_DOWN && port->fault)
 		fault_drain(port->fault);
@@ -95,18 +95,18 @@ bool subnet_has_settled(const struct subnet *subnet, uint64_t mark)
 static int populate(struct subnet *subnet, const struct topology *topology,
 		    const struct subnet_options *options)
 {
-	struct fabric *fabric = &subnet->fabric;
+	struct node_set *nodes = &subnet->nodes;
 
-	if (fabric_build(fabric, topology) || sma_start(&subnet->sma, &subnet->port) ||
+	if (node_set_build(nodes, topology) || sma_start(&subnet->sma, &subnet->port) ||
 	    service_start(&subnet->pma, &subnet->port, &pma_class, NULL))
 		return -ENOMEM;
-	subnet->origin = &fabric->nodes[topology->origin]->ports[topology->origin_port];
+	subnet->origin = &nodes->all[topology->origin]->ports[topology->origin_port];
 	if (!options->cold) {
 		subnet->standin = standin_create(subnet, options->sm_key);
 		if (!subnet->standin)
 			return -ENOMEM;
 	}
-	fabric->notify = notify;
+	nodes->notify = notify;
 	return 0;
 }
 
@@ -151,6 +151,6 @@ void subnet_destroy(struct subnet *subnet)
 		mad_free(mad);
 	timer_stop(subnet->port.core->timers, &subnet->outbox_timer);
 	port_destroy(&subnet->port);
-	fabric_free(&subnet->fabric);
+	node_set_free(&subnet->nodes);
 	free(subnet);
 }

@@ -1,23 +1,23 @@
 /* The steps of the stand-in's sweep. They write to the nodes directly, and send no SMP. */
 #pragma once
 
-#include "gsad/node/fabric.h"
+#include "gsad/node/node_set.h"
 
 /* Room to work in, by node index. */
 struct sweep {
-	struct fabric *fabric;
+	struct node_set *nodes;
 	uint8_t *marks;
 	struct node **stack;
 	bool lid_taken[LID_UNICAST_MAX + 1];
 };
 
-/* Marks the switches that fabric->manager can reach. */
+/* Marks the switches that nodes->manager can reach. */
 void sweep_discover(struct sweep *sweep);
 
 /* After that: whether the manager reaches an end port. */
 bool sweep_reached(const struct sweep *sweep, const struct node_port *port);
 
-/* Gives each end port that was reached a LID of its own, and rebuilds fabric->by_lid. */
+/* Gives each end port that was reached a LID of its own, and rebuilds nodes->by_lid. */
 void sweep_assign_lids(struct sweep *sweep);
 
 /* Points those ports at the manager, and activates the links between what was reached. */

@@ -1,6 +1,6 @@
 /* gsa.conf: what loads is consistent, and prints as a file that loads to the same settings. */
 #include "fuzz/message.h"
-#include "gsad/daemon/config.h"
+#include "gsad/config/config.h"
 #include "support/scratch.h"
 
 static char *print(const struct config *config)

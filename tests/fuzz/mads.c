@@ -85,7 +85,7 @@ static uint64_t hash_state(const struct rig *rig)
 	uint8_t block[SMP_DATA_SIZE];
 	uint64_t hash = 0;
 
-	fabric_for_each_node(node, &rig->subnet->fabric) {
+	node_set_for_each(node, &rig->subnet->nodes) {
 		hash = hash_bytes(hash + node->led_lit, (const uint8_t *)node->description,
 				  NODE_DESCRIPTION_SIZE);
 		node_for_each_port(port, node)
@@ -124,7 +124,7 @@ static bool offer(struct subnet_programs *programs, const struct mad *mad)
 static void inject(struct rig *rig, uint16_t length)
 {
 	const struct umad_smp *smp = (const struct umad_smp *)rig->sent;
-	enum queue_pair qp = class_queue_pair(smp->mgmt_class);
+	enum management_qp qp = class_queue_pair(smp->mgmt_class);
 	struct mad *mad;
 
 	if (smp->mgmt_class == UMAD_CLASS_SUBN_DIRECTED_ROUTE && !subnet_can_send(rig->source, smp))
@@ -273,7 +273,7 @@ static void run(struct rig *rig, struct input *input)
 
 	rig->programs.offer = offer;
 	rig->subnet->programs = &rig->programs;
-	fabric_for_each_node(node, &rig->subnet->fabric) {
+	node_set_for_each(node, &rig->subnet->nodes) {
 		node_for_each_end_port(port, node) {
 			port->attached = (struct attach_point *)rig;
 			rig->ports[count++] = port;

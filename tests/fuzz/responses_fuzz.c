@@ -6,7 +6,7 @@
 #include <string.h>
 
 #include "fuzz/input.h"
-#include "gsad/sa/path_cache.h"
+#include "gsad/sa_client/path_cache.h"
 #include "gsad/wire/notice.h"
 #include "support/sim.h"
 

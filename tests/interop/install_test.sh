@@ -56,7 +56,7 @@ completions() {
 		COMP_CWORD=$((${#COMP_WORDS[@]} - 1))
 		"_${COMP_WORDS[0]}" "${COMP_WORDS[0]}" 2>/dev/null
 		echo "${COMPREPLY[*]}"' "$1" \
-		"$PEERS/usr/share/bash-completion/bash_completion" "$TOP/src/package/completion.bash"
+		"$PEERS/usr/share/bash-completion/bash_completion" "$TOP/packaging/completion.bash"
 }
 
 test_completion_of_commands_and_options() {

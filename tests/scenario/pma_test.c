@@ -29,7 +29,7 @@ TEST(a_mad_counts_on_every_link_that_it_crosses)
 	request = gmp("h0:1", "h7:1");
 	request.peer.sl = 5;
 	answer_to(request);
-	fabric_for_each_node(node, &sim.subnet->fabric) {
+	node_set_for_each(node, &sim.subnet->nodes) {
 		node_for_each_port(port, node) {
 			sent += counter_read(port, COUNTER_XMIT_PACKETS, VIEW_WIDE, 0);
 			received += counter_read(port, COUNTER_RCV_DATA, VIEW_NARROW, 0);

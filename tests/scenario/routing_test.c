@@ -6,17 +6,17 @@
 #include "support/scenario.h"
 #include "support/scratch.h"
 
-static struct fabric *fabric(void)
+static struct node_set *nodes(void)
 {
-	return &sim.subnet->fabric;
+	return &sim.subnet->nodes;
 }
 
 static void expect_all_reach_all(void)
 {
-	for (uint16_t from = 1; from <= fabric()->top_lid; from++)
-		for (uint16_t to = 1; to <= fabric()->top_lid; to++)
-			if (fabric()->by_lid[from] && fabric()->by_lid[to])
-				answer_to(sim_request(&sim, fabric()->by_lid[from], to,
+	for (uint16_t from = 1; from <= nodes()->top_lid; from++)
+		for (uint16_t to = 1; to <= nodes()->top_lid; to++)
+			if (nodes()->by_lid[from] && nodes()->by_lid[to])
+				answer_to(sim_request(&sim, nodes()->by_lid[from], to,
 						      UMAD_CLASS_PERF_MGMT, GET,
 						      UMAD_ATTR_CLASS_PORT_INFO, 0));
 }
@@ -86,7 +86,7 @@ TEST(every_shape_is_routed_at_once)
 
 	for (size_t i = 0; i < ARRAY_SIZE(shapes); i++) {
 		sim_start(&sim, shapes[i], false);
-		assert_int_equal(fabric()->top_lid, fabric()->node_count);
+		assert_int_equal(nodes()->top_lid, nodes()->count);
 		expect_all_reach_all();
 		sim_stop(&sim);
 	}
@@ -99,12 +99,11 @@ TEST(a_fat_tree_carries_the_same_load_on_each_link_of_a_level)
 	sim_start(&sim, "fat-tree:3,8", false);
 	for (uint16_t from = 1; from <= hosts; from++)
 		for (uint16_t to = 1; to <= hosts; to++)
-			answer_to(sim_request(&sim, fabric()->by_lid[from], to,
-					      UMAD_CLASS_PERF_MGMT, GET, UMAD_ATTR_CLASS_PORT_INFO,
-					      0));
+			answer_to(sim_request(&sim, nodes()->by_lid[from], to, UMAD_CLASS_PERF_MGMT,
+					      GET, UMAD_ATTR_CLASS_PORT_INFO, 0));
 
 	/* A host talks to those outside its leaf, or its pod; requests and replies both count. */
-	fabric_for_each_node(node, fabric()) {
+	node_set_for_each(node, nodes()) {
 		node_for_each_physical_port(port, node) {
 			if (!strncmp(node->description, "core", 4))
 				assert_int_equal(port->received.packets, 2 * (hosts - half * half));
@@ -134,7 +133,7 @@ TEST(lids_are_kept_and_gaps_filled)
 	assert_int_equal(port_lid(at("a:1")), 1);
 	assert_int_equal(port_lid(at("s:0")), 2);
 	assert_int_equal(port_lid(at("c:1")), 3);
-	assert_int_equal(fabric()->top_lid, 7);
+	assert_int_equal(nodes()->top_lid, 7);
 
 	/* The answer comes from the LID that was asked. */
 	request = gmp("a:1", "b:1");
@@ -244,7 +243,7 @@ TEST(the_standin_steps_aside_and_keeps_what_works)
 	subnet_release_sm(sim.subnet, at("h3:1"));
 	sim_advance(&sim, 0);
 	list_remove(&listener.link);
-	assert_int_equal(reregistrations, fabric()->node_count);
+	assert_int_equal(reregistrations, nodes()->count);
 	assert_int_equal(port_lid(at("h6:1")), 100);
 	assert_int_equal(port_info_sm_lid(at("h6:1")->info), 1);
 	assert_int_equal(port_info_m_key(at("h6:1")->info), 0x5ec7e7);

@@ -1,6 +1,6 @@
 /* The client and the SA's Reports, on simulated time. */
-#include "gsad/sa/client.h"
 #include "gsad/sa/sa.h"
+#include "gsad/sa_client/client.h"
 #include "support/sa_rig.h"
 #include "support/test.h"
 

@@ -193,7 +193,7 @@ TEST(test_memberships_are_limited)
 	struct node_port **by_lid;
 
 	rig_restart("fat-tree:2,24", NULL);
-	by_lid = sim.subnet->fabric.by_lid;
+	by_lid = sim.subnet->nodes.by_lid;
 	for (uint32_t i = 0; i <= SA_MAX_MEMBERSHIPS; i++)
 		assert_int_equal(join(by_lid[1 + i % hosts], i / hosts, FULL),
 				 i < SA_MAX_MEMBERSHIPS ? MAD_OK : SA_NO_RESOURCES);

@@ -227,7 +227,7 @@ TEST(test_a_long_table_lets_others_in)
 /* Sends it, and returns the most searches for routes that one turn of the loop then makes. */
 static uint32_t longest_turn(const struct sa_query *query)
 {
-	const struct route_plan *plan = sim.subnet->fabric.plan;
+	const struct route_plan *plan = sim.subnet->nodes.plan;
 	struct sim_message request = rig_message(host(1), query, 0);
 	uint64_t received = sim.received;
 	uint32_t before = plan->searches, most;

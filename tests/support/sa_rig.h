@@ -1,7 +1,7 @@
 /* Asks the SA of a simulated subnet. Hosts go by number: hN has the LID N + 1, and h0 manages. */
 #pragma once
 
-#include "gsad/sa/query.h"
+#include "gsad/sa_client/query.h"
 #include "support/sim.h"
 
 #define RIG_SM_KEY 1

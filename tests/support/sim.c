@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "gsad/daemon/config.h"
+#include "gsad/config/config.h"
 
 #define PROGRAM_TID 1U /* the top half */
 #define CM_VERSION 2
@@ -73,7 +73,7 @@ void sim_start(struct sim *sim, const char *source, bool cold)
 
 	sim->programs.offer = offer;
 	sim->subnet->programs = &sim->programs;
-	fabric_for_each_node(node, &sim->subnet->fabric)
+	node_set_for_each(node, &sim->subnet->nodes)
 		node_for_each_end_port(port, node)
 			port->attached = (struct attach_point *)sim;
 }
@@ -106,7 +106,7 @@ struct node_port *sim_port(struct sim *sim, const char *name)
 	struct node_port *port;
 	struct error error;
 
-	if (fabric_find_port(&sim->subnet->fabric, name, &port, &error))
+	if (node_set_find_port(&sim->subnet->nodes, name, &port, &error))
 		give_up(error.text);
 	return port;
 }

@@ -9,7 +9,7 @@
 #include <stdio.h>
 
 #include "gsad/hw/port.h"
-#include "gsad/sa/client.h"
+#include "gsad/sa_client/client.h"
 
 #define SERVICE_ID 0x1234
 #define SERVICE_LEASE 600

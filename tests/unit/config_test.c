@@ -1,4 +1,4 @@
-#include "gsad/daemon/config.h"
+#include "gsad/config/config.h"
 
 #include <stdlib.h>
 #include <string.h>

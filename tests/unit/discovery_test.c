@@ -106,7 +106,7 @@ TEST(a_walk_keeps_its_window_and_ends_where_directed_routes_do)
 	fake.query.loop.timers.clock = frozen_clock;
 	assert_int_equal(discovery_run(&found, &fake.query, false), 0);
 	assert_int_equal(fake.most_outstanding, 3);
-	assert_int_equal(found.node_count, ROUTE_MAX_HOPS + 1);
+	assert_int_equal(found.node_count, DR_PATH_MAX_HOPS + 1);
 	assert_int_equal(found.problem_count, 1);
 	assert_string_equal(found.problems[0].reason, "too far for a directed route");
 	discovery_free(&found);

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <sys/stat.h>
 
-#include "gsad/hw/machine.h"
+#include "gsad/hw/host_info.h"
 #include "gsad/hw/port.h"
 #include "gsad/node/tables.h"
 #include "support/test.h"
@@ -263,7 +263,7 @@ TEST(processors_are_described_as_ibsysstat_does)
 		"processor\t: 0\nmodel\t\t: 85\nmodel name\t: Xeon Gold\ncpu MHz\t\t: 2100.000\n\n"
 		"processor\t: 1\nBogoMIPS\t: 50.00\n";
 	FILE *file = fmemopen(cpuinfo, strlen(cpuinfo), "r");
-	char *text = machine_describe_cpus(file);
+	char *text = host_info_describe_cpus(file);
 
 	assert_string_equal(text, "cpu 0: model Xeon Gold MHZ 2100.000\n"
 				  "cpu 1: model unknown MHZ unknown\n");

@@ -4,7 +4,7 @@
 #include <infiniband/umad.h>
 #include <sys/eventfd.h>
 
-#include "gsad/daemon/config.h"
+#include "gsad/config/config.h"
 #include "gsad/hw/port.h"
 #include "support/test.h"
 

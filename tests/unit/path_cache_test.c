@@ -1,5 +1,5 @@
 /* The path cache on simulated time, against an SA that answers when a test tells it to. */
-#include "gsad/sa/path_cache.h"
+#include "gsad/sa_client/path_cache.h"
 
 #include "gsad/wire/notice.h"
 #include "support/test.h"

@@ -106,10 +106,10 @@ int port_init(struct port *port, const struct port_ops *ops, struct core *core, 
 void port_destroy(struct port *port);
 
 /* A zeroed MAD to send from @local, or NULL, counted as a drop. */
-struct mad *port_send_buffer(struct port *port, struct node_port *local, enum queue_pair qp);
+struct mad *port_send_buffer(struct port *port, struct node_port *local, enum management_qp qp);
 
 /* Likewise for one that has arrived, within RecvQDepth. */
-struct mad *port_receive_buffer(struct port *port, struct node_port *local, enum queue_pair qp);
+struct mad *port_receive_buffer(struct port *port, struct node_port *local, enum management_qp qp);
 
 /* Takes the buffer, and sends it to mad->peer, within SendQDepth. Nothing is called back. */
 void port_send(struct port *port, struct mad *mad);

@@ -1,8 +1,8 @@
 /* The daemon is a core and a list of parts, started in order and stopped in reverse. */
 #pragma once
 
+#include "gsad/config/config.h"
 #include "gsad/core/port.h"
-#include "gsad/daemon/config.h"
 #include "gsad/daemon/control.h"
 #include "gsad/io/loop.h"
 

@@ -6,7 +6,7 @@
 
 #include "gsad/health/health.h"
 #include "gsad/hw/link.h"
-#include "gsad/sa/client.h"
+#include "gsad/sa_client/client.h"
 
 /* So that a large fabric's nodes do not load its SA, they ask it in one of this many polls. */
 #define POLLS_PER_MANAGER_CHECK 6

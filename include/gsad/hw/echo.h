@@ -3,14 +3,14 @@
 
 #include "gsad/cm/echo.h"
 #include "gsad/hw/link.h"
-#include "gsad/hw/pair.h"
+#include "gsad/hw/queue_pair.h"
 
 /* A link's CM class, and the service on it. */
 struct raw_echo {
 	struct hw_link *link;
 	struct cm cm;
 	struct echo echo;
-	struct pair_device device;
+	struct queue_pair_device device;
 };
 
 /* Takes the class of link->port. Returns 0, or the port's reason for refusing. */
@@ -39,7 +39,8 @@ struct rdmacm_offer {
 	const struct hw_link *link;
 	struct rdmacm_echo *echo; /* NULL unless it is offered */
 	struct list node;
-	struct pair_device device; /* open only while sessions keep librdmacm's context alive */
+	struct queue_pair_device
+		device; /* open only while sessions keep librdmacm's context alive */
 	struct list sessions;
 	uint32_t session_count;
 	uint64_t accepted;

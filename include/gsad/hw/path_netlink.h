@@ -6,7 +6,7 @@
 
 #include "gsad/hw/scan.h"
 #include "gsad/io/loop.h"
-#include "gsad/sa/query.h"
+#include "gsad/sa_client/query.h"
 
 struct path_request {
 	uint32_t sequence;

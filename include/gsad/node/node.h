@@ -9,7 +9,7 @@
 #include "gsad/wire/port_event.h"
 #include "gsad/wire/smp.h"
 
-struct fabric;
+struct node_set;
 
 /* Packets that really crossed the link. */
 struct port_traffic {
@@ -43,9 +43,9 @@ struct node_port {
 };
 
 struct node {
-	struct fabric *fabric; /* NULL for a mirror */
-	uint32_t index;	       /* in the fabric */
-	uint32_t switch_index; /* among its switches */
+	struct node_set *nodes; /* NULL for a mirror */
+	uint32_t index;		/* in its node set */
+	uint32_t switch_index;	/* among its switches */
 	enum node_type type;
 	uint8_t port_count;
 	bool muted;
@@ -141,7 +141,7 @@ void port_gid(const struct node_port *port, uint8_t gid[static GID_SIZE]);
 /* NodeInfo, as a request that came in through @port sees it. */
 void node_read_info(const struct node_port *port, uint8_t out[static NODE_INFO_SIZE]);
 
-/* Tells the fabric's owner, if there is one. */
+/* Tells the node set's owner, if there is one. */
 void port_raise(struct node_port *port, enum port_event event);
 
 /* Sets or clears bits of an end port's capability mask, and raises the event. */

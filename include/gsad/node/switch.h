@@ -1,11 +1,11 @@
 /*
  * A switch's forwarding tables. Flat ones would take 187 MB on the largest subnet, so a block
- * exists only once it is written; until then the fabric's route plan stands for it.
+ * exists only once it is written; until then the built-in SM's routing stands for it.
  * Block numbers and positions must be in range. Writes return 0 or -ENOMEM.
  */
 #pragma once
 
-#include "gsad/node/fabric.h"
+#include "gsad/node/node_set.h"
 
 #define LFT_CAP (LID_UNICAST_MAX + 1)
 #define LFT_BLOCKS (LFT_CAP / LFT_PER_BLOCK)
@@ -28,7 +28,7 @@ static inline uint8_t switch_lft_entry(const struct node *node, uint16_t lid)
 	if (block)
 		return block[lid % LFT_PER_BLOCK];
 	if (node->sw->planned)
-		return node->fabric->plan->route(node->fabric->plan, node, lid);
+		return node->nodes->plan->route(node->nodes->plan, node, lid);
 	return LFT_NO_PORT;
 }
 

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "gsad/node/fabric.h"
+#include "gsad/node/node_set.h"
 #include "gsad/sma/sma.h"
 #include "gsad/topology/topology.h"
 
@@ -40,7 +40,7 @@ struct subnet {
 	struct list faults;
 	uint64_t seed;
 	uint32_t managers; /* ports whose issm is held */
-	struct fabric fabric;
+	struct node_set nodes;
 };
 
 int subnet_create(struct subnet **created, struct core *core, const struct topology *topology,

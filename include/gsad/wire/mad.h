@@ -25,7 +25,7 @@
 
 #define OUI_MELLANOX 0x0002c9
 
-enum queue_pair {
+enum management_qp {
 	QP_SMI = 0,
 	QP_GSI = 1,
 };
@@ -69,7 +69,7 @@ static inline bool class_has_oui(uint8_t mgmt_class)
 	       mgmt_class <= UMAD_CLASS_VENDOR_RANGE2_END;
 }
 
-static inline enum queue_pair class_queue_pair(uint8_t mgmt_class)
+static inline enum management_qp class_queue_pair(uint8_t mgmt_class)
 {
 	return class_is_smp(mgmt_class) ? QP_SMI : QP_GSI;
 }

@@ -1,0 +1,39 @@
+# make install      under PREFIX, staged in DESTDIR
+# make deb          a Debian package, under build/package
+.PHONY: install deb
+
+PREFIX ?= /usr/local
+# Where systemd and udev look for a package's files. Debian 12 wants /lib.
+SYSTEM_LIB ?= $(PREFIX)/lib
+
+# gsad reads /etc/gsad/gsa.conf wherever it is installed, but a private prefix stays out of /etc.
+SYSTEM_WIDE := $(filter /usr /usr/ /usr/local /usr/local/,$(PREFIX))
+
+# $(call put,FILES,DIRECTORY[,MODE])
+put = install -D -m $(or $(3),644) -t "$(DESTDIR)$(2)" $(1)
+
+install: all
+	$(call put,$(PROGRAMS),$(PREFIX)/bin,755)
+	$(call put,$(PRELOAD),$(PREFIX)/lib/gsad)
+	$(call put,conf/gsa.conf systemd/path-cache.conf,$(PREFIX)/share/gsad)
+	$(call put,docs/man/*.5,$(PREFIX)/share/man/man5)
+	$(call put,docs/man/*.8,$(PREFIX)/share/man/man8)
+	$(call put,docs/*.*,$(PREFIX)/share/doc/gsad)
+	for name in $(notdir $(PROGRAMS)); do \
+		install -D -m 644 packaging/completion.bash \
+			"$(DESTDIR)$(PREFIX)/share/bash-completion/completions/$$name" || exit; \
+	done
+	$(call put,systemd/*.rules,$(SYSTEM_LIB)/udev/rules.d)
+	$(call put,systemd/*.service,$(SYSTEM_LIB)/systemd/system)
+	sed -i 's|=/usr/bin/|=$(PREFIX)/bin/|' "$(DESTDIR)$(SYSTEM_LIB)"/systemd/system/gsad*.service
+	install -D -m 644 systemd/gsad.sysusers "$(DESTDIR)$(PREFIX)/lib/sysusers.d/gsad.conf"
+ifneq ($(SYSTEM_WIDE),)
+	test -e "$(DESTDIR)/etc/gsad/gsa.conf" || $(call put,conf/gsa.conf,/etc/gsad)
+endif
+
+deb: build/package/built
+
+build/package/built: Makefile LICENSE $(shell find conf docs include packaging src systemd 2>/dev/null)
+	@tests/support/packages install build debhelper
+	@packaging/build-deb $(VERSION) $(JOBS)
+	@touch $@

@@ -1,0 +1,96 @@
+#include "options.h"
+
+#include "gsad/util/time.h"
+
+#define PORT OPTION_PER_PORT
+#define RESTART OPTION_RESTART
+#define MAX_COUNT (1 << 20)
+#define DAY (24 * 3600 * SECOND)
+
+/* clang-format off */
+#define FIELD(section, field) \
+	#section, offsetof(struct config, section.field), /* NOLINT: a member takes no brackets */ \
+	sizeof(((struct config *)NULL)->section.field)
+
+const struct config_option config_options[] = {
+	{ FIELD(gsa, send_depth), "SendQDepth",
+	  "8192", OPTION_NUMBER, PORT, 1, MAX_COUNT },
+	{ FIELD(gsa, recv_depth), "RecvQDepth",
+	  "8192", OPTION_NUMBER, PORT, 1, MAX_COUNT },
+	{ FIELD(gsa, buffers_per_port), "PreAllocRecvBuffersPerPort",
+	  "500", OPTION_NUMBER, PORT | RESTART, 1, MAX_COUNT },
+	{ FIELD(gsa, reserve_per_port), "MinBuffersToPostPerPort",
+	  "60", OPTION_NUMBER, PORT | RESTART, 1, MAX_COUNT },
+	{ FIELD(gsa, max_buffers), "MaxRecvBuffers",
+	  "8000", OPTION_NUMBER, RESTART, 2, MAX_COUNT },
+	{ FIELD(gsa, full_packet_dump), "FullPacketDump",
+	  "no", OPTION_BOOL, 0, 0, 0 },
+
+	{ FIELD(subnet, seed), "Seed",
+	  "1", OPTION_NUMBER, RESTART, 0, UINT64_MAX },
+	{ FIELD(subnet, adapter_prefix), "AdapterPrefix",
+	  "mlx5_", OPTION_NAME, RESTART, 0, 0 },
+
+	{ FIELD(ports, include), "Include",
+	  "*", OPTION_PATTERNS, 0, 0, 0 },
+	{ FIELD(ports, exclude), "Exclude",
+	  "", OPTION_PATTERNS, 0, 0, 0 },
+
+	{ FIELD(sma, hardware), "Hardware",
+	  "no", OPTION_BOOL, PORT | RESTART, 0, 0 },
+
+	{ FIELD(vendor, ping), "Ping",
+	  "yes", OPTION_BOOL, PORT, 0, 0 },
+	{ FIELD(vendor, sysstat), "Sysstat",
+	  "yes", OPTION_BOOL, PORT, 0, 0 },
+
+	{ FIELD(sa, sm_key), "SMKey",
+	  "1", OPTION_KEY, RESTART, 0, UINT64_MAX },
+	{ FIELD(sa, cache), "Cache",
+	  "no", OPTION_BOOL, PORT | RESTART, 0, 0 },
+	{ FIELD(sa, cache_entries), "CacheEntries",
+	  "65536", OPTION_NUMBER, RESTART, 1, MAX_COUNT },
+	{ FIELD(sa, cache_lifetime), "CacheLifetime",
+	  "5m", OPTION_DURATION, 0, MILLISECOND, DAY },
+	{ FIELD(sa, prefetch), "Prefetch",
+	  "no", OPTION_BOOL, PORT, 0, 0 },
+	{ FIELD(sa, log_reports), "LogReports",
+	  "no", OPTION_BOOL, PORT, 0, 0 },
+
+	{ FIELD(cm, echo), "Echo",
+	  "no", OPTION_BOOL, PORT | RESTART, 0, 0 },
+	{ FIELD(cm, echo_port), "EchoPort",
+	  "18507", OPTION_NUMBER, RESTART, 1, UINT16_MAX },
+	{ FIELD(cm, take_class), "TakeClass",
+	  "no", OPTION_BOOL, PORT | RESTART, 0, 0 },
+	{ FIELD(cm, max_connections), "MaxConnections",
+	  "1024", OPTION_NUMBER, RESTART, 1, 65536 },
+
+	{ FIELD(health, interval), "Interval",
+	  "10s", OPTION_DURATION, 0, 10 * MILLISECOND, DAY },
+	{ FIELD(health, expected_mbps), "ExpectedRate",
+	  "any", OPTION_RATE, PORT, 0, 0 },
+	{ FIELD(health, flap_count), "FlapCount",
+	  "3", OPTION_NUMBER, PORT, 1, 64 },
+	{ FIELD(health, flap_window), "FlapWindow",
+	  "10m", OPTION_DURATION, PORT, MILLISECOND, 7 * DAY },
+	{ FIELD(health, error_threshold), "ErrorThreshold",
+	  "10", OPTION_NUMBER, PORT, 1, UINT32_MAX },
+	{ FIELD(health, error_window), "ErrorWindow",
+	  "10m", OPTION_DURATION, PORT, MILLISECOND, 7 * DAY },
+
+	{ FIELD(metrics, enable), "Enable",
+	  "no", OPTION_BOOL, RESTART, 0, 0 },
+	{ FIELD(metrics, address), "Address",
+	  "127.0.0.1", OPTION_ADDRESS, RESTART, 0, 0 },
+	{ FIELD(metrics, port), "Port",
+	  "9790", OPTION_NUMBER, RESTART, 0, UINT16_MAX },
+
+	{ FIELD(log, level), "Level",
+	  "info", OPTION_LEVEL, 0, 0, 0 },
+};
+/* clang-format on */
+
+const size_t config_option_count = ARRAY_SIZE(config_options);
+
+_Static_assert(ARRAY_SIZE(config_options) <= CONFIG_MAX_OPTIONS, "raise CONFIG_MAX_OPTIONS");

@@ -1,0 +1,24 @@
+#include "lid_route.h"
+
+#include "gsad/node/switch.h"
+
+bool lid_route_trace(struct lid_route *route, struct node_port *source,
+		     const struct node_port *destination, uint16_t dlid)
+{
+	struct node_port *port = source;
+
+	for (route->links = 0; port != destination; port = port->peer) {
+		if (node_is_switch(port->node))
+			port = node_port_at(port->node, switch_route(port->node, dlid));
+		else if (route->links)
+			return false;
+
+		if (port && !port->number)
+			return port == destination;
+		if (!port || !port->peer || port_state(port) != PORT_ACTIVE ||
+		    route->links == ROUTE_MAX_LINKS)
+			return false;
+		route->exits[route->links++] = port;
+	}
+	return true;
+}
