@@ -37,7 +37,7 @@ static int connect_to_daemon(void)
 	return -1;
 }
 
-int client_open(json_t *request)
+int client_request(json_t *request)
 {
 	char *text = json_dumps(request, JSON_COMPACT);
 	int fd = text ? connect_to_daemon() : -1;
@@ -77,7 +77,7 @@ static json_t *read_replies(FILE *stream, bool (*on_item)(const json_t *item, vo
 json_t *client_call(json_t *request, bool (*on_item)(const json_t *item, void *context),
 		    void *context)
 {
-	int fd = client_open(request);
+	int fd = client_request(request);
 	json_t *result;
 	FILE *stream;
 

@@ -147,7 +147,7 @@ int follow(struct follower *follower, json_t *request)
 		return status;
 	}
 	catch_stop_signals();
-	reader.fd = client_open(request);
+	reader.fd = client_request(request);
 	if (reader.fd >= 0) {
 		status = read_call(&reader);
 		close(reader.fd);

@@ -35,7 +35,7 @@ int refuse_usage(const struct invocation *invocation);
 json_t *request_create(const char *name, int count, char *const *words);
 
 /* Connects and sends @request, which it takes. Returns the descriptor, or -1 after saying why. */
-int client_open(json_t *request);
+int client_request(json_t *request);
 
 /*
  * Takes @request and waits for its result, which the caller frees. @on_item, if any, gets each item
