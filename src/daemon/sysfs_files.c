@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-#include "gsad/hw/counter_files.h"
+#include "gsad/node/counters.h"
 #include "gsad/node/tables.h"
 #include "gsad/util/escape.h"
 
@@ -86,15 +86,15 @@ static void put_counters(const struct directory *directory, const struct node_po
 {
 	char name[NAME_SIZE];
 
-	for (enum counter counter = 0; counter < COUNTER_COUNT; counter++) {
+	for (enum counter counter = 0; counter < MAIN_COUNTERS; counter++) {
 		uint64_t ceiling, value;
 
-		if (!counter_file_name(counter))
+		if (!counter_table[counter].file)
 			continue;
 		ceiling = counter_file_ceiling(counter);
 		value = counter_read(port, counter, ceiling == UINT64_MAX ? VIEW_WIDE : VIEW_NARROW,
 				     now);
-		snprintf(name, sizeof(name), "counters/%s", counter_file_name(counter));
+		snprintf(name, sizeof(name), "counters/%s", counter_table[counter].file);
 		put(directory, name, "%" PRIu64, MIN(value, ceiling));
 	}
 }

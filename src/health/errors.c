@@ -6,8 +6,8 @@
 #include <netinet/ether.h>
 #include <stdio.h>
 
-#include "gsad/hw/counter_files.h"
 #include "gsad/hw/sysfs.h"
+#include "gsad/node/counters.h"
 #include "gsad/util/parse.h"
 
 #define NET_CLASS "/sys/class/net"
@@ -24,8 +24,8 @@ static void note(struct health *health, enum counter counter, uint64_t value, ui
 	if (counter == COUNTER_LINK_DOWNED)
 		health_note_downs(health, MIN(value, ceiling), ceiling, now);
 	else
-		health_note_errors(health, counter_file_name(counter), MIN(value, ceiling), ceiling,
-				   now);
+		health_note_errors(health, counter_table[counter].file, MIN(value, ceiling),
+				   ceiling, now);
 }
 
 void errors_from_port_counters(struct health *health, const uint8_t *port_counters, uint64_t now)
@@ -119,6 +119,6 @@ void errors_from_sysfs(struct health *health, const struct hw_id *id, uint64_t n
 		return;
 	}
 	snprintf(path, sizeof(path), "%s/counters", id->directory);
-	for_each_error_counter(counter) if (read_counter(path, counter_file_name(counter), &value))
+	for_each_error_counter(counter) if (read_counter(path, counter_table[counter].file, &value))
 		note(health, counter, value, now);
 }

@@ -95,9 +95,13 @@ static const char *port_failure(const struct found_port *port)
 {
 	if (port->silent)
 		return "loses requests";
-	for (unsigned int kind = 0; port->counts && kind < COUNT_KINDS; kind++)
-		if (count_is_link_error(kind) && port->counts->values[kind])
-			return count_name(kind);
+	for (enum counter counter = 0; port->counts && counter < MAIN_COUNTERS; counter++) {
+		enum counter_cause cause = counter_table[counter].cause;
+
+		if ((cause == CAUSE_CABLE || cause == CAUSE_LINK_DOWN) &&
+		    port->counts->values[counter])
+			return counter_table[counter].name;
+	}
 	return port->state && port->state != PORT_ACTIVE ? link_not_active : NULL;
 }
 

@@ -67,12 +67,13 @@ static void print_counters(const struct found_port *port)
 {
 	int width = 0;
 
-	for (unsigned int kind = 0; kind < COUNT_KINDS; kind++) {
-		if (!port->counts->values[kind])
+	for (enum counter counter = 0; counter < MAIN_COUNTERS; counter++) {
+		if (!port->counts->values[counter])
 			continue;
 		if (!width)
 			width = printf("#\tport %u:", port->number);
-		width += printf(" %s %" PRIu64, count_name(kind), port->counts->values[kind]);
+		width += printf(" %s %" PRIu64, counter_table[counter].name,
+				counts_shown(port->counts, counter));
 		if (width >= COUNTERS_WIDTH) {
 			putchar('\n');
 			width = 0;

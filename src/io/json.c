@@ -51,6 +51,42 @@ json_t *json_link_rate(struct link_rate rate)
 	return rate.width ? json_string(link_rate_name(rate, name)) : json_null();
 }
 
+/* The traffic comes first. */
+json_t *counts_json(const struct counts *counts)
+{
+	json_t *object = json_object(), *saturated = json_array();
+
+	for (unsigned int i = 0; i < MAIN_COUNTERS; i++) {
+		enum counter counter = (COUNTER_XMIT_DATA + i) % MAIN_COUNTERS;
+		const char *name = counter_table[counter].name;
+		uint64_t value = counts_shown(counts, counter);
+
+		json_object_set_new(object, name,
+				    counts->present & BIT(counter) ? json_count(value)
+								   : json_null());
+		if (counts->saturated & BIT(counter) || value > INT64_MAX)
+			json_array_append_new(saturated, json_string(name));
+	}
+	json_object_set_new(object, "saturated", saturated);
+	return object;
+}
+
+json_t *json_finding(const struct finding *finding)
+{
+	char key[FINDING_KEY_SIZE];
+	const struct json_member members[] = {
+		{ "check", json_string(finding->check) },
+		{ "severity", json_string(severity_name(finding->severity)) },
+		{ "blame", json_string(blame_name(finding->blame)) },
+		{ "key", json_text(finding_key(finding, key), sizeof(key)) },
+		{ "counter", finding->counter ? json_string(finding->counter) : NULL },
+		{ "text", json_text(finding->text, SIZE_MAX) },
+		{ "advice", finding->advice ? json_text(finding->advice, SIZE_MAX) : NULL },
+	};
+
+	return json_from(members);
+}
+
 json_t *json_from_members(const struct json_member *members, size_t count)
 {
 	json_t *object = json_object();

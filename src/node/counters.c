@@ -2,7 +2,6 @@
 
 #include <errno.h>
 #include <stdlib.h>
-#include <strings.h>
 
 #include "gsad/util/saturate.h"
 #include "gsad/util/time.h"
@@ -18,37 +17,6 @@ struct port_counters {
 	uint64_t narrow[NARROW_COUNTERS];
 	struct ramp *ramps; /* by counter; NULL until one is set */
 };
-
-const char *counter_name(enum counter counter)
-{
-	static const struct {
-		enum counter first;
-		const struct layout *layout;
-		size_t field;
-	} groups[] = {
-		{ COUNTER_RCV_DATA_SL, &rcv_data_sl_layout, 0 },
-		{ COUNTER_XMIT_DATA_SL, &xmit_data_sl_layout, 0 },
-		{ COUNTER_SYNC_HEADER_ERRORS, &speeds_counters_layout, 0 },
-		{ COUNTER_INACTIVE_DISCARDS, &xmit_discard_details_layout, 0 },
-		{ COUNTER_LOCAL_PHYSICAL_ERRORS, &rcv_error_details_layout, 0 },
-		{ COUNTER_UNICAST_XMIT_PACKETS, &port_counters_ext_layout,
-		  port_counters_ext_index_unicast_xmit_packets },
-		{ COUNTER_SYMBOL_ERRORS, &port_counters_layout, 0 },
-	};
-	size_t i = 0;
-
-	while (counter < groups[i].first)
-		i++;
-	return groups[i].layout->fields[groups[i].field + counter - groups[i].first].label;
-}
-
-int counter_find(const char *name, enum counter *counter)
-{
-	for (*counter = 0; *counter < COUNTER_COUNT; ++*counter)
-		if (!strcasecmp(name, counter_name(*counter)))
-			return 0;
-	return -ENOENT;
-}
 
 /* Most ports only ever carry packets on SL 0, and need nothing more than their totals. */
 static uint64_t read_totals(const struct node_port *port, enum counter counter)

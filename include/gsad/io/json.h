@@ -4,6 +4,8 @@
 #include <jansson.h>
 #include <stdint.h>
 
+#include "gsad/check/finding.h"
+#include "gsad/wire/counter.h"
 #include "gsad/wire/rate.h"
 
 /* "0x0002c90300000010": a string, since many readers lose bits of a 64-bit number. */
@@ -21,6 +23,12 @@ json_t *json_now(void);
 
 /* "4xHDR", or null for a rate that is not known. */
 json_t *json_link_rate(struct link_rate rate);
+
+/* Each main counter by ibquery's name, as null if it was not read, and "saturated". */
+json_t *counts_json(const struct counts *counts);
+
+/* "check", "severity", "blame", "key" and "text"; also "counter" and "advice", if it has them. */
+json_t *json_finding(const struct finding *finding);
 
 struct json_member {
 	const char *name;

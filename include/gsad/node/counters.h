@@ -2,67 +2,12 @@
 #pragma once
 
 #include "gsad/node/node.h"
-#include "gsad/wire/pma.h"
-
-/* Each group is in the order of its attribute's select bits. */
-enum counter {
-	COUNTER_SYMBOL_ERRORS,
-	COUNTER_LINK_RECOVERIES,
-	COUNTER_LINK_DOWNED,
-	COUNTER_RCV_ERRORS,
-	COUNTER_RCV_REMOTE_PHYSICAL_ERRORS,
-	COUNTER_RCV_SWITCH_RELAY_ERRORS,
-	COUNTER_XMIT_DISCARDS,
-	COUNTER_XMIT_CONSTRAINT_ERRORS,
-	COUNTER_RCV_CONSTRAINT_ERRORS,
-	COUNTER_LINK_INTEGRITY_ERRORS,
-	COUNTER_BUFFER_OVERRUNS,
-	COUNTER_VL15_DROPPED,
-	COUNTER_XMIT_DATA,
-	COUNTER_RCV_DATA,
-	COUNTER_XMIT_PACKETS,
-	COUNTER_RCV_PACKETS,
-	COUNTER_XMIT_WAIT,
-	COUNTER_QP1_DROPPED,
-
-	COUNTER_UNICAST_XMIT_PACKETS,
-	COUNTER_UNICAST_RCV_PACKETS,
-	COUNTER_MULTICAST_XMIT_PACKETS,
-	COUNTER_MULTICAST_RCV_PACKETS,
-
-	COUNTER_LOCAL_PHYSICAL_ERRORS,
-	COUNTER_MALFORMED_PACKETS,
-	COUNTER_BUFFER_OVERRUN_ERRORS,
-	COUNTER_DLID_MAPPING_ERRORS,
-	COUNTER_VL_MAPPING_ERRORS,
-	COUNTER_LOOPING_ERRORS,
-
-	COUNTER_INACTIVE_DISCARDS,
-	COUNTER_NEIGHBOR_MTU_DISCARDS,
-	COUNTER_LIFETIME_DISCARDS,
-	COUNTER_HOQ_LIFETIME_DISCARDS,
-
-	COUNTER_SYNC_HEADER_ERRORS,
-	COUNTER_UNKNOWN_BLOCKS,
-	COUNTER_LANE_ERRORS, /* three arrays, by lane */
-
-	COUNTER_XMIT_DATA_SL = COUNTER_LANE_ERRORS + 3 * LANE_COUNT,
-	COUNTER_RCV_DATA_SL = COUNTER_XMIT_DATA_SL + SL_COUNT,
-	COUNTER_COUNT = COUNTER_RCV_DATA_SL + SL_COUNT,
-};
-
-/* PortCounters shows the first counters in narrow fields, which are reset on their own. */
-#define NARROW_COUNTERS (COUNTER_QP1_DROPPED + 1)
+#include "gsad/wire/counter.h"
 
 enum counter_view {
 	VIEW_WIDE,
 	VIEW_NARROW,
 };
-
-/* As perfquery prints it. */
-const char *counter_name(enum counter counter);
-/* In any case. Returns 0 or -ENOENT. */
-int counter_find(const char *name, enum counter *counter);
 
 uint64_t counter_read(const struct node_port *port, enum counter counter, enum counter_view view,
 		      uint64_t now);

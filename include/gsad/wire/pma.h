@@ -123,6 +123,8 @@ DECLARE_LAYOUT(xmit_discard_details, XMIT_DISCARD_DETAILS_FIELDS);
 	PER_LANE(F, p, errors_lane, "ErrorDetectionCounterLane", 160, 16)         \
 	PER_LANE(F, p, corrected_lane, "FECCorrectableBlockCtrLane", 352, 32)     \
 	PER_LANE(F, p, uncorrected_lane, "FECUncorrectableBlockCtrLane", 736, 32) \
+	F(p, corrected, "PortFECCorrectableBlockCtr", 1120, 32, DECIMAL)          \
+	F(p, uncorrected, "PortFECUncorrectableBlockCtr", 1152, 32, DECIMAL)      \
 	F(p, select, "CounterSelect", 64, 64, HEX)
 DECLARE_LAYOUT(speeds_counters, SPEEDS_COUNTERS_FIELDS);
 
