@@ -78,8 +78,8 @@ test_a_failure_names_the_step_and_the_reason() {
 	start_subnet
 	fails_with 4 'connect step failed: rejected: no listener for this service \(reason 8\)$' \
 		probe h0 --service 0x1234 h1
-	expect_eq "$(probe h0 --json --service 7 h1 | jq -c '[.ok, .failed_step, .reject_reason]')" \
-		'[false,"connect",8]'
+	expect_eq "$(failing probe h0 --json --service 7 h1 |
+		jq -c '[.ok, .failed_step, .reject_reason]')" '[false,"connect",8]'
 	fails_with 5 'path step failed' probe h0 nobody
 
 	gsactl node mute h1

@@ -65,7 +65,7 @@ test_rising_errors_reach_the_log_unasked_and_lapse() {
 	expect_findings ''
 	gsactl counter add h1:1 SymbolErrorCounter 1
 	wait_for grep -q 'mlx5_0/1: symbol_error rose by 10' node.log
-	expect_eq "$(node health --json | jq -c '[.healthy, .findings[].counter]')" \
+	expect_eq "$(failing node health --json | jq -c '[.healthy, .findings[].counter]')" \
 		'[false,"symbol_error"]'
 	printf '%s\n' '[health]' 'Interval = 50ms' 'ErrorWindow = 1s' >node.conf
 	node reload
@@ -147,7 +147,7 @@ test_a_description_stays_inside_its_label_and_off_the_terminal() {
 	grep -F 'node="a\"} 9\\ \\xff\\x07"' page
 	gsactl link down H-02:1
 	expect_failure '^a.*\\xff\\x07:1: the link is down' gsactl health
-	expect_match "$(gsactl health --json | jq -r '.findings[0].port')" '\\xff\\x07:1$'
+	expect_match "$(failing gsactl health --json | jq -r '.findings[0].port')" '\\xff\\x07:1$'
 }
 
 descriptors() {

@@ -67,7 +67,7 @@ discover_in_ibsim() {
 	export IBSIM_SOCKNAME=gsad-test-$BASHPID-$RANDOM
 	spawn ibsim.log stdbuf -oL ibsim -s -n "$1"
 	wait_for grep -q 'Network simulator ready' ibsim.log
-	LD_PRELOAD=$(find "$PEERS" -name libumad2sim.so) ibnetdiscover -t 20000
+	LD_PRELOAD=$(find "$PEERS/" -name libumad2sim.so) ibnetdiscover -t 20000
 	stop "$SPAWNED" || true
 }
 

@@ -1,6 +1,7 @@
 # shellcheck shell=bash
 # A shell test file sources this, defines test_* functions and ends with `run_tests "$@"`.
 # Each test runs under `set -e` in a directory of its own, and its processes end with it.
+# A command that fails inside $(...) fails the test too.
 # Arguments name the tests to run. The output is TAP.
 
 # shellcheck source=tests/support/peers.sh
@@ -14,8 +15,17 @@ export LC_ALL=C
 export ASAN_OPTIONS=verify_asan_link_order=0:${ASAN_OPTIONS-}
 unset GSAD_SOCKET GSAD_NODE SIM_HOST NOTIFY_SOCKET JOURNAL_STREAM
 
-fail() {
+# The shell forgets the status of a $(COMMAND) among arguments, and what a failed command did not
+# print would pass for "no such line". So a failure whose output is being read is kept in a file.
+report_failure() {
 	printf '%s\n' "$@" >&2
+	if [[ -p /dev/stdout && ${FAILURES-} ]]; then
+		printf '%s\n' "$@" >>"$FAILURES"
+	fi
+}
+
+fail() {
+	report_failure "$@"
 	exit 1
 }
 
@@ -35,16 +45,27 @@ expect_match() {
 }
 
 expect_no_match() {
-	if grep -Eq -- "$2" <<<"$1"; then
-		fail "a line matches /$2/ in:" "$1"
+	[[ $1 ]] || fail "there is no text to search for /$2/"
+	[[ $(matching -aEc -- "$2" <<<"$1") == 0 ]] || fail "a line matches /$2/ in:" "$1"
+}
+
+# failing COMMAND...: for the output of a command that must exit non-zero.
+failing() {
+	if FAILURES='' "$@"; then
+		fail "succeeded, but should not: $*"
 	fi
+}
+
+# matching GREP-ARGUMENT...: grep, where finding no line is no failure.
+matching() {
+	grep "$@" || (($? == 1))
 }
 
 # expect_failure REGEX COMMAND...: it exits non-zero and says why.
 expect_failure() {
 	local output
 
-	if output=$("${@:2}" 2>&1); then
+	if output=$(FAILURES='' "${@:2}" 2>&1); then
 		fail "succeeded, but should not: ${*:2}" "$output"
 	fi
 	expect_match "$output" "$1"
@@ -52,6 +73,8 @@ expect_failure() {
 
 # prints REGEX COMMAND...: a condition for wait_for.
 prints() {
+	local FAILURES=
+
 	grep -Eq -- "$1" < <("${@:2}" 2>&1)
 }
 
@@ -59,7 +82,7 @@ prints() {
 wait_for() {
 	local deadline=$((SECONDS + PATIENCE))
 
-	until "$@" >/dev/null 2>&1; do
+	until FAILURES='' "$@" >/dev/null 2>&1; do
 		((SECONDS < deadline)) || fail "gave up waiting for: $*"
 		sleep 0.05
 	done
@@ -146,7 +169,9 @@ end_jobs() {
 
 run_test() (
 	set -eEuo pipefail
-	trap 'echo "${BASH_SOURCE[0]}:$LINENO: failed: $BASH_COMMAND" >&2' ERR
+	# SIGPIPE only means that a reader had enough.
+	trap '(($? == 141)) || report_failure "${BASH_SOURCE[0]}:$LINENO: failed: $BASH_COMMAND"' ERR
+	FAILURES=$2/.failed
 	TEST_PID=$BASHPID
 	trap end_jobs EXIT
 	cd "$2"
@@ -164,6 +189,8 @@ run_tests() {
 		status=$?
 		# A report from a background program fails the test too.
 		cat "$directory"/sanitizer.* >>"$directory/.output" 2>/dev/null && status=1
+		[[ $status == 0 && -e $directory/.failed ]] && status=1 &&
+			cat "$directory/.failed" >>"$directory/.output"
 		case $status in
 		0) echo "ok - $name" ;;
 		"$SKIPPED") echo "ok - $name # SKIP $(tail -n 1 "$directory/.output")" ;;

@@ -7,9 +7,9 @@ has_registered() {
 
 # expect_entries COUNT COMMAND...: by this saquery command, the SA has that many of each kind.
 expect_entries() {
-	expect_eq "$("${@:2}" -t 20000 --smkey 1 MCMR | grep -c 'PortGid\.*fe80::')" "$1"
-	expect_eq "$("${@:2}" -t 20000 SR | grep -c 'ServiceName\.*sa_client')" "$1"
-	expect_eq "$("${@:2}" -t 20000 IIR | grep -c SubscriberGID)" "$1"
+	expect_eq "$("${@:2}" -t 20000 --smkey 1 MCMR | matching -c 'PortGid\.*fe80::')" "$1"
+	expect_eq "$("${@:2}" -t 20000 SR | matching -c 'ServiceName\.*sa_client')" "$1"
+	expect_eq "$("${@:2}" -t 20000 IIR | matching -c SubscriberGID)" "$1"
 }
 
 # expect_withdrawal PID
