@@ -94,13 +94,8 @@ static struct link_abilities enabled_abilities(const struct node_port *port)
 
 static struct link_abilities with_rate(struct link_abilities set, struct link_rate rate)
 {
-	const struct speed_bits *bit = &speed_table[rate.speed].bit;
-
 	set.widths |= (uint8_t)rate.width;
-	set.speeds.base |= bit->base;
-	set.speeds.extended |= bit->extended;
-	set.speeds.extended2 |= bit->extended2;
-	set.speeds.mellanox |= bit->mellanox;
+	set.speeds = speeds_union(set.speeds, speed_table[rate.speed].bit);
 	return set;
 }
 
@@ -133,14 +128,8 @@ void link_support(struct node_port *port, struct link_rate rate)
 {
 	struct link_abilities abilities = link_abilities(port);
 
-	for (enum link_speed speed = SPEED_SDR; speed <= rate.speed; speed++)
-		abilities = with_rate(abilities, (struct link_rate){ rate.width, speed });
-	abilities.widths |= WIDTH_1X | WIDTH_4X;
-	if (rate.width == WIDTH_12X)
-		abilities.widths |= WIDTH_8X;
-	if (rate.speed >= SPEED_HDR)
-		abilities.widths |= WIDTH_2X;
-
+	abilities.widths |= widths_up_to(rate);
+	abilities.speeds = speeds_union(abilities.speeds, speeds_up_to(rate.speed));
 	link_set_abilities(port, abilities);
 	enable(port, with_rate(enabled_abilities(port), rate));
 	announce(port_end_port(port), abilities.widths, rate.speed);

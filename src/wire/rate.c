@@ -74,6 +74,28 @@ enum link_speed speed_fastest(struct speed_bits bits)
 	return speed;
 }
 
+struct speed_bits speeds_union(struct speed_bits a, struct speed_bits b)
+{
+	return (struct speed_bits){ a.base | b.base, a.extended | b.extended,
+				    a.extended2 | b.extended2, a.mellanox | b.mellanox };
+}
+
+struct speed_bits speeds_up_to(enum link_speed speed)
+{
+	struct speed_bits speeds = { 0 };
+
+	for (enum link_speed lower = SPEED_SDR; lower <= speed; lower++)
+		speeds = speeds_union(speeds, speed_table[lower].bit);
+	return speeds;
+}
+
+uint8_t widths_up_to(struct link_rate rate)
+{
+	return (uint8_t)(rate.width | WIDTH_1X | WIDTH_4X |
+			 (rate.width == WIDTH_12X ? WIDTH_8X : 0) |
+			 (rate.speed >= SPEED_HDR ? WIDTH_2X : 0));
+}
+
 int link_rate_parse(const char *text, struct link_rate *rate)
 {
 	enum link_width width = WIDTH_4X;

@@ -63,6 +63,12 @@ bool speed_in(struct speed_bits bits, enum link_speed speed);
 /* The fastest in @bits, or SDR if there is none. */
 enum link_speed speed_fastest(struct speed_bits bits);
 
+struct speed_bits speeds_union(struct speed_bits a, struct speed_bits b);
+
+/* What a port supports whose best is @speed or @rate. */
+struct speed_bits speeds_up_to(enum link_speed speed);
+uint8_t widths_up_to(struct link_rate rate);
+
 #define LINK_RATE_NAME_SIZE sizeof("12xFDR10")
 
 /* Reads "4xHDR" in any case; a bare "HDR" is four lanes. Returns 0 or -EINVAL. */

@@ -1,0 +1,164 @@
+#include "gsad/node/name.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "gsad/util/escape.h"
+#include "gsad/util/parse.h"
+
+#define GUID_DIGITS 16
+#define MANAGED_PREFIX "MF0;"
+
+enum fit {
+	FIT_NONE,
+	FIT_WORDS_ANY_CASE,
+	FIT_ANY_CASE,
+	FIT_WORDS,
+	FIT_LID,
+	FIT_DESCRIPTION,
+	FIT_NAME,
+	FIT_IDENTIFIER,
+	FIT_PORT_GUID,
+	FIT_NODE_GUID,
+	FIT_WHOLE, /* added where the colon, if there is one, is part of the node's name */
+};
+
+char *node_short_name(const char *description, char name[static NODE_DESCRIPTION_SIZE + 1])
+{
+	bool managed = !strncmp(description, MANAGED_PREFIX, strlen(MANAGED_PREFIX));
+	size_t skipped = managed ? strlen(MANAGED_PREFIX) : 0;
+
+	snprintf(name, NODE_DESCRIPTION_SIZE + 1, "%.*s", (int)(NODE_DESCRIPTION_SIZE - skipped),
+		 description + skipped);
+	name[strcspn(name, managed ? ":" : " ")] = '\0';
+	return name;
+}
+
+static void read_name(struct name_reading *reading, const char *text, size_t length)
+{
+	char *name = reading->text;
+	uint64_t number;
+
+	snprintf(name, sizeof(reading->text), "%.*s", (int)MIN(length, NAME_SIZE), text);
+	if (length == GUID_DIGITS && strspn(name, "0123456789abcdefABCDEF") == GUID_DIGITS) {
+		reading->guid = strtoull(name, NULL, 16);
+	} else if (!parse_number(name, UINT64_MAX, &number)) {
+		reading->guid = *name == '0' ? number : 0;
+		reading->lid = number;
+	}
+	unescape_text(name);
+}
+
+void name_search_start(struct name_search *search, const char *text, enum name_kind kind)
+{
+	/* The last colon: descriptions may have their own. */
+	const char *colon = strrchr(text, ':');
+
+	*search = (struct name_search){ .text = text, .kind = kind };
+	if (kind != NAME_PORT)
+		read_name(&search->whole, text, strlen(text));
+	if (kind != NAME_NODE && colon && !parse_number(colon + 1, UINT32_MAX, &search->number))
+		read_name(&search->before_colon, text, (size_t)(colon - text));
+}
+
+static enum fit fit_description(const char *text, const char *description)
+{
+	size_t length = strlen(text), end = strnlen(description, NODE_DESCRIPTION_SIZE);
+	char name[NODE_DESCRIPTION_SIZE + 1];
+	bool same_case;
+
+	if (length > end || strncasecmp(text, description, length) != 0) {
+		if (*description != *MANAGED_PREFIX ||
+		    strcasecmp(text, node_short_name(description, name)) != 0)
+			return FIT_NONE;
+		return strcmp(text, name) != 0 ? FIT_WORDS_ANY_CASE : FIT_WORDS;
+	}
+	same_case = !strncmp(text, description, length);
+	/* Real descriptions often end in a space that nobody would type. */
+	while (end > length && description[end - 1] == ' ')
+		end--;
+	if (length == end)
+		return same_case ? FIT_DESCRIPTION : FIT_ANY_CASE;
+	if (description[length] != ' ')
+		return FIT_NONE;
+	return same_case ? FIT_WORDS : FIT_WORDS_ANY_CASE;
+}
+
+static enum fit fit_of(const struct name_reading *reading, const struct name_candidate *candidate)
+{
+	enum fit fit;
+
+	if (!*reading->text)
+		return FIT_NONE;
+	if (reading->guid && reading->guid == candidate->node_guid)
+		return FIT_NODE_GUID;
+	if (reading->guid && reading->guid == candidate->port_guid)
+		return FIT_PORT_GUID;
+	if (candidate->identifier && !strcmp(reading->text, candidate->identifier))
+		return FIT_IDENTIFIER;
+	if (candidate->name && !strcmp(reading->text, candidate->name))
+		return FIT_NAME;
+	fit = fit_description(reading->text, candidate->description);
+	if (candidate->lid && (reading->lid ^ candidate->lid) < BIT(candidate->lmc))
+		return MAX(fit, FIT_LID);
+	return fit;
+}
+
+static void show(struct name_search *search, const struct name_candidate *candidate)
+{
+	char name[ESCAPED_SIZE(NODE_DESCRIPTION_SIZE)];
+
+	escape_text(name, sizeof(name), candidate->description, NODE_DESCRIPTION_SIZE);
+	error_format(&search->shown, "%s%s0x%016" PRIx64 " \"%s\"", search->shown.text,
+		     search->count ? ", " : "", candidate->node_guid, name);
+}
+
+bool name_search_offer(struct name_search *search, const struct name_candidate *candidate)
+{
+	enum fit whole = fit_of(&search->whole, candidate);
+	unsigned int fit = whole ? FIT_WHOLE + whole : fit_of(&search->before_colon, candidate);
+	bool better = fit > search->fit;
+
+	if (!fit || fit < search->fit)
+		return false;
+	if (better) {
+		search->fit = fit;
+		search->count = 0;
+		*search->shown.text = '\0';
+		search->found = *candidate;
+		search->port = whole ? candidate->port : (uint32_t)search->number;
+		search->names_port =
+			!whole || (candidate->port && (whole == FIT_PORT_GUID || whole == FIT_LID));
+	} else if (candidate->node == search->found.node || candidate->node == search->last_node) {
+		return false;
+	}
+	if (search->count < NAME_CANDIDATES_SHOWN)
+		show(search, candidate);
+	search->count++;
+	search->last_node = candidate->node;
+	return better;
+}
+
+int name_search_finish(const struct name_search *search, struct error *error)
+{
+	const struct name_candidate *found = &search->found;
+	bool split = *search->before_colon.text && search->fit < FIT_WHOLE;
+	const char *text = search->text;
+	int length = (int)(split ? (size_t)(strrchr(text, ':') - text) : strlen(text));
+
+	if (search->kind == NAME_PORT && !split)
+		return error_set(error, EINVAL, "\"%s\" is not a port; write NODE:NUMBER", text);
+	if (!search->count)
+		return error_set(error, ENOENT, "no node is called \"%.*s\"", length, text);
+	if (search->count > 1)
+		return error_set(error, ENOTUNIQ,
+				 "%" PRIu32 " nodes are called \"%.*s\"; choose one: %s%s",
+				 search->count, length, text, search->shown.text,
+				 search->count > NAME_CANDIDATES_SHOWN ? ", ..." : "");
+	/* Only a switch offers port 0. */
+	if (split && (search->port > found->port_count || (!search->port && found->port)))
+		return error_set(error, ENOENT, "\"%.*s\" has no port %" PRIu32 "; its last is %u",
+				 length, text, search->port, found->port_count);
+	return 0;
+}
