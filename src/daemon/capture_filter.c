@@ -51,7 +51,7 @@ static bool port_is_called(const struct port *port, const char *word)
 static int find_on_hardware(struct filter_node *found, const struct daemon *daemon,
 			    const char *word, struct error *error)
 {
-	const struct port *port;
+	const struct daemon_port *port;
 	uint64_t lid;
 
 	if (!parse_number(word, LID_UNICAST_MAX, &lid) && lid) {
@@ -59,7 +59,7 @@ static int find_on_hardware(struct filter_node *found, const struct daemon *daem
 		return 0;
 	}
 	list_for_each(port, &daemon->ports, link) {
-		if (port_is_called(port, word)) {
+		if (port->mads && port_is_called(port->mads, word)) {
 			snprintf(found->port, sizeof(found->port), "%s", word);
 			return 0;
 		}

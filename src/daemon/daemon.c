@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "gsad/hw/link.h"
 #include "gsad/io/log.h"
 #include "parts.h"
 
@@ -30,6 +31,109 @@ static void set_log_level(const struct daemon *daemon)
 	log_set_priority(daemon->options->command ? MIN(level, LOG_WARNING) : level);
 }
 
+static void look_up_settings(struct daemon_port *port)
+{
+	const struct hw_link *hw = port->hw;
+
+	config_for_port(&port->daemon->config, hw ? hw->id.device : "", hw ? hw->id.number : 0,
+			&port->config);
+}
+
+/* @index, here and below, is a part's place in daemon->parts. */
+static void configure_port(struct daemon_port *port, size_t index)
+{
+	const struct port_hooks *hooks = &port->daemon->parts[index].part->port;
+	void **own = &port->states[index];
+
+	if (!hooks->configure || (!port->mads && !hooks->without_mads))
+		return;
+	*own = *own ?: calloc(1, hooks->state_size);
+	if (*own)
+		hooks->configure(port->daemon->parts[index].state, port, *own);
+	else
+		log_error("%s: no %s here: out of memory", port->name,
+			  port->daemon->parts[index].part->name);
+}
+
+static void close_port(struct daemon_port *port, size_t index)
+{
+	const struct port_hooks *hooks = &port->daemon->parts[index].part->port;
+
+	if (port->states[index] && hooks->close)
+		hooks->close(port->daemon->parts[index].state, port->states[index]);
+	free(port->states[index]);
+	port->states[index] = NULL;
+}
+
+static void configure_ports(struct daemon *daemon, size_t index)
+{
+	struct daemon_port *port;
+
+	list_for_each(port, &daemon->ports, link)
+		configure_port(port, index);
+	if (daemon->parts[index].part->ports_scanned)
+		daemon->parts[index].part->ports_scanned(daemon->parts[index].state);
+}
+
+void daemon_add_port(struct daemon *daemon, struct daemon_port *port, struct port *mads,
+		     struct hw_link *hw)
+{
+	*port = (struct daemon_port){
+		.daemon = daemon, .name = hw ? hw->name : mads->name, .mads = mads, .hw = hw
+	};
+	look_up_settings(port);
+	list_append(&daemon->ports, &port->link);
+	for (size_t i = 0; i < daemon->part_count; i++)
+		configure_port(port, i);
+}
+
+void daemon_remove_port(struct daemon_port *port)
+{
+	if (!port->daemon)
+		return;
+	for (size_t i = port->daemon->part_count; i--;)
+		close_port(port, i);
+	list_remove(&port->link);
+}
+
+void daemon_ports_scanned(struct daemon *daemon)
+{
+	for (size_t i = 0; i < daemon->part_count; i++)
+		if (daemon->parts[i].part->ports_scanned)
+			daemon->parts[i].part->ports_scanned(daemon->parts[i].state);
+}
+
+void *daemon_port_state(const struct daemon_port *port, const struct daemon_part *part)
+{
+	for (size_t i = 0; i < port->daemon->part_count; i++)
+		if (port->daemon->parts[i].part == part)
+			return port->states[i];
+	return NULL;
+}
+
+void daemon_port_status(const struct daemon_port *port, json_t *status)
+{
+	for (size_t i = 0; i < port->daemon->part_count; i++) {
+		const struct port_hooks *hooks = &port->daemon->parts[i].part->port;
+
+		if (hooks->status && (port->states[i] || !hooks->configure))
+			hooks->status(port, port->states[i], status);
+	}
+}
+
+static void reload_parts(struct daemon *daemon)
+{
+	struct daemon_port *port;
+
+	list_for_each(port, &daemon->ports, link)
+		look_up_settings(port);
+	for (size_t i = 0; i < daemon->part_count; i++) {
+		if (daemon->parts[i].part->reload)
+			daemon->parts[i].part->reload(daemon->parts[i].state);
+		configure_ports(daemon, i);
+	}
+}
+
 int daemon_reload(struct daemon *daemon, char *need_restart, size_t size, struct error *error)
 {
 	struct config *fresh = malloc(sizeof(*fresh));
@@ -46,34 +150,8 @@ int daemon_reload(struct daemon *daemon, char *need_restart, size_t size, struct
 	free(fresh);
 
 	set_log_level(daemon);
-	for (size_t i = 0; i < daemon->part_count; i++)
-		if (daemon->parts[i].part->reload)
-			daemon->parts[i].part->reload(daemon->parts[i].state);
+	reload_parts(daemon);
 	return err;
-}
-
-void daemon_add_port(struct daemon *daemon, struct port *port)
-{
-	list_append(&daemon->ports, &port->link);
-	for (size_t i = 0; i < daemon->part_count; i++)
-		if (daemon->parts[i].part->port_added)
-			daemon->parts[i].part->port_added(daemon->parts[i].state, port);
-}
-
-void daemon_remove_port(struct daemon *daemon, struct port *port)
-{
-	for (size_t i = daemon->part_count; i--;)
-		if (daemon->parts[i].part->port_removed)
-			daemon->parts[i].part->port_removed(daemon->parts[i].state, port);
-	list_remove(&port->link);
-}
-
-void *daemon_part_state(const struct daemon *daemon, const struct daemon_part *part)
-{
-	for (size_t i = 0; i < daemon->part_count; i++)
-		if (daemon->parts[i].part == part)
-			return daemon->parts[i].state;
-	return NULL;
 }
 
 static void stop_part(const struct daemon_part *part, void *state)
@@ -87,7 +165,6 @@ static void stop_part(const struct daemon_part *part, void *state)
 static int start_part(struct daemon *daemon, const struct daemon_part *part, struct error *error)
 {
 	void *state = part->state_size ? calloc(1, part->state_size) : daemon;
-	struct port *port;
 	int err;
 
 	if (!state)
@@ -98,10 +175,8 @@ static int start_part(struct daemon *daemon, const struct daemon_part *part, str
 		return err;
 	}
 	daemon->parts[daemon->part_count].part = part;
-	daemon->parts[daemon->part_count++].state = state;
-	if (part->port_added)
-		list_for_each(port, &daemon->ports, link)
-			part->port_added(state, port);
+	daemon->parts[daemon->part_count].state = state;
+	configure_ports(daemon, daemon->part_count++);
 	return 0;
 }
 
@@ -109,13 +184,11 @@ static void stop_parts(struct daemon *daemon)
 {
 	while (daemon->part_count) {
 		size_t last = --daemon->part_count;
-		const struct daemon_part *part = daemon->parts[last].part;
-		struct port *port;
+		struct daemon_port *port;
 
-		if (part->port_removed)
-			list_for_each(port, &daemon->ports, link)
-				part->port_removed(daemon->parts[last].state, port);
-		stop_part(part, daemon->parts[last].state);
+		list_for_each(port, &daemon->ports, link)
+			close_port(port, last);
+		stop_part(daemon->parts[last].part, daemon->parts[last].state);
 	}
 }
 

@@ -1,20 +1,19 @@
 /* The CM class and the echo service, on a soft subnet or on each hardware port. */
-#include <stdlib.h>
-
-#include "gsad/daemon/hardware.h"
 #include "gsad/hw/echo.h"
+#include "gsad/daemon/hardware.h"
 #include "gsad/io/log.h"
 #include "gsad/subnet/subnet.h"
+#include "parts.h"
 
 #define SERVES_RAW "gsad holds the class, which locks the kernel's ib_cm out of the device"
 #define LEFT_TO_KERNEL "left to the kernel's ib_cm"
 
-struct echo_link {
-	struct list node;
-	struct hw_link *link;
+struct echo_port {
+	struct hw_link *link; /* NULL on a soft subnet */
 	struct config_cm config;
 	struct raw_echo raw;
 	struct rdmacm_offer offer;
+	bool offer_due;
 	const char *unclaimed;	/* why gsad does not hold the class, or NULL */
 	struct error unoffered; /* why there is no service */
 };
@@ -25,13 +24,10 @@ struct echo_state {
 	struct cm soft_cm;
 	struct echo soft_echo;
 
-	struct link_follower follower;
-	struct list links;
 	struct rdmacm_echo rdmacm;
-	bool started;
 };
 
-static void claim_class(struct echo_link *served)
+static void claim_class(struct echo_port *served)
 {
 	struct hw_link *link = served->link;
 	int err;
@@ -52,12 +48,12 @@ static void claim_class(struct echo_link *served)
 		    served->config.echo ? "; the echo service listens through librdmacm" : "");
 }
 
-static bool is_offered(const struct echo_link *served)
+static bool is_offered(const struct echo_port *served)
 {
 	return served->raw.echo.listener.cm || served->offer.echo;
 }
 
-static void offer_service(struct echo_state *echo, struct echo_link *served)
+static void offer_service(struct echo_state *echo, struct echo_port *served)
 {
 	if (!served->config.echo)
 		error_format(&served->unoffered, "off; set Echo = yes in [cm]");
@@ -73,65 +69,47 @@ static void offer_service(struct echo_state *echo, struct echo_link *served)
 		log_warning("%s: no echo service: %s", served->link->name, served->unoffered.text);
 }
 
-/* On a reload too: a module may have been loaded since, or the port freed. */
+static void configure_port(void *state UNUSED, const struct daemon_port *port, void *own)
+{
+	struct echo_port *served = own;
+
+	if (!port->hw)
+		return;
+	if (!served->link) {
+		served->link = port->hw;
+		served->config = port->config.cm;
+		claim_class(served);
+	}
+	/* On a reload too: a module may have been loaded since, or the TCP port freed. */
+	served->offer_due = !is_offered(served);
+}
+
+static void close_port(void *state UNUSED, void *own)
+{
+	struct echo_port *served = own;
+
+	raw_echo_stop(&served->raw);
+	rdmacm_withdraw(&served->offer);
+}
+
+/* After all claims, since librdmacm loads ib_cm, which takes whatever is free. */
 static void offer_services(void *state)
 {
 	struct echo_state *echo = state;
-	struct echo_link *served;
+	const struct daemon_port *port;
 
-	list_for_each(served, &echo->links, node)
-		if (!is_offered(served))
-			offer_service(echo, served);
-}
+	list_for_each(port, &echo->daemon->ports, link) {
+		struct echo_port *served = daemon_port_state(port, &echo_part);
 
-static void link_added(struct link_follower *follower, struct hw_link *link)
-{
-	struct echo_state *echo = container_of(follower, struct echo_state, follower);
-	struct echo_link *served = calloc(1, sizeof(*served));
-	struct config_port config;
-
-	if (!served) {
-		log_error("%s: no echo service: out of memory", link->name);
-		return;
-	}
-	config_for_port(&echo->daemon->config, link->id.device, link->id.number, &config);
-	served->link = link;
-	served->config = config.cm;
-	list_append(&echo->links, &served->node);
-	claim_class(served);
-	if (echo->started)
+		if (!served || !served->offer_due)
+			continue;
+		served->offer_due = false;
 		offer_service(echo, served);
+	}
+	rdmacm_echo_check(&echo->rdmacm);
 }
 
-static struct echo_link *find_link(struct echo_state *echo, const struct hw_link *link)
-{
-	struct echo_link *served;
-
-	list_for_each(served, &echo->links, node)
-		if (served->link == link)
-			return served;
-	return NULL;
-}
-
-static void link_removed(struct link_follower *follower, struct hw_link *link)
-{
-	struct echo_link *served =
-		find_link(container_of(follower, struct echo_state, follower), link);
-
-	if (!served)
-		return;
-	raw_echo_stop(&served->raw);
-	rdmacm_withdraw(&served->offer);
-	list_remove(&served->node);
-	free(served);
-}
-
-static void scanned(struct link_follower *follower)
-{
-	rdmacm_echo_check(&container_of(follower, struct echo_state, follower)->rdmacm);
-}
-
-static const char *describe_service(const struct echo_link *served)
+static const char *describe_service(const struct echo_port *served)
 {
 	if (!is_offered(served))
 		return served->unoffered.text;
@@ -142,13 +120,15 @@ static const char *describe_service(const struct echo_link *served)
 		       : "on gsad's own CM; private data only, for want of a verbs device";
 }
 
-static void link_status(struct link_follower *follower, const struct hw_link *link, json_t *status)
+static void add_port_status(const struct daemon_port *port, const void *own, json_t *status)
 {
-	const struct echo_link *served =
-		find_link(container_of(follower, struct echo_state, follower), link);
+	const struct echo_port *served = own;
 
-	if (!served)
+	if (!port->hw) {
+		status_add_class(status, "cm", true, "");
+		status_add_class(status, "echo", true, "private data only");
 		return;
+	}
 	status_add_class(status, "cm", !served->unclaimed,
 			 served->unclaimed ? served->unclaimed : SERVES_RAW);
 	status_add_class(status, "echo", is_offered(served), describe_service(served));
@@ -160,20 +140,10 @@ static int start(void *state, struct daemon *daemon, struct error *error)
 	struct echo_state *echo = state;
 
 	echo->daemon = daemon;
-	list_init(&echo->links);
 	rdmacm_echo_init(&echo->rdmacm, &daemon->loop, (uint16_t)config->echo_port,
 			 config->max_connections);
-	if (!daemon->subnet) {
-		echo->follower.added = link_added;
-		echo->follower.removed = link_removed;
-		echo->follower.scanned = scanned;
-		echo->follower.status = link_status;
-		hardware_follow(daemon, &echo->follower);
-		/* After all claims, since librdmacm loads ib_cm, which takes whatever is free. */
-		offer_services(echo);
-		echo->started = true;
+	if (!daemon->subnet)
 		return 0;
-	}
 	if (cm_start(&echo->soft_cm, &daemon->subnet->port, config->max_connections) ||
 	    echo_start(&echo->soft_echo, &echo->soft_cm, IP_CM_SERVICE(config->echo_port), NULL))
 		return error_set(error, EADDRINUSE, "cannot start the echo service");
@@ -184,22 +154,9 @@ static void stop(void *state)
 {
 	struct echo_state *echo = state;
 
-	hardware_unfollow(echo->daemon, &echo->follower);
 	rdmacm_echo_destroy(&echo->rdmacm);
 	echo_stop(&echo->soft_echo);
 	cm_stop(&echo->soft_cm);
-}
-
-static void port_status(void *state, const struct port *port, json_t *status)
-{
-	struct echo_state *echo = state;
-
-	if (!echo->daemon->subnet) {
-		link_status(&echo->follower, hw_port_link(port), status);
-		return;
-	}
-	status_add_class(status, "cm", true, "");
-	status_add_class(status, "echo", true, "private data only");
 }
 
 static json_t *service_json(const char *port, const char *via, uint64_t open, uint64_t accepted)
@@ -213,36 +170,45 @@ static json_t *own_service_json(const char *port, const struct echo *echo)
 	return service_json(port, "cm", echo->session_count, echo->accepted);
 }
 
-static void status(void *state, json_t *status)
+/* NULL if the port has no service. */
+static json_t *port_service_json(const struct echo_state *echo, const struct daemon_port *port)
 {
-	struct echo_state *echo = state;
+	const struct echo_port *served = daemon_port_state(port, &echo_part);
+
+	if (!port->hw)
+		return own_service_json(port->name, &echo->soft_echo);
+	if (!served || !is_offered(served))
+		return NULL;
+	if (!served->offer.echo)
+		return own_service_json(port->name, &served->raw.echo);
+	return service_json(port->name, "librdmacm", served->offer.session_count,
+			    served->offer.accepted);
+}
+
+static void add_status(void *state, json_t *status)
+{
+	const struct echo_state *echo = state;
 	json_t *services = json_array();
-	const struct echo_link *served;
+	const struct daemon_port *port;
 
-	if (echo->daemon->subnet)
-		json_array_append_new(services, own_service_json(echo->daemon->subnet->port.name,
-								 &echo->soft_echo));
-	list_for_each(served, &echo->links, node) {
-		const struct rdmacm_offer *offer = &served->offer;
-		const char *name = served->link->name;
-
-		if (offer->echo)
-			json_array_append_new(services,
-					      service_json(name, "librdmacm", offer->session_count,
-							   offer->accepted));
-		else if (is_offered(served))
-			json_array_append_new(services, own_service_json(name, &served->raw.echo));
-	}
+	list_for_each(port, &echo->daemon->ports, link)
+		json_array_append_new(services, port_service_json(echo, port));
 	json_object_set_new(status, "echo", services);
 }
 
 const struct daemon_part echo_part = {
-	.name = "echo",
+	.name = "echo service",
 	.modes = MODE_ANY,
 	.state_size = sizeof(struct echo_state),
 	.start = start,
 	.stop = stop,
-	.reload = offer_services,
-	.status = status,
-	.port_status = port_status,
+	.port = {
+		.state_size = sizeof(struct echo_port),
+		.without_mads = true,
+		.configure = configure_port,
+		.close = close_port,
+		.status = add_port_status,
+	},
+	.ports_scanned = offer_services,
+	.status = add_status,
 };

@@ -14,6 +14,7 @@ struct slot {
 	struct hardware *hardware;
 	struct hw_id id;
 	struct hw_link *hw; /* NULL if it is not selected, or cannot be read */
+	struct daemon_port port;
 	struct port_listener listener;
 	struct error trouble; /* why it carries no MADs, as last logged */
 	/* As the log knows them: a change may be read before its event comes, or come twice. */
@@ -27,7 +28,6 @@ struct hardware {
 	struct timer scan_timer;
 	struct slot **slots; /* in the order of the scan */
 	size_t slot_count;
-	struct list followers;
 	bool waiting; /* for a first port, and has said so */
 };
 
@@ -78,13 +78,6 @@ static void log_event(struct port_listener *listener, struct node_port *local,
 	}
 }
 
-void port_config(const struct daemon *daemon, const struct port *port, struct config_port *config)
-{
-	const struct hw_id *id = daemon->subnet ? NULL : &hw_port_link(port)->id;
-
-	config_for_port(&daemon->config, id ? id->device : "", id ? id->number : 0, config);
-}
-
 static struct gsa_settings slot_settings(const struct slot *slot)
 {
 	struct config_port config;
@@ -93,31 +86,11 @@ static struct gsa_settings slot_settings(const struct slot *slot)
 	return config.gsa;
 }
 
-static void announce(struct slot *slot)
-{
-	struct link_follower *follower;
-
-	if (slot->hw->port)
-		daemon_add_port(slot->hardware->daemon, slot->hw->port);
-	list_for_each(follower, &slot->hardware->followers, link)
-		follower->added(follower, slot->hw);
-}
-
-static void withdraw(struct slot *slot)
-{
-	struct link_follower *follower;
-
-	list_for_each(follower, &slot->hardware->followers, link)
-		follower->removed(follower, slot->hw);
-}
-
 static void close_slot(struct slot *slot)
 {
 	if (!slot->hw)
 		return;
-	withdraw(slot);
-	if (slot->hw->port)
-		daemon_remove_port(slot->hardware->daemon, slot->hw->port);
+	daemon_remove_port(&slot->port);
 	hw_port_close(slot->hw);
 	hw_link_close(slot->hw);
 	slot->hw = NULL;
@@ -171,7 +144,8 @@ static bool open_port(struct slot *slot)
 /* Brings a slot as far as the settings and the kernel allow. */
 static void update_slot(struct slot *slot)
 {
-	const struct config *config = &slot->hardware->daemon->config;
+	struct daemon *daemon = slot->hardware->daemon;
+	const struct config *config = &daemon->config;
 	const struct gsa_settings settings = slot_settings(slot);
 	struct error error;
 
@@ -186,12 +160,12 @@ static void update_slot(struct slot *slot)
 		if (!open_link(slot))
 			return;
 		open_port(slot);
-		announce(slot);
+		daemon_add_port(daemon, &slot->port, slot->hw->port, slot->hw);
 	} else if (slot->hw->port) {
 		hw_port_set_depths(slot->hw->port, &settings);
 	} else if (open_port(slot)) {
-		withdraw(slot);
-		announce(slot);
+		daemon_remove_port(&slot->port);
+		daemon_add_port(daemon, &slot->port, slot->hw->port, slot->hw);
 	}
 	/* A little behind the health poll, which then does the work and saves a wake-up. */
 	hw_link_set_poll_interval(slot->hw, config->health.interval + config->health.interval / 4);
@@ -266,7 +240,6 @@ static void scan(struct timer *timer)
 {
 	struct hardware *hardware = container_of(timer, struct hardware, scan_timer);
 	struct daemon *daemon = hardware->daemon;
-	struct link_follower *follower;
 	struct hw_ids ids;
 	int err = hw_scan(&ids);
 
@@ -274,9 +247,7 @@ static void scan(struct timer *timer)
 		err = match_slots(hardware, &ids);
 	free(ids.items);
 	update_slots(hardware);
-	list_for_each(follower, &hardware->followers, link)
-		if (follower->scanned)
-			follower->scanned(follower);
+	daemon_ports_scanned(daemon);
 	if (err)
 		log_error("cannot list the RDMA ports: %s", strerror(-err));
 	if (err || (!hardware->hotplug.readable && !hw_is_attached()))
@@ -288,7 +259,6 @@ static int start(void *state, struct daemon *daemon, struct error *error)
 	struct hardware *hardware = state;
 
 	hardware->daemon = daemon;
-	list_init(&hardware->followers);
 	/* Events first, or a device that comes during the scan would be missed. */
 	if (!hw_is_attached() &&
 	    hotplug_start(&hardware->hotplug, &daemon->loop, devices_changed, error))
@@ -320,7 +290,6 @@ static void reload(void *state)
 static json_t *describe_other_port(const struct slot *slot)
 {
 	char name[PORT_NAME_SIZE];
-	struct link_follower *follower;
 	/* The message starts with the port's name. */
 	const char *reason = strstr(slot->trouble.text, ": ");
 	json_t *status;
@@ -330,12 +299,8 @@ static json_t *describe_other_port(const struct slot *slot)
 			   "link_layer", link_layer_name(slot->id.link_layer), "reason",
 			   json_text(reason ? reason + 2 : "", sizeof(slot->trouble.text)),
 			   "classes");
-	if (!status || !slot->hw)
-		return status;
-	status_add_link(status, slot->hw);
-	list_for_each(follower, &slot->hardware->followers, link)
-		if (follower->status)
-			follower->status(follower, slot->hw, status);
+	if (status && slot->hw)
+		daemon_port_status(&slot->port, status);
 	return status;
 }
 
@@ -353,9 +318,9 @@ static void add_status(void *state, json_t *status)
 	json_object_set_new(status, "other_ports", others);
 }
 
-static void add_port_status(void *state UNUSED, const struct port *port, json_t *status)
+static void add_port_status(const struct daemon_port *port, const void *own UNUSED, json_t *status)
 {
-	status_add_link(status, hw_port_link(port));
+	status_add_link(status, port->hw);
 }
 
 const struct daemon_part hardware_part = {
@@ -366,29 +331,5 @@ const struct daemon_part hardware_part = {
 	.stop = stop,
 	.reload = reload,
 	.status = add_status,
-	.port_status = add_port_status,
+	.port.status = add_port_status,
 };
-
-void hardware_follow(struct daemon *daemon, struct link_follower *follower)
-{
-	struct hardware *hardware = daemon_part_state(daemon, &hardware_part);
-
-	list_append(&hardware->followers, &follower->link);
-	for (size_t i = 0; i < hardware->slot_count; i++)
-		if (hardware->slots[i]->hw)
-			follower->added(follower, hardware->slots[i]->hw);
-}
-
-void hardware_unfollow(struct daemon *daemon, struct link_follower *follower)
-{
-	struct hardware *hardware;
-
-	if (!follower->link.next)
-		return;
-	hardware = daemon_part_state(daemon, &hardware_part);
-	for (size_t i = 0; i < hardware->slot_count; i++)
-		if (hardware->slots[i]->hw)
-			follower->removed(follower, hardware->slots[i]->hw);
-	list_remove(&follower->link);
-	follower->link = (struct list){ 0 };
-}

@@ -1,11 +1,11 @@
 /* What gsad does as a client of the SA on each InfiniBand port: the path cache, and Reports. */
 #include <arpa/inet.h>
 
+#include "gsad/daemon/hardware.h"
 #include "gsad/hw/path_netlink.h"
 #include "gsad/io/log.h"
 #include "gsad/sa_client/path_cache.h"
 #include "gsad/wire/notice.h"
-#include "port_keeper.h"
 
 /* A Report comes once for each subscription that covers it, and again if our answer is lost. */
 #define REPEAT_WINDOW (2 * SECOND)
@@ -26,7 +26,7 @@ struct sa_port {
 };
 
 struct hardware_sa {
-	struct port_keeper keeper;
+	struct daemon *daemon;
 	struct path_netlink netlink; /* open only while some port caches */
 	struct error netlink_trouble;
 	unsigned int caches;
@@ -92,21 +92,27 @@ static void set_report_log(struct sa_port *sa, bool on)
 	}
 }
 
+/* NULL unless @port caches paths. */
+static struct path_cache *cache_of(const struct daemon_port *port)
+{
+	struct sa_port *sa = daemon_port_state(port, &hardware_sa_part);
+
+	return sa && sa->cache.client ? &sa->cache : NULL;
+}
+
 static void path_requested(struct path_netlink *netlink, const struct path_request *request)
 {
 	struct hardware_sa *part = container_of(netlink, struct hardware_sa, netlink);
-	struct port *port;
+	const struct daemon_port *port;
 
-	list_for_each(port, &part->keeper.daemon->ports, link) {
-		const struct hw_id *id = &hw_port_link(port)->id;
-		struct sa_port *sa;
+	list_for_each(port, &part->daemon->ports, link) {
+		const struct hw_id *id = &port->hw->id;
+		struct path_cache *cache = cache_of(port);
 
-		if (id->number != request->port || strcmp(id->device, request->device) != 0)
+		if (!cache || id->number != request->port ||
+		    strcmp(id->device, request->device) != 0)
 			continue;
-		sa = port_keeper_state(&part->keeper, port);
-		if (!sa || !sa->cache.client)
-			break;
-		path_cache_resolve(&sa->cache, &request->query, request->sequence);
+		path_cache_resolve(cache, &request->query, request->sequence);
 		return;
 	}
 	path_netlink_answer(netlink, request->sequence, NULL);
@@ -124,7 +130,7 @@ static int open_netlink(struct hardware_sa *part, struct error *error)
 
 	if (hw_is_attached())
 		return error_set(error, ENODEV, "the kernel asks no paths of a soft subnet");
-	err = path_netlink_open(&part->netlink, &part->keeper.daemon->loop, path_requested, error);
+	err = path_netlink_open(&part->netlink, &part->daemon->loop, path_requested, error);
 	if (err == -EPERM)
 		error_format(error,
 			     "answering the kernel needs CAP_NET_ADMIN; copy path-cache.conf into "
@@ -144,7 +150,7 @@ static void start_cache(struct sa_port *sa)
 		return;
 	}
 	part->caches++;
-	sa->cache.capacity = part->keeper.daemon->config.sa.cache_entries;
+	sa->cache.capacity = part->daemon->config.sa.cache_entries;
 	sa->cache.answer = path_answered;
 	path_cache_start(&sa->cache, &sa->client);
 }
@@ -158,17 +164,16 @@ static void stop_cache(struct sa_port *sa)
 		path_netlink_close(&sa->part->netlink);
 }
 
-static void configure(struct port_keeper *keeper, struct port *port, void *state,
-		      const struct config_port *config)
+static void configure_port(void *state, const struct daemon_port *port, void *own)
 {
-	const struct hw_link *link = hw_port_link(port);
-	struct sa_port *sa = state;
+	const struct config_port *config = &port->config;
+	struct sa_port *sa = own;
 
-	if (link->id.link_layer != LINK_INFINIBAND)
+	if (port->hw->id.link_layer != LINK_INFINIBAND)
 		return;
 	if (!sa->part) {
-		sa->part = container_of(keeper, struct hardware_sa, keeper);
-		sa_client_init(&sa->client, port, link->local);
+		sa->part = state;
+		sa_client_init(&sa->client, port->mads, port->hw->local);
 	}
 	sa->cache_wanted = config->sa.cache;
 	if (config->sa.cache && !sa->cache.client)
@@ -184,21 +189,13 @@ static void configure(struct port_keeper *keeper, struct port *port, void *state
 		service_stop(&sa->client.reports);
 }
 
-static void close_port(void *state)
+static void close_port(void *state UNUSED, void *own)
 {
-	struct sa_port *sa = state;
+	struct sa_port *sa = own;
 
 	stop_cache(sa);
 	set_report_log(sa, false);
 	sa_client_close(&sa->client);
-}
-
-const struct path_cache *port_path_cache(const struct daemon *daemon, const struct port *port)
-{
-	const struct hardware_sa *part = daemon_part_state(daemon, &hardware_sa_part);
-	const struct sa_port *sa = part ? port_keeper_state(&part->keeper, port) : NULL;
-
-	return sa && sa->cache.client ? &sa->cache : NULL;
 }
 
 static json_t *cache_json(const struct path_cache *cache)
@@ -242,9 +239,9 @@ static const char *why_no_reports(const struct sa_port *sa)
 	return "off; set LogReports = yes in [sa]";
 }
 
-static void add_status(const struct port *port UNUSED, const void *state, json_t *status)
+static void add_port_status(const struct daemon_port *port UNUSED, const void *own, json_t *status)
 {
-	const struct sa_port *sa = state;
+	const struct sa_port *sa = own;
 	const char *reason = sa->part ? why_no_reports(sa) : "only InfiniBand has an SA";
 
 	status_add_class(status, "sa_reports", !reason, reason ? reason : "");
@@ -254,18 +251,61 @@ static void add_status(const struct port *port UNUSED, const void *state, json_t
 		status_add_class(status, "path_cache", false, reason);
 }
 
-static const struct port_keeper_ops ops = {
-	.state_size = sizeof(struct sa_port),
-	.configure = configure,
-	.close = close_port,
-	.status = add_status,
-};
+static uint64_t cache_entries(const struct path_cache *cache)
+{
+	return cache->by_key.count;
+}
+
+static uint64_t cache_requests(const struct path_cache *cache)
+{
+	return cache->stats.requests;
+}
+
+static uint64_t cache_hits(const struct path_cache *cache)
+{
+	return cache->stats.hits;
+}
+
+static uint64_t cache_declined(const struct path_cache *cache)
+{
+	return cache->stats.declined;
+}
+
+static uint64_t cache_queries(const struct path_cache *cache)
+{
+	return cache->stats.queries;
+}
+
+static void add_metrics(void *state, struct metrics_page *page)
+{
+	static const struct {
+		const char *name, *help;
+		uint64_t (*value)(const struct path_cache *cache);
+	} families[] = {
+		{ "path_cache_entries", "Paths held.", cache_entries },
+		{ "path_cache_requests_total", "Requests from the kernel.", cache_requests },
+		{ "path_cache_hits_total", "Requests answered from an entry.", cache_hits },
+		{ "path_cache_declined_total", "Requests left to the kernel.", cache_declined },
+		{ "path_cache_queries_total", "Queries and tables asked of the SA.",
+		  cache_queries },
+	};
+	const struct hardware_sa *part = state;
+	const struct daemon_port *port;
+
+	for (size_t i = 0; i < ARRAY_SIZE(families); i++) {
+		metrics_family(page, families[i].name, families[i].help);
+		list_for_each(port, &part->daemon->ports, link)
+			if (cache_of(port))
+				metrics_sample(page, families[i].value(cache_of(port)), "port",
+					       port->name, NULL);
+	}
+}
 
 static int start(void *state, struct daemon *daemon, struct error *error UNUSED)
 {
 	struct hardware_sa *part = state;
 
-	part->keeper = (struct port_keeper){ .daemon = daemon, .ops = &ops };
+	part->daemon = daemon;
 	return 0;
 }
 
@@ -274,5 +314,11 @@ const struct daemon_part hardware_sa_part = {
 	.modes = MODE_HARDWARE,
 	.state_size = sizeof(struct hardware_sa),
 	.start = start,
-	PORT_KEEPER_CALLS,
+	.port = {
+		.state_size = sizeof(struct sa_port),
+		.configure = configure_port,
+		.close = close_port,
+		.status = add_port_status,
+	},
+	.metrics = add_metrics,
 };

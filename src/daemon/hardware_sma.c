@@ -1,7 +1,7 @@
 /* The SMA on a port's mirror, for drivers that pass SMPs up instead of answering them. */
+#include "gsad/daemon/hardware.h"
 #include "gsad/io/log.h"
 #include "gsad/sma/sma.h"
-#include "port_keeper.h"
 
 struct port_sma {
 	struct sma sma;
@@ -16,15 +16,14 @@ static const char *refusal_text(int err)
 	return claim_refusal(err);
 }
 
-static void configure(struct port_keeper *keeper UNUSED, struct port *port, void *state,
-		      const struct config_port *config)
+static void configure_port(void *state UNUSED, const struct daemon_port *port, void *own)
 {
-	struct port_sma *agent = state;
+	struct port_sma *agent = own;
 	int err;
 
-	if (!config->sma.hardware || agent->running)
+	if (!port->config.sma.hardware || agent->running)
 		return;
-	err = sma_start(&agent->sma, port);
+	err = sma_start(&agent->sma, port->mads);
 	if (!err)
 		log_notice("%s: answering SMPs, so no subnet manager can start on this port",
 			   port->name);
@@ -34,23 +33,23 @@ static void configure(struct port_keeper *keeper UNUSED, struct port *port, void
 	agent->refusal = err;
 }
 
-static void close_port(void *state)
+static void close_port(void *state UNUSED, void *own)
 {
-	struct port_sma *agent = state;
+	struct port_sma *agent = own;
 
 	if (agent->running)
 		sma_stop(&agent->sma);
 }
 
-static void add_status(const struct port *port, const void *state, json_t *status)
+static void add_port_status(const struct daemon_port *port, const void *own, json_t *status)
 {
-	const struct port_sma *agent = state;
+	const struct port_sma *agent = own;
 
 	if (agent->running)
 		status_add_class(status, "sma", true, "");
 	else if (agent->refusal)
 		status_add_class(status, "sma", false, refusal_text(agent->refusal));
-	else if (hw_port_link(port)->id.link_layer == LINK_ROCE)
+	else if (port->hw->id.link_layer == LINK_ROCE)
 		status_add_class(status, "sma", false, "RoCE has no subnet management");
 	else
 		status_add_class(status, "sma", false,
@@ -59,25 +58,13 @@ static void add_status(const struct port *port, const void *state, json_t *statu
 	status_add_class(status, "pma", false, "only the adapter can answer it");
 }
 
-static const struct port_keeper_ops ops = {
-	.state_size = sizeof(struct port_sma),
-	.configure = configure,
-	.close = close_port,
-	.status = add_status,
-};
-
-static int start(void *state, struct daemon *daemon, struct error *error UNUSED)
-{
-	struct port_keeper *keeper = state;
-
-	*keeper = (struct port_keeper){ .daemon = daemon, .ops = &ops };
-	return 0;
-}
-
 const struct daemon_part hardware_sma_part = {
 	.name = "hardware SMA",
 	.modes = MODE_HARDWARE,
-	.state_size = sizeof(struct port_keeper),
-	.start = start,
-	PORT_KEEPER_CALLS,
+	.port = {
+		.state_size = sizeof(struct port_sma),
+		.configure = configure_port,
+		.close = close_port,
+		.status = add_port_status,
+	},
 };

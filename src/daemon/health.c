@@ -3,7 +3,7 @@
 
 #include <stdlib.h>
 
-#include "gsad/daemon/hardware.h"
+#include "gsad/hw/link.h"
 #include "gsad/io/log.h"
 #include "gsad/subnet/subnet.h"
 #include "nodes.h"
@@ -11,7 +11,6 @@
 
 struct watcher {
 	struct daemon *daemon;
-	struct link_follower follower;
 	struct list watches;
 	struct list inquiries;
 	struct timer poll_timer;
@@ -27,11 +26,6 @@ struct inquiry {
 static uint64_t now(const struct watcher *watcher)
 {
 	return timers_now(&watcher->daemon->loop.timers);
-}
-
-const struct list *health_watches(const struct daemon *daemon)
-{
-	return &((const struct watcher *)daemon_part_state(daemon, &health_part))->watches;
 }
 
 static json_t *finding_json(const char *port, const struct health_finding *finding)
@@ -206,18 +200,14 @@ static int run_health(void *state, struct call *call)
 	return CALL_OPEN;
 }
 
-static void apply_settings(struct watch *watch)
+static void apply_settings(struct watch *watch, const struct config_health *config)
 {
-	struct config_port config;
-
-	config_for_port(&watch->watcher->daemon->config, watch->id.device, watch->id.number,
-			&config);
 	watch->monitor.health.limits = (struct health_limits){
-		.expected_mbps = config.health.expected_mbps,
-		.flap_count = config.health.flap_count,
-		.flap_window = config.health.flap_window,
-		.error_threshold = config.health.error_threshold,
-		.error_window = config.health.error_window,
+		.expected_mbps = config->expected_mbps,
+		.flap_count = config->flap_count,
+		.flap_window = config->flap_window,
+		.error_threshold = config->error_threshold,
+		.error_window = config->error_window,
 	};
 }
 
@@ -251,9 +241,9 @@ static bool has_come_back(const struct watch *watch, const struct hw_link *link)
 		(watch->node_guid && watch->node_guid == link->local->node->guid));
 }
 
-static void link_added(struct link_follower *follower, struct hw_link *link)
+static struct watch *watch_hardware(struct watcher *watcher, const struct daemon_port *port)
 {
-	struct watcher *watcher = container_of(follower, struct watcher, follower);
+	struct hw_link *link = port->hw;
 	struct watch *watch = NULL, *old;
 
 	list_for_each_safe(old, &watcher->watches, link) {
@@ -265,60 +255,65 @@ static void link_added(struct link_follower *follower, struct hw_link *link)
 			watch = old;
 	}
 	watch = watch ?: create_watch(watcher);
-	if (!watch) {
-		log_error("%s: out of memory, so its health is not watched", link->name);
-		return;
-	}
+	if (!watch)
+		return NULL;
 	watch->id = link->id;
 	watch->node_guid = link->local->node->guid;
 	memcpy(watch->name, link->name, sizeof(watch->name));
 	memcpy(watch->description, link->local->node->description, sizeof(watch->description));
-	apply_settings(watch);
+	apply_settings(watch, &port->config.health);
 	monitor_start_hardware(&watch->monitor, link);
 	review_soon(watcher);
+	return watch;
 }
 
-static void link_removed(struct link_follower *follower, struct hw_link *link)
-{
-	struct watcher *watcher = container_of(follower, struct watcher, follower);
-	struct watch *watch;
-
-	list_for_each(watch, &watcher->watches, link) {
-		if (watch->monitor.link != link)
-			continue;
-		monitor_stop(&watch->monitor);
-		watch->monitor.health.gone = true;
-	}
-	review_soon(watcher);
-}
-
-static int watch_default_node(struct watcher *watcher, struct error *error)
+static struct watch *watch_default_node(struct watcher *watcher, const struct daemon_port *port)
 {
 	struct subnet *subnet = watcher->daemon->subnet;
 	const struct node *node = subnet->origin->node;
 	struct watch *watch = create_watch(watcher);
 
 	if (!watch)
-		return error_no_memory(error);
+		return NULL;
 	snprintf(watch->name, sizeof(watch->name), "%s:%u", node->description,
 		 subnet->origin->number);
 	memcpy(watch->description, node->description, sizeof(watch->description));
-	apply_settings(watch);
+	apply_settings(watch, &port->config.health);
 	monitor_start_soft(&watch->monitor, &subnet->port, subnet->origin);
-	return 0;
+	return watch;
 }
 
-static int start(void *state, struct daemon *daemon, struct error *error)
+/* The watch outlasts the port, whose state only points to it. */
+static void configure_port(void *state, const struct daemon_port *port, void *own)
+{
+	struct watch **watch = own;
+
+	if (*watch)
+		apply_settings(*watch, &port->config.health);
+	else
+		*watch = port->hw ? watch_hardware(state, port) : watch_default_node(state, port);
+	if (!*watch)
+		log_error("%s: out of memory, so its health is not watched", port->name);
+}
+
+static void close_port(void *state, void *own)
+{
+	struct watch *watch = *(struct watch **)own;
+
+	if (!watch)
+		return;
+	monitor_stop(&watch->monitor);
+	watch->monitor.health.gone = true;
+	review_soon(state);
+}
+
+static int start(void *state, struct daemon *daemon, struct error *error UNUSED)
 {
 	struct watcher *watcher = state;
 
 	watcher->daemon = daemon;
 	list_init(&watcher->watches);
 	list_init(&watcher->inquiries);
-	if (daemon->subnet)
-		return watch_default_node(watcher, error);
-	watcher->follower = (struct link_follower){ .added = link_added, .removed = link_removed };
-	hardware_follow(daemon, &watcher->follower);
 	return 0;
 }
 
@@ -327,7 +322,6 @@ static void stop(void *state)
 	struct watcher *watcher = state;
 	struct watch *watch;
 
-	hardware_unfollow(watcher->daemon, &watcher->follower);
 	list_for_each_safe(watch, &watcher->watches, link)
 		destroy_watch(watch);
 	timer_stop(&watcher->daemon->loop.timers, &watcher->poll_timer);
@@ -340,13 +334,15 @@ static void reload(void *state)
 	struct watcher *watcher = state;
 	struct watch *watch;
 
-	list_for_each_safe(watch, &watcher->watches, link) {
+	list_for_each_safe(watch, &watcher->watches, link)
 		if (watch->monitor.health.gone)
 			destroy_watch(watch);
-		else
-			apply_settings(watch);
-	}
 	schedule_poll(watcher);
+}
+
+static void add_metrics(void *state, struct metrics_page *page)
+{
+	health_write_metrics(&((const struct watcher *)state)->watches, page);
 }
 
 static const struct command commands[] = {
@@ -361,5 +357,12 @@ const struct daemon_part health_part = {
 	.start = start,
 	.stop = stop,
 	.reload = reload,
+	.port = {
+		.state_size = sizeof(struct watch *),
+		.without_mads = true,
+		.configure = configure_port,
+		.close = close_port,
+	},
+	.metrics = add_metrics,
 	.commands = commands,
 };

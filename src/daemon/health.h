@@ -16,5 +16,4 @@ struct watch {
 	struct monitor monitor;
 };
 
-/* Of struct watch. */
-const struct list *health_watches(const struct daemon *daemon);
+void health_write_metrics(const struct list *watches, struct metrics_page *page);

@@ -10,7 +10,6 @@
 #include <stdlib.h>
 
 #include "gsad/io/log.h"
-#include "metrics_page.h"
 #include "parts.h"
 
 #define SEATS 64
@@ -92,11 +91,14 @@ static bool add_page(const struct daemon *daemon, struct evbuffer *body)
 	char *text = NULL;
 	size_t length;
 	FILE *out = open_memstream(&text, &length);
+	struct metrics_page page = { .out = out };
 	bool whole;
 
 	if (!out)
 		return false;
-	metrics_write_page(daemon, out);
+	for (size_t i = 0; i < daemon->part_count; i++)
+		if (daemon->parts[i].part->metrics)
+			daemon->parts[i].part->metrics(daemon->parts[i].state, &page);
 	whole = !ferror(out);
 	whole = !fclose(out) && whole && text && !evbuffer_add(body, text, length);
 	free(text);

@@ -58,7 +58,7 @@ static int start(void *state UNUSED, struct daemon *daemon, struct error *error)
 
 	if (err)
 		return err;
-	daemon_add_port(daemon, &daemon->subnet->port);
+	daemon_add_port(daemon, &daemon->soft_port, &daemon->subnet->port, NULL);
 	daemon->attach =
 		attach_create(&daemon->loop, daemon->subnet, daemon->config.subnet.adapter_prefix);
 	if (!daemon->attach)
@@ -74,8 +74,7 @@ static void stop(void *state)
 
 	if (daemon->attach)
 		attach_destroy(daemon->attach);
-	if (daemon->subnet)
-		daemon_remove_port(daemon, &daemon->subnet->port);
+	daemon_remove_port(&daemon->soft_port);
 	subnet_destroy(daemon->subnet);
 }
 
@@ -144,6 +143,12 @@ static void add_status(void *state, json_t *status)
 	json_object_set_new(status, "clients", clients);
 }
 
+static void add_metrics(void *state, struct metrics_page *page)
+{
+	metrics_single(page, "clients", "Descriptors that attached programs have open.",
+		       attach_client_count(((const struct daemon *)state)->attach));
+}
+
 const struct daemon_part soft_part = {
 	.name = "soft subnet",
 	.modes = MODE_SOFT,
@@ -151,4 +156,5 @@ const struct daemon_part soft_part = {
 	.stop = stop,
 	.reload = reload,
 	.status = add_status,
+	.metrics = add_metrics,
 };

@@ -2,7 +2,6 @@
 #include <string.h>
 #include <systemd/sd-daemon.h>
 
-#include "gsad/daemon/hardware.h"
 #include "parts.h"
 
 #define NAMES_SIZE 1024
@@ -12,8 +11,6 @@ struct systemd {
 	struct daemon *daemon;
 	struct timer watchdog;
 	uint64_t watchdog_interval;
-	struct link_follower follower;
-	unsigned int port_count; /* with those that carry no MADs */
 };
 
 /* From the event loop, so that it stops when the loop does. */
@@ -26,31 +23,20 @@ static void feed_watchdog(struct timer *timer)
 }
 
 /* The line in `systemctl status`. */
-static void describe(const struct systemd *systemd)
+static void describe(void *state)
 {
-	if (systemd->daemon->options->topology)
+	const struct daemon *daemon = ((const struct systemd *)state)->daemon;
+	const struct daemon_port *port;
+	unsigned int count = 0;
+
+	list_for_each(port, &daemon->ports, link)
+		count++;
+	if (daemon->subnet)
 		sd_notify(0, "STATUS=Serving a soft subnet");
-	else if (!systemd->port_count)
+	else if (!count)
 		sd_notify(0, "STATUS=Waiting for an RDMA port");
 	else
-		sd_notifyf(0, "STATUS=Serving %u port%s", systemd->port_count,
-			   systemd->port_count == 1 ? "" : "s");
-}
-
-static void link_added(struct link_follower *follower, struct hw_link *link UNUSED)
-{
-	struct systemd *systemd = container_of(follower, struct systemd, follower);
-
-	systemd->port_count++;
-	describe(systemd);
-}
-
-static void link_removed(struct link_follower *follower, struct hw_link *link UNUSED)
-{
-	struct systemd *systemd = container_of(follower, struct systemd, follower);
-
-	systemd->port_count--;
-	describe(systemd);
+		sd_notifyf(0, "STATUS=Serving %u port%s", count, count == 1 ? "" : "s");
 }
 
 static int start(void *state, struct daemon *daemon, struct error *error UNUSED)
@@ -63,9 +49,6 @@ static int start(void *state, struct daemon *daemon, struct error *error UNUSED)
 		systemd->watchdog_interval = microseconds / 2 * MICROSECOND;
 		feed_watchdog(&systemd->watchdog);
 	}
-	systemd->follower = (struct link_follower){ .added = link_added, .removed = link_removed };
-	if (!daemon->subnet)
-		hardware_follow(daemon, &systemd->follower);
 	describe(systemd);
 	sd_notify(0, "READY=1");
 	return 0;
@@ -75,7 +58,6 @@ static void stop(void *state)
 {
 	struct systemd *systemd = state;
 
-	hardware_unfollow(systemd->daemon, &systemd->follower);
 	timer_stop(systemd->daemon->core.timers, &systemd->watchdog);
 	sd_notify(0, "STOPPING=1\nSTATUS=");
 }
@@ -119,5 +101,6 @@ const struct daemon_part systemd_part = {
 	.state_size = sizeof(struct systemd),
 	.start = start,
 	.stop = stop,
+	.ports_scanned = describe,
 	.commands = commands,
 };

@@ -1,7 +1,7 @@
 /* Answers ibping and ibsysstat on every port, as this machine or as the nodes of a soft subnet. */
+#include "gsad/daemon/hardware.h"
 #include "gsad/hw/host_info.h"
 #include "gsad/io/log.h"
-#include "port_keeper.h"
 
 struct vendor_claim {
 	struct vendor_service vendor;
@@ -10,11 +10,6 @@ struct vendor_claim {
 
 struct vendor_port {
 	struct vendor_claim ping, sysstat;
-};
-
-struct vendor_state {
-	struct port_keeper keeper;
-	struct host_info host_info;
 };
 
 static void update_claim(struct vendor_claim *claim, struct port *port,
@@ -33,20 +28,19 @@ static void update_claim(struct vendor_claim *claim, struct port *port,
 	claim->refusal = err;
 }
 
-static void configure(struct port_keeper *keeper, struct port *port, void *state,
-		      const struct config_port *config)
+static void configure_port(void *state, const struct daemon_port *port, void *own)
 {
-	struct vendor_state *vendor = container_of(keeper, struct vendor_state, keeper);
-	struct vendor_host *host = keeper->daemon->subnet ? NULL : &vendor->host_info.host;
-	struct vendor_port *claims = state;
+	struct vendor_host *host = port->hw ? &((struct host_info *)state)->host : NULL;
+	const struct config_vendor *config = &port->config.vendor;
+	struct vendor_port *claims = own;
 
-	update_claim(&claims->ping, port, &ping_class, host, config->vendor.ping);
-	update_claim(&claims->sysstat, port, &sysstat_class, host, config->vendor.sysstat);
+	update_claim(&claims->ping, port->mads, &ping_class, host, config->ping);
+	update_claim(&claims->sysstat, port->mads, &sysstat_class, host, config->sysstat);
 }
 
-static void close_port(void *state)
+static void close_port(void *state UNUSED, void *own)
 {
-	struct vendor_port *claims = state;
+	struct vendor_port *claims = own;
 
 	service_stop(&claims->ping.vendor.service);
 	service_stop(&claims->sysstat.vendor.service);
@@ -61,43 +55,36 @@ static void add_claim_status(json_t *status, const struct mad_class *mad_class,
 	status_add_class(status, mad_class->name, served, served ? "" : reason);
 }
 
-static void add_status(const struct port *port UNUSED, const void *state, json_t *status)
+static void add_port_status(const struct daemon_port *port UNUSED, const void *own, json_t *status)
 {
-	const struct vendor_port *claims = state;
+	const struct vendor_port *claims = own;
 
 	add_claim_status(status, &ping_class, &claims->ping, "off; set Ping = yes in [vendor]");
 	add_claim_status(status, &sysstat_class, &claims->sysstat,
 			 "off; set Sysstat = yes in [vendor]");
 }
 
-static const struct port_keeper_ops ops = {
-	.state_size = sizeof(struct vendor_port),
-	.configure = configure,
-	.close = close_port,
-	.status = add_status,
-};
-
-static int start(void *state, struct daemon *daemon, struct error *error UNUSED)
+static int start(void *state, struct daemon *daemon UNUSED, struct error *error UNUSED)
 {
-	struct vendor_state *vendor = state;
-
-	vendor->keeper = (struct port_keeper){ .daemon = daemon, .ops = &ops };
-	host_info_init(&vendor->host_info);
+	host_info_init(state);
 	return 0;
 }
 
 static void stop(void *state)
 {
-	struct vendor_state *vendor = state;
-
-	host_info_destroy(&vendor->host_info);
+	host_info_destroy(state);
 }
 
 const struct daemon_part vendor_part = {
 	.name = "vendor",
 	.modes = MODE_ANY,
-	.state_size = sizeof(struct vendor_state),
+	.state_size = sizeof(struct host_info),
 	.start = start,
 	.stop = stop,
-	PORT_KEEPER_CALLS,
+	.port = {
+		.state_size = sizeof(struct vendor_port),
+		.configure = configure_port,
+		.close = close_port,
+		.status = add_port_status,
+	},
 };

@@ -5,6 +5,7 @@
 #include "gsad/core/port.h"
 #include "gsad/daemon/control.h"
 #include "gsad/io/loop.h"
+#include "gsad/io/metrics_page.h"
 
 #define DAEMON_MAX_PARTS 24
 #define DEFAULT_CONFIG "/etc/gsad/gsa.conf"
@@ -26,6 +27,29 @@ enum daemon_mode {
 	MODE_ANY = MODE_HARDWARE | MODE_SOFT,
 };
 
+/* A port as the parts see it: a hardware port of any link layer, or the whole soft subnet. */
+struct daemon_port {
+	struct list link;
+	struct daemon *daemon;
+	const char *name;
+	struct port *mads;		/* NULL if it carries none, as on iWARP */
+	struct hw_link *hw;		/* NULL on a soft subnet */
+	struct config_port config;	/* the settings in force here */
+	void *states[DAEMON_MAX_PARTS]; /* ask daemon_port_state() */
+};
+
+/* What a part does for each port. @state is the part's, and @own its state for this port. */
+struct port_hooks {
+	size_t state_size; /* the daemon allocates @own zeroed, and frees it */
+	bool without_mads; /* ports that carry no MADs are wanted too */
+	/* When the port comes or the part has started, and again after each reload. */
+	void (*configure)(void *state, const struct daemon_port *port, void *own);
+	/* Let go here of all that holds the device, or its removal waits. */
+	void (*close)(void *state, void *own);
+	/* Adds members to the port's entry in `gsactl status`. */
+	void (*status)(const struct daemon_port *port, const void *own, json_t *status);
+};
+
 /*
  * A new part is one such row, named in parts.h. All members are optional. A part with no
  * state_size gets the daemon itself as its state.
@@ -39,12 +63,13 @@ struct daemon_part {
 	void (*stop)(void *state);
 	/* After every SIGHUP. daemon->config has the new values; after a bad file, the old ones. */
 	void (*reload)(void *state);
-	/* For every port that comes or goes, including those that were there before start(). */
-	void (*port_added)(void *state, struct port *port);
-	void (*port_removed)(void *state, struct port *port);
-	/* Add members to the results of `gsactl status`. */
+	struct port_hooks port;
+	/* After a round of port.configure() calls, and after any event of any RDMA device. */
+	void (*ports_scanned)(void *state);
+	/* Adds members to the result of `gsactl status`. */
 	void (*status)(void *state, json_t *status);
-	void (*port_status)(void *state, const struct port *port, json_t *status);
+	/* Adds families to the Prometheus page. It reads no port and sends no MAD. */
+	void (*metrics)(void *state, struct metrics_page *page);
 	const struct command *commands; /* ends with a zeroed row */
 };
 
@@ -53,10 +78,11 @@ struct daemon {
 	struct config config;
 	struct loop loop;
 	struct core core;
-	struct list ports;     /* by their `link` */
-	struct subnet *subnet; /* in soft mode */
-	struct attach *attach; /* likewise */
-	struct list calls;     /* control connections */
+	struct list ports;	      /* of struct daemon_port */
+	struct subnet *subnet;	      /* in soft mode */
+	struct attach *attach;	      /* likewise */
+	struct daemon_port soft_port; /* likewise */
+	struct list calls;	      /* control connections */
 	const char *socket_path;
 	pid_t child; /* the running COMMAND, or 0 */
 	int exit_status;
@@ -81,9 +107,15 @@ int daemon_reload(struct daemon *daemon, char *need_restart, size_t size, struct
 int daemon_load_config(struct config *config, const struct daemon_options *options,
 		       struct error *error);
 
-/* Tells the parts of a port that is ready, or is about to be destroyed. */
-void daemon_add_port(struct daemon *daemon, struct port *port);
-void daemon_remove_port(struct daemon *daemon, struct port *port);
+/* Tells the parts of a port that is ready. The caller keeps @port; @mads or @hw may be NULL. */
+void daemon_add_port(struct daemon *daemon, struct daemon_port *port, struct port *mads,
+		     struct hw_link *hw);
+/* Before the port is destroyed. Does nothing to one that is zeroed, or removed already. */
+void daemon_remove_port(struct daemon_port *port);
+void daemon_ports_scanned(struct daemon *daemon);
 
-/* The state of another part, or NULL if that is not running. */
-void *daemon_part_state(const struct daemon *daemon, const struct daemon_part *part);
+/* What @part keeps for @port, or NULL. */
+void *daemon_port_state(const struct daemon_port *port, const struct daemon_part *part);
+
+/* Has each part add its members. */
+void daemon_port_status(const struct daemon_port *port, json_t *status);

@@ -1,0 +1,19 @@
+/* Writes Prometheus's text format. A family's samples must follow it, with no other between. */
+#pragma once
+
+#include <stdint.h>
+#include <stdio.h>
+
+struct metrics_page {
+	FILE *out;
+	const char *family;
+};
+
+/* @name gets "gsad_" before it. A counter's ends in _total, and any other is a gauge. */
+void metrics_family(struct metrics_page *page, const char *name, const char *help);
+
+/* After @value come the labels' names and values, and NULL. Values may be text from the fabric. */
+__attribute__((sentinel)) void metrics_sample(const struct metrics_page *page, uint64_t value, ...);
+
+/* A family of one sample, with no labels. */
+void metrics_single(struct metrics_page *page, const char *name, const char *help, uint64_t value);
