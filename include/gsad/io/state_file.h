@@ -1,0 +1,27 @@
+/*
+ * What gsad has learnt and keeps across restarts: a JSON object that starts with "format" and
+ * "version". A version may gain members, and changes only when old readers would misread it.
+ */
+#pragma once
+
+#include <jansson.h>
+#include <stdbool.h>
+
+#include "gsad/util/error.h"
+
+struct state_format {
+	const char *name;
+	int version;
+};
+
+/*
+ * Hands the file's object to @take, which returns 0, or -EINVAL if it is damaged and nothing was
+ * taken. A file that is damaged or of another version is renamed to PATH.damaged, with a message
+ * in the log. A missing file is no news. Returns whether the state was taken.
+ */
+bool state_file_load(const char *path, const struct state_format *format,
+		     int (*take)(json_t *state, void *context, struct error *error), void *context);
+
+/* Takes @state, which may be NULL for want of memory. The file is replaced atomically. */
+int state_file_save(const char *path, const struct state_format *format, json_t *state,
+		    struct error *error);
