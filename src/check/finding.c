@@ -79,17 +79,19 @@ static void free_subjects(struct finding_subjects *subjects)
 	free(subjects->items);
 }
 
+void finding_free(struct finding *finding)
+{
+	free_subjects(&finding->subjects);
+	free_subjects(&finding->affected);
+	free(finding->text);
+	free(finding->advice);
+	free(finding);
+}
+
 void findings_free(struct findings *findings)
 {
-	for (size_t i = 0; i < findings->count; i++) {
-		struct finding *finding = findings->items[i];
-
-		free_subjects(&finding->subjects);
-		free_subjects(&finding->affected);
-		free(finding->text);
-		free(finding->advice);
-		free(finding);
-	}
+	for (size_t i = 0; i < findings->count; i++)
+		finding_free(findings->items[i]);
 	free(findings->items);
 	*findings = (struct findings){ 0 };
 }

@@ -211,6 +211,8 @@ int fabric_add_gap(struct fabric *fabric, struct fabric_gap gap)
 	if (!added)
 		return -ENOMEM;
 	*added = gap;
+	if (gap.part == PART_NODE_INFO && gap.reason == GAP_NO_ANSWER)
+		fabric_port_at(fabric, gap.node, gap.port)->silent = true;
 	return 0;
 }
 

@@ -65,6 +65,8 @@ struct findings {
 struct finding *findings_add(struct findings *findings, const struct finding *like,
 			     const char *format, ...) PRINTF(3, 4);
 void findings_free(struct findings *findings);
+/* For one that was taken out of its list. */
+void finding_free(struct finding *finding);
 bool findings_complete(const struct findings *findings);
 
 /* Continues the text. */

@@ -40,6 +40,7 @@ struct fabric_port {
 	uint32_t peer;
 	uint8_t number;
 	uint8_t peer_port; /* 0 without a link, or if its far end was not found */
+	bool silent;	   /* a request that was sent through it got no answer */
 	uint16_t have;
 
 	/* Files give these without a whole PortInfo. */
@@ -157,6 +158,12 @@ struct fabric {
 #define fabric_for_all_ports(port, node)                                         \
 	for (struct fabric_port *port = &(node)->ports[!fabric_is_switch(node)]; \
 	     port <= &(node)->ports[(node)->port_count]; port++)
+
+/* Each link once, by one of its ends. */
+#define fabric_for_each_link(port, fabric)        \
+	fabric_for_each_node(node_, fabric)       \
+		fabric_for_each_port(port, node_) \
+			if (fabric_starts_link(port))
 
 static inline bool fabric_is_switch(const struct fabric_node *node)
 {

@@ -1,0 +1,33 @@
+/* Says what is wrong with a fabric. It only reads records: no MAD is sent, and no clock read. */
+#pragma once
+
+#include "gsad/check/finding.h"
+#include "gsad/fabric/fabric.h"
+
+/* The records are indexed. All but the first may be NULL. */
+struct check_input {
+	const struct fabric *fabric;
+	const struct fabric *earlier;  /* a short while ago, to see which counters rise */
+	const struct fabric *baseline; /* as it should be */
+	const struct map *scope;       /* the links to judge: check_scope_add() */
+};
+
+/* A check, or a part of one, that could not run. The strings are constants. */
+struct check_omission {
+	const char *check;
+	const char *part; /* or NULL for all of it */
+	const char *reason;
+};
+
+struct check_result {
+	struct findings findings; /* the worst first */
+	struct check_omission *omissions;
+	size_t omission_count;
+};
+
+/* Returns 0 or -ENOMEM. Call check_result_free() in any case. */
+int check_fabric(const struct check_input *input, struct check_result *result);
+void check_result_free(struct check_result *result);
+
+/* Adds the link at @port, by either of its ends. Returns 0 or -ENOMEM. */
+int check_scope_add(struct map *scope, const struct fabric_port *port);

@@ -1,0 +1,92 @@
+/*
+ * What a check is, and what it works with. A new one is a file and a row in CHECKS.
+ *
+ * No check handles a lack of memory: a finding may be NULL wherever one is passed.
+ */
+#pragma once
+
+#include "gsad/check/check.h"
+#include "gsad/fabric/label.h"
+#include "gsad/fabric/match.h"
+#include "gsad/fabric/tiers.h"
+
+struct checker {
+	const struct check_input *input;
+	const struct fabric *fabric;
+	struct tiers tiers;
+	struct match earlier, baseline; /* zeroed without such a record */
+
+	const struct check *check; /* the one that runs */
+	struct check_result *result;
+	struct map causes; /* findings, by the port that they explain */
+};
+
+struct check {
+	const char *name;
+	const char *part;  /* where several rows share the name */
+	uint16_t needs;	   /* parts of the record, without which it does not run */
+	bool whole_fabric; /* its findings concern every link, and so any scope */
+	void (*run)(struct checker *checker);
+};
+
+/* From causes to effects: a check may leave to an earlier one's finding what that explains. */
+#define CHECKS(X) X(check_rate)
+
+#define DECLARE_CHECK(name) extern const struct check name;
+CHECKS(DECLARE_CHECK)
+
+/* Says that the running check could not do its work, or @part of it. */
+void checker_omit(struct checker *checker, const char *part, const char *reason);
+
+/* Zeroed, for free(). NULL fails the whole run, so the check need only return. */
+void *checker_alloc(struct checker *checker, size_t count, size_t size);
+void checker_no_memory(struct checker *checker);
+
+/*
+ * Whether the link at @port is in scope. Findings with no subject in scope are dropped in the end,
+ * so only those that gather many links need to ask.
+ */
+bool checker_judges(const struct checker *checker, const struct fabric_port *port);
+
+/* A new finding of the running check, which still needs its subjects and advice. */
+#define checker_add(checker, level, of_kind, ...)                        \
+	findings_add(&(checker)->result->findings,                       \
+		     &(struct finding){ .check = (checker)->check->name, \
+					.kind = (of_kind),               \
+					.severity = (level) },           \
+		     __VA_ARGS__)
+
+/* Adds a subject. The first one makes the finding's key. */
+void checker_name_node(struct finding *finding, const struct fabric_node *node);
+void checker_name_port(const struct checker *checker, struct finding *finding,
+		       const struct fabric_port *port);
+
+/* These also note that @finding explains whatever else is wrong there, unless another one does. */
+void checker_blame_node(struct checker *checker, struct finding *finding,
+			const struct fabric_node *node);
+void checker_blame_link(struct checker *checker, struct finding *finding,
+			const struct fabric_port *port);
+/* The same note, without a subject. */
+void checker_explain(struct checker *checker, struct finding *finding,
+		     const struct fabric_port *port);
+
+/* The finding that explains a node as a whole; or a link, or a node at either end. Or NULL. */
+struct finding *checker_node_cause(const struct checker *checker, const struct fabric_node *node);
+struct finding *checker_link_cause(const struct checker *checker, const struct fabric_port *port);
+
+/*
+ * Reports "LINK: text" and blames the link. If a finding as severe blames this link already, the
+ * text joins that one, and NULL is returned.
+ */
+struct finding *checker_report_link(struct checker *checker, const struct fabric_port *port,
+				    enum severity severity, const char *kind, const char *format,
+				    ...) PRINTF(5, 6);
+
+/* Continues a finding's text with its subjects from @first on: "a:1, b:2, c:1 and 40 more". */
+void checker_list_subjects(const struct checker *checker, struct finding *finding, size_t first);
+
+/* For "%zu port%s". */
+static inline const char *plural(size_t count)
+{
+	return count == 1 ? "" : "s";
+}
