@@ -26,19 +26,25 @@ static void notify(struct hw_link *link, enum port_event event)
 		port_notify(link->port, link->local, event);
 }
 
+static void update_mirror(struct hw_link *link)
+{
+	link->rate = link->last->rate;
+	link->requires_grh = link->last->requires_grh || link->id.link_layer == LINK_ROCE;
+	mirror_update(link->local, link->last);
+}
+
 /* Updates the mirror, and raises @events and those that the changes imply. */
 static void refresh(struct hw_link *link, enum reading_extent extent, uint64_t events)
 {
 	struct hw_reading reading = *link->last;
 
-	if (hw_read(&link->id, extent, &reading)) {
+	if (hw_read(&link->id, link->verbs, extent, &reading)) {
 		hw_link_lose(link);
 		return;
 	}
 	events |= reading_events(link->last, &reading);
 	*link->last = reading;
-	link->rate = reading.rate;
-	mirror_update(link->local, &reading, link->verbs);
+	update_mirror(link);
 
 	for (size_t i = 0; i < ARRAY_SIZE(event_order); i++)
 		if (events & BIT(event_order[i]))
@@ -145,6 +151,17 @@ static bool is_named(const struct ibv_device *device, const char *name)
 	       strcmp(current, name) == 0;
 }
 
+/* After a failed open libibverbs waits five seconds for udev, and the whole loop with it. */
+static bool can_open(const struct ibv_device *device)
+{
+	char path[sizeof(DEVICE_DIRECTORY "/") + sizeof(device->dev_name)];
+	int fd;
+
+	snprintf(path, sizeof(path), DEVICE_DIRECTORY "/%s", device->dev_name);
+	fd = open(path, O_RDWR | O_CLOEXEC);
+	return fd >= 0 && !close(fd);
+}
+
 static struct ibv_context *open_device(const char *name)
 {
 	struct ibv_device **devices = ibv_get_device_list(NULL);
@@ -153,7 +170,7 @@ static struct ibv_context *open_device(const char *name)
 	if (!devices)
 		return NULL;
 	for (struct ibv_device **device = devices; *device && !verbs; device++)
-		if (is_named(*device, name))
+		if (is_named(*device, name) && can_open(*device))
 			verbs = ibv_open_device(*device);
 	ibv_free_device_list(devices);
 	return verbs;
@@ -195,22 +212,27 @@ static int take_first_reading(struct hw_link *link, struct error *error)
 	link->last = calloc(1, sizeof(*link->last));
 	if (!link->last)
 		return error_no_memory(error);
-	if (hw_read(&link->id, READ_ALL, link->last))
+	if (hw_read(&link->id, link->verbs, READ_ALL, link->last))
 		return error_set(error, ENODEV, "%s: cannot read the port's state", link->name);
 	link->local = mirror_create(&link->id, link->last);
 	if (!link->local)
 		return error_no_memory(error);
-	link->rate = link->last->rate;
-	mirror_update(link->local, link->last, link->verbs);
+	update_mirror(link);
 	return 0;
 }
 
 int hw_link_open(struct hw_link **opened, struct loop *loop, const struct hw_id *id,
 		 struct error *error)
 {
-	struct hw_link *link = malloc(sizeof(*link));
+	struct hw_link *link;
 	int err;
 
+	if (id->link_layer == LINK_OMNI_PATH)
+		return error_set(
+			error, EOPNOTSUPP,
+			"%s/%u: left alone, since Omni-Path's management is not InfiniBand's",
+			id->device, id->number);
+	link = malloc(sizeof(*link));
 	if (!link)
 		return error_no_memory(error);
 	*link = (struct hw_link){ .id = *id, .loop = loop, .poll_interval = DEFAULT_POLL_INTERVAL };

@@ -1,5 +1,3 @@
-#include <infiniband/verbs.h>
-
 #include "reading.h"
 
 struct node_port *mirror_create(const struct hw_id *id, const struct hw_reading *reading)
@@ -70,28 +68,16 @@ static void update_tables(struct node_port *port, const struct hw_reading *readi
 	}
 }
 
-/* What sysfs does not have. */
-static void update_from_verbs(struct node_port *port, struct ibv_context *verbs)
+static void update_from_verbs(struct node_port *port, const struct hw_reading *reading)
 {
-	struct ibv_device_attr device;
-	struct ibv_port_attr attributes;
-
-	if (!ibv_query_device(verbs, &device)) {
-		port->node->vendor_id = device.vendor_id;
-		port->node->device_id = (uint16_t)device.vendor_part_id;
-		port->node->revision = device.hw_ver;
-	}
-	if (ibv_query_port(verbs, port->number, &attributes))
-		return;
-	port_info_set_mtu_cap(port->info, attributes.max_mtu);
-	port_info_set_neighbor_mtu(port->info, attributes.active_mtu);
-	port_info_set_vl_cap(port->info, attributes.max_vl_num);
-	port_info_set_subnet_timeout(port->info, attributes.subnet_timeout);
-	port_info_set_capabilities2(port->info, attributes.port_cap_flags2);
+	port_info_set_mtu_cap(port->info, reading->mtu_cap);
+	port_info_set_neighbor_mtu(port->info, reading->mtu);
+	port_info_set_vl_cap(port->info, reading->vl_cap);
+	port_info_set_subnet_timeout(port->info, reading->subnet_timeout);
+	port_info_set_capabilities2(port->info, reading->capabilities2);
 }
 
-void mirror_update(struct node_port *port, const struct hw_reading *reading,
-		   struct ibv_context *verbs)
+void mirror_update(struct node_port *port, const struct hw_reading *reading)
 {
 	uint8_t *info = port->info;
 
@@ -106,6 +92,6 @@ void mirror_update(struct node_port *port, const struct hw_reading *reading,
 	port_info_set_capabilities(info, reading->capabilities);
 	update_rate(port, reading->rate);
 	update_tables(port, reading);
-	if (verbs)
-		update_from_verbs(port, verbs);
+	if (reading->mtu_cap)
+		update_from_verbs(port, reading);
 }

@@ -1,6 +1,7 @@
 #include "reading.h"
 
 #include <infiniband/umad.h>
+#include <infiniband/verbs.h>
 #include <stdio.h>
 
 #include "gsad/hw/sysfs.h"
@@ -21,14 +22,57 @@ static struct link_rate read_rate(const char *directory)
 	return link_rate_parse(text, &rate) ? (struct link_rate){ 0 } : rate;
 }
 
+/* The kernel has a fifth state, ActiveDefer, which an SMA shows as Active. */
+static enum port_state state_of(uint32_t kernel_state)
+{
+	return MIN(kernel_state, PORT_ACTIVE);
+}
+
+/* One query of the driver, where each file in sysfs is one. On mlx5 it takes five commands. */
+static int query_link(const struct hw_id *id, struct ibv_context *verbs, struct hw_reading *reading)
+{
+	struct ibv_port_attr port = { 0 };
+
+	if (ibv_query_port(verbs, id->number, &port))
+		return -ENODEV;
+	/* The speed's code stops at NDR, so it only says when to look at the file again. */
+	if (reading->state != state_of(port.state) || reading->width_code != port.active_width ||
+	    reading->speed_code != port.active_speed)
+		reading->rate = read_rate(id->directory);
+	reading->state = state_of(port.state);
+	reading->physical_state = port.phys_state;
+	reading->lid = port.lid;
+	reading->lmc = port.lmc;
+	reading->sm_lid = port.sm_lid;
+	reading->sm_sl = port.sm_sl;
+	reading->capabilities = port.port_cap_flags;
+	reading->width_code = port.active_width;
+	reading->speed_code = port.active_speed;
+	reading->mtu_cap = port.max_mtu;
+	reading->mtu = port.active_mtu;
+	reading->vl_cap = port.max_vl_num;
+	reading->subnet_timeout = port.subnet_timeout;
+	reading->capabilities2 = port.port_cap_flags2;
+	reading->requires_grh = port.flags & IBV_QPF_GRH_REQUIRED;
+	return 0;
+}
+
+static void query_node(struct ibv_context *verbs, struct hw_reading *reading)
+{
+	struct ibv_device_attr device;
+
+	if (ibv_query_device(verbs, &device))
+		return;
+	reading->vendor_id = device.vendor_id;
+	reading->device_id = (uint16_t)device.vendor_part_id;
+	reading->revision = device.hw_ver;
+}
+
 static int read_sysfs_link(const char *directory, struct hw_reading *reading)
 {
-	/* The kernel has a fifth state, ActiveDefer, which an SMA shows as Active. */
-	uint32_t state = sysfs_number(directory, "state");
-
-	if (!state)
+	reading->state = state_of(sysfs_number(directory, "state"));
+	if (!reading->state)
 		return -ENODEV;
-	reading->state = MIN(state, PORT_ACTIVE);
 	reading->physical_state = sysfs_number(directory, "phys_state");
 	reading->rate = read_rate(directory);
 	reading->lid = (uint16_t)sysfs_number(directory, "lid");
@@ -36,16 +80,13 @@ static int read_sysfs_link(const char *directory, struct hw_reading *reading)
 	reading->sm_lid = (uint16_t)sysfs_number(directory, "sm_lid");
 	reading->sm_sl = (uint8_t)sysfs_number(directory, "sm_sl");
 	reading->capabilities = sysfs_number(directory, "cap_mask");
-	memset(reading->description, 0, sizeof(reading->description));
-	sysfs_read(directory, SYSFS_DEVICE "node_desc", reading->description,
-		   sizeof(reading->description));
 	return 0;
 }
 
 static void read_sysfs_node(const struct hw_id *id, struct hw_reading *reading)
 {
 	const char *directory = id->directory;
-	char name[LINE_SIZE], text[LINE_SIZE];
+	char name[LINE_SIZE];
 
 	reading->node_type = sysfs_number(directory, SYSFS_DEVICE "node_type");
 	reading->node_guid = sysfs_guid(directory, SYSFS_DEVICE "node_guid");
@@ -58,7 +99,7 @@ static void read_sysfs_node(const struct hw_id *id, struct hw_reading *reading)
 	for (reading->port_count = id->number; reading->port_count < NODE_MAX_PORTS;
 	     reading->port_count++) {
 		snprintf(name, sizeof(name), "../%u/state", reading->port_count + 1);
-		if (!sysfs_read(directory, name, text, sizeof(text)))
+		if (!sysfs_exists(directory, name))
 			break;
 	}
 }
@@ -137,18 +178,35 @@ static int read_soft(const struct hw_id *id, struct hw_reading *reading)
 	return found ? 0 : -ENODEV;
 }
 
-int hw_read(const struct hw_id *id, enum reading_extent extent, struct hw_reading *reading)
+int hw_read(const struct hw_id *id, struct ibv_context *verbs, enum reading_extent extent,
+	    struct hw_reading *reading)
 {
-	int err;
-
 	if (!id->directory[0])
 		return read_soft(id, reading);
-	err = read_sysfs_link(id->directory, reading);
-	if (!err && extent == READ_ALL) {
-		read_sysfs_node(id, reading);
-		read_sysfs_tables(id->directory, reading);
+	if (verbs ? query_link(id, verbs, reading) : read_sysfs_link(id->directory, reading))
+		return -ENODEV;
+	memset(reading->description, 0, sizeof(reading->description));
+	sysfs_read(id->directory, SYSFS_DEVICE "node_desc", reading->description,
+		   sizeof(reading->description));
+	if (extent == READ_LINK)
+		return 0;
+	read_sysfs_node(id, reading);
+	read_sysfs_tables(id->directory, reading);
+	if (verbs) {
+		reading->rate = read_rate(id->directory);
+		query_node(verbs, reading);
 	}
-	return err;
+	return 0;
+}
+
+enum port_state hw_read_state(const struct hw_id *id)
+{
+	struct hw_reading reading = { 0 };
+
+	if (id->directory[0])
+		return state_of(sysfs_number(id->directory, "state"));
+	read_soft(id, &reading);
+	return reading.state;
 }
 
 uint64_t reading_events(const struct hw_reading *before, const struct hw_reading *after)

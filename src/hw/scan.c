@@ -5,10 +5,12 @@
 #include <infiniband/umad.h>
 #include <infiniband/verbs.h>
 #include <stdio.h>
+#include <stdlib.h>
 
 #include "gsad/hw/sysfs.h"
 #include "gsad/util/parse.h"
-#include "reading.h"
+#include "gsad/wire/smp.h"
+#include "role.h"
 
 const char *link_layer_name(enum link_layer link_layer)
 {
@@ -16,6 +18,7 @@ const char *link_layer_name(enum link_layer link_layer)
 		[LINK_INFINIBAND] = "InfiniBand",
 		[LINK_ROCE] = "RoCE",
 		[LINK_IWARP] = "iWARP",
+		[LINK_OMNI_PATH] = "Omni-Path",
 	};
 
 	return NAME_IN(names, link_layer, "unknown");
@@ -72,7 +75,7 @@ static void free_entries(struct dirent **entries, int count)
 	free(entries);
 }
 
-/* False for what is neither of the three, such as usNIC and EFA. */
+/* False for what is none of them, such as usNIC and EFA. Omni-Path claims to be InfiniBand. */
 static bool read_link_layer(struct hw_id *id)
 {
 	uint32_t type = sysfs_number(id->directory, SYSFS_DEVICE "node_type");
@@ -81,6 +84,8 @@ static bool read_link_layer(struct hw_id *id)
 	sysfs_read(id->directory, "link_layer", text, sizeof(text));
 	if (type == IBV_NODE_RNIC)
 		id->link_layer = LINK_IWARP;
+	else if (sysfs_links_to(id->directory, SYSFS_DEVICE "device/driver", "hfi1"))
+		id->link_layer = LINK_OMNI_PATH;
 	else
 		id->link_layer = strcmp(text, "Ethernet") == 0 ? LINK_ROCE : LINK_INFINIBAND;
 	return type >= IBV_NODE_CA && type <= IBV_NODE_RNIC;
@@ -127,6 +132,8 @@ int hw_scan_sysfs(struct hw_ids *ids, const char *class_directory)
 	for (int i = 0; i < count && !err; i++)
 		err = scan_device(ids, class_directory, devices[i]);
 	free_entries(devices, count);
+	if (!err)
+		roles_assign(ids);
 	return finish(ids, err);
 }
 
@@ -161,59 +168,4 @@ static int scan_soft(struct hw_ids *ids)
 int hw_scan(struct hw_ids *ids)
 {
 	return hw_is_attached() ? scan_soft(ids) : hw_scan_sysfs(ids, HW_SYSFS_CLASS);
-}
-
-/* Above 0 for any port that can be read. */
-static unsigned int merit(const struct hw_id *id)
-{
-	struct hw_reading reading;
-
-	if (hw_read(id, READ_LINK, &reading))
-		return 0;
-	return (LINK_IWARP - id->link_layer) * (PORT_ACTIVE + 1) + reading.state + 1;
-}
-
-int hw_choose(struct hw_id *id, const struct hw_ids *ids, const char *device, unsigned int number,
-	      struct error *error)
-{
-	bool device_found = false;
-	unsigned int best = 0;
-
-	for (size_t i = 0; i < ids->count; i++) {
-		const struct hw_id *candidate = &ids->items[i];
-		unsigned int value;
-
-		if (device && strcmp(candidate->device, device) != 0)
-			continue;
-		device_found = true;
-		value = number == HW_ANY_PORT || number == candidate->number ? merit(candidate) : 0;
-		if (value > best) {
-			best = value;
-			*id = *candidate;
-		}
-	}
-	if (best)
-		return 0;
-	if (!ids->count)
-		return error_set(error, ENODEV,
-				 "found no RDMA port; load the adapter's driver, "
-				 "or attach to a soft subnet with \"gsactl exec\"");
-	if (!device_found)
-		return error_set(error, ENODEV, "there is no adapter \"%s\"; the first one is %s",
-				 device, ids->items[0].device);
-	if (!device)
-		return error_set(error, ENODEV, "no adapter has a port %u", number);
-	return error_set(error, ENODEV, "%s has no port %u", device, number);
-}
-
-int hw_find(struct hw_id *id, const char *device, unsigned int number, struct error *error)
-{
-	struct hw_ids ids;
-	int err = hw_scan(&ids);
-
-	if (err)
-		return error_set(error, -err, "cannot list the RDMA ports: %s", strerror(-err));
-	err = hw_choose(id, &ids, device, number, error);
-	free(ids.items);
-	return err;
 }

@@ -29,6 +29,22 @@ bool sysfs_read(const char *directory, const char *name, char *text, size_t size
 	return true;
 }
 
+bool sysfs_exists(const char *directory, const char *name)
+{
+	char path[PATH_MAX];
+
+	snprintf(path, sizeof(path), "%s/%s", directory, name);
+	return !access(path, F_OK);
+}
+
+bool sysfs_links_to(const char *directory, const char *name, const char *target)
+{
+	char path[PATH_MAX], found[PATH_MAX] = "";
+
+	snprintf(path, sizeof(path), "%s/%s", directory, name);
+	return readlink(path, found, sizeof(found) - 1) > 0 && strcmp(basename(found), target) == 0;
+}
+
 uint32_t sysfs_number(const char *directory, const char *name)
 {
 	char text[LINE_SIZE];

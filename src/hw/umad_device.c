@@ -10,8 +10,6 @@
 
 #include "gsad/hw/sysfs.h"
 
-#define DEVICE_DIRECTORY "/dev/infiniband"
-
 static bool belongs_to(const char *name, const struct hw_id *id)
 {
 	char directory[PATH_MAX], device[HW_DEVICE_NAME_SIZE + 1];

@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include "gsad/hw/host_info.h"
 #include "gsad/hw/port.h"
@@ -159,6 +160,58 @@ TEST(the_default_is_the_first_active_infiniband_port)
 	assert_non_null(strstr(choice("mlx4_0", 1), "there is no adapter \"mlx4_0\""));
 }
 
+TEST(a_virtual_function_is_marked_and_chosen_last)
+{
+	add_device("mlx5_0", "1: CA", "InfiniBand", "4: ACTIVE");
+	put("mlx5_0", "device/physfn", "");
+	assert_string_equal(choice(NULL, HW_ANY_PORT), "mlx5_0/1");
+	add_device("mlx5_1", "1: CA", "InfiniBand", "4: ACTIVE");
+	assert_string_equal(choice(NULL, HW_ANY_PORT), "mlx5_1/1");
+	assert_int_equal(ids.items[0].role, HW_ROLE_VIRTUAL);
+	assert_int_equal(ids.items[1].role, HW_ROLE_FABRIC);
+}
+
+TEST(omni_path_is_left_alone_whatever_it_is_called)
+{
+	char path[PATH_MAX];
+
+	add_device("opap1s0", "1: CA", "InfiniBand", "4: ACTIVE");
+	put("opap1s0", "device/vendor", "0x8086");
+	snprintf(path, sizeof(path), "%s/opap1s0/device/driver", root);
+	assert_int_equal(symlink("../../bus/pci/drivers/hfi1", path), 0);
+	add_device("rxe0", "1: CA", "Ethernet", "1: DOWN");
+	assert_string_equal(choice(NULL, HW_ANY_PORT), "rxe0/1");
+	assert_int_equal(hw_link_open(&opened, &loop, &ids.items[0], &error), -EOPNOTSUPP);
+	assert_non_null(strstr(error.text, "Omni-Path"));
+}
+
+TEST(a_main_port_is_paired_with_a_plane_that_is_up)
+{
+	struct hw_id id;
+
+	add_device("mlx5_0", "1: CA", "InfiniBand", "4: ACTIVE");
+	put("mlx5_0", "ports/1/cap_mask", "0xa751ec48");
+	put("mlx5_0", "ports/1/gids/0", "fe80::1");
+	add_device("mlx5_1", "1: CA", "InfiniBand", "4: ACTIVE");
+	put("mlx5_1", "ports/1/gids/0", "fe80::2");
+	add_device("a_smi", "1: CA", "InfiniBand", "1: DOWN");
+	put("a_smi", "ports/1/gids/0", "fe80::1");
+	put("a_smi", "ports/2/state", "4: ACTIVE");
+	put("a_smi", "ports/2/gids/0", "fe80::1");
+	scan();
+	assert_int_equal(ids.items[0].role, HW_ROLE_PLANE);
+	assert_int_equal(ids.items[1].role, HW_ROLE_PLANE);
+	assert_string_equal(ids.items[3].smi.device, "");
+
+	assert_int_equal(hw_choose(&id, &ids, NULL, HW_ANY_PORT, &error), 0);
+	assert_string_equal(id.device, "mlx5_0");
+	assert_string_equal(id.smi.device, "a_smi");
+	assert_int_equal(id.smi.number, 2);
+	assert_int_equal(hw_choose(&id, &ids, "a_smi", 1, &error), 0);
+	assert_string_equal(id.device, "mlx5_0");
+	assert_int_equal(id.smi.number, 1);
+}
+
 TEST(the_mirror_holds_what_sysfs_says)
 {
 	const char *full = "0123456789012345678901234567890123456789012345678901234567890123";
@@ -279,6 +332,9 @@ int main(void)
 		CASE(link_layers_are_told_apart_and_strangers_left_out),
 		CASE(many_adapters_are_listed_in_numeric_order),
 		CASE(the_default_is_the_first_active_infiniband_port),
+		CASE(a_virtual_function_is_marked_and_chosen_last),
+		CASE(omni_path_is_left_alone_whatever_it_is_called),
+		CASE(a_main_port_is_paired_with_a_plane_that_is_up),
 		CASE(the_mirror_holds_what_sysfs_says),
 		CASE(rates_are_read_in_every_form),
 		CASE(polling_turns_changes_into_events),

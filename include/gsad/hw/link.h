@@ -15,6 +15,7 @@ struct hw_link {
 	struct loop *loop;
 	struct node_port *local; /* the read-only mirror; current by the time an event is heard */
 	struct link_rate rate;	 /* zeroed if unknown; unlike port_rate(), right on Ethernet too */
+	bool requires_grh;	 /* as RoCE and some virtual ports do, in every packet from QP1 */
 	struct list listeners;	 /* of struct port_listener */
 	struct port *port;	 /* for its MADs, or NULL; its listeners hear the same events */
 	struct ibv_context
@@ -32,6 +33,7 @@ struct hw_link {
 	struct hw_reading *last;
 };
 
+/* Fails with -EOPNOTSUPP on Omni-Path. */
 int hw_link_open(struct hw_link **opened, struct loop *loop, const struct hw_id *id,
 		 struct error *error);
 /* Its port must be closed first. Does nothing to NULL. */

@@ -19,12 +19,29 @@ enum link_layer {
 	LINK_INFINIBAND,
 	LINK_ROCE,
 	LINK_IWARP,
+	LINK_OMNI_PATH, /* listed, so that people learn why it is left alone */
+};
+
+/* Only a port of the first kind has a cable of its own to the fabric. */
+enum hw_role {
+	HW_ROLE_FABRIC,
+	HW_ROLE_VIRTUAL,    /* of an SR-IOV virtual function, seen from its host */
+	HW_ROLE_PLANE,	    /* of a multi-plane adapter's SMI device */
+	HW_ROLE_MANAGEMENT, /* for NVLink; known only once udev has marked it */
+};
+
+struct hw_port_name {
+	char device[HW_DEVICE_NAME_SIZE]; /* "" for none */
+	uint8_t number;
 };
 
 struct hw_id {
 	char device[HW_DEVICE_NAME_SIZE];
 	uint8_t number;
 	enum link_layer link_layer;
+	enum hw_role role;
+	uint64_t guid;		 /* on InfiniBand hardware */
+	struct hw_port_name smi; /* the plane that carries its SMPs, if it has no QP0 itself */
 	char directory[HW_DIRECTORY_SIZE]; /* the port's, in sysfs; "" on a soft subnet */
 	uint64_t instance;		   /* differs once the device has gone and come back */
 };
@@ -35,8 +52,11 @@ struct hw_ids {
 	size_t count;
 };
 
-/* "InfiniBand", "RoCE" or "iWARP". */
+/* "InfiniBand", "RoCE", "iWARP" or "Omni-Path". */
 const char *link_layer_name(enum link_layer link_layer);
+
+/* "fabric", "virtual", "plane" or "management". */
+const char *hw_role_name(enum hw_role role);
 
 /* Whether libgsad-umad.so stands in for libibumad in this process. */
 bool hw_is_attached(void);
@@ -47,7 +67,8 @@ int hw_scan_sysfs(struct hw_ids *ids, const char *class_directory);
 
 /*
  * The port that a person asked for; @device may be NULL, and @number HW_ANY_PORT. Of several, it
- * takes an InfiniBand one if it can, and of those the first that is furthest up.
+ * takes an InfiniBand one if it can, and of those the first that is furthest up. A plane
+ * stands for its adapter's main port, with SMPs leaving by that plane.
  */
 int hw_find(struct hw_id *id, const char *device, unsigned int number, struct error *error);
 int hw_choose(struct hw_id *id, const struct hw_ids *ids, const char *device, unsigned int number,

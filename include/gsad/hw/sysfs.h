@@ -6,11 +6,18 @@
 
 #include "gsad/wire/mad.h"
 
+#define DEVICE_DIRECTORY "/dev/infiniband"
+
 /* From a port's directory to its device's. */
 #define SYSFS_DEVICE "../../"
 
 /* Without the newline, and cut to fit. Gives "" and false if the file cannot be read. */
 bool sysfs_read(const char *directory, const char *name, char *text, size_t size);
+
+bool sysfs_exists(const char *directory, const char *name);
+
+/* Whether @name is a symbolic link to something called @target. */
+bool sysfs_links_to(const char *directory, const char *name, const char *target);
 
 /* The number that the file starts with, as in "0x1f" or "4: ACTIVE"; or 0. */
 uint32_t sysfs_number(const char *directory, const char *name);

@@ -68,6 +68,7 @@ enum port_capability {
 	CAP_TRAP = 1 << 3,
 	CAP_SL_MAPPING = 1 << 6,
 	CAP_LED_INFO = 1 << 9,
+	CAP_SM_DISABLED = 1 << 10,
 	CAP_SYSTEM_GUID = 1 << 11,
 	CAP_SWITCH_PKEY_TRAP = 1 << 12,
 	CAP_EXTENDED_SPEEDS = 1 << 14,
