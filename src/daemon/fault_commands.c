@@ -5,7 +5,7 @@
 #include "gsad/util/parse.h"
 #include "nodes.h"
 #include "parts.h"
-#include "settle.h"
+#include "reroute.h"
 
 static int find_node(const struct daemon *daemon, struct call *call, struct node **node)
 {
@@ -42,7 +42,7 @@ static int run_reboot(void *daemon, struct call *call)
 		return err;
 	node->muted = false;
 	node_reboot(node);
-	return settle(daemon, call, 0);
+	return finish_when_rerouted(daemon, call, 0);
 }
 
 struct counter_change {
@@ -176,7 +176,7 @@ static int run_clear(void *state, struct call *call)
 	struct daemon *daemon = state;
 
 	faults_clear(daemon->subnet);
-	return settle(daemon, call, 0);
+	return finish_when_rerouted(daemon, call, 0);
 }
 
 static const struct command commands[] = {

@@ -3,7 +3,7 @@
 #include "gsad/subnet/fault.h"
 #include "gsad/util/parse.h"
 #include "parts.h"
-#include "settle.h"
+#include "reroute.h"
 
 #define MIN_FLAP_PERIOD (10 * MILLISECOND)
 
@@ -52,7 +52,9 @@ static int run_down(void *state, struct call *call)
 	struct node_port *port;
 	int err = find_port(daemon, call, 0, CABLED, &port);
 
-	return err ?: settle(daemon, call, fault_set_down(daemon->subnet, port, true));
+	return err
+		       ?: finish_when_rerouted(daemon, call,
+					       fault_set_down(daemon->subnet, port, true));
 }
 
 static int run_up(void *state, struct call *call)
@@ -69,7 +71,7 @@ static int run_up(void *state, struct call *call)
 			&call->error, ENOLINK,
 			"%s stays down: its ends have no enabled width or speed in common; set one with `gsactl link rate`",
 			call_argument(call, 0));
-	return settle(daemon, call, err);
+	return finish_when_rerouted(daemon, call, err);
 }
 
 static int run_flap(void *state, struct call *call)
@@ -83,7 +85,7 @@ static int run_flap(void *state, struct call *call)
 		return err;
 	if (parse_duration(call_argument(call, 1), &period) || period < MIN_FLAP_PERIOD)
 		return refuse_value(call, 1, "a period of 10ms or more, such as 2s");
-	return settle(daemon, call, fault_set_flap(daemon->subnet, port, period));
+	return finish_when_rerouted(daemon, call, fault_set_flap(daemon->subnet, port, period));
 }
 
 static int run_rate(void *state, struct call *call)
@@ -95,7 +97,9 @@ static int run_rate(void *state, struct call *call)
 
 	if (!err)
 		err = parse_rate(call, 1, &rate);
-	return err ?: settle(daemon, call, fault_set_rate(daemon->subnet, port, rate));
+	return err
+		       ?: finish_when_rerouted(daemon, call,
+					       fault_set_rate(daemon->subnet, port, rate));
 }
 
 static int run_loss(void *state, struct call *call)
@@ -109,7 +113,7 @@ static int run_loss(void *state, struct call *call)
 		return err;
 	if (parse_percentage(call_argument(call, 1), &fraction))
 		return refuse_value(call, 1, "a share from 0% to 100%");
-	return settle(daemon, call, fault_set_loss(daemon->subnet, port, fraction));
+	return finish_when_rerouted(daemon, call, fault_set_loss(daemon->subnet, port, fraction));
 }
 
 static int run_delay(void *state, struct call *call)
@@ -123,7 +127,7 @@ static int run_delay(void *state, struct call *call)
 		return err;
 	if (parse_duration(call_argument(call, 1), &delay))
 		return refuse_value(call, 1, "a time with its unit, such as 50ms");
-	return settle(daemon, call, fault_set_delay(daemon->subnet, port, delay));
+	return finish_when_rerouted(daemon, call, fault_set_delay(daemon->subnet, port, delay));
 }
 
 static int run_add(void *state, struct call *call)
@@ -143,7 +147,7 @@ static int run_add(void *state, struct call *call)
 	if (*call_argument(call, 2) && parse_rate(call, 2, &rate))
 		return -EINVAL;
 	link_connect(a, b, rate);
-	return settle(daemon, call, 0);
+	return finish_when_rerouted(daemon, call, 0);
 }
 
 static int run_remove(void *state, struct call *call)
@@ -160,7 +164,7 @@ static int run_remove(void *state, struct call *call)
 	if (err)
 		return err;
 	fault_remove_link(port);
-	return settle(daemon, call, 0);
+	return finish_when_rerouted(daemon, call, 0);
 }
 
 static const struct command commands[] = {

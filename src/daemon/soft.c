@@ -4,6 +4,7 @@
 #include "gsad/attach/attach.h"
 #include "gsad/io/log.h"
 #include "gsad/node/link.h"
+#include "gsad/sm/sm.h"
 #include "parts.h"
 
 struct census {
@@ -38,9 +39,7 @@ static int load_subnet(struct daemon *daemon, struct error *error)
 	const struct topology_warner warner = { .warn = warn };
 	const struct subnet_options options = {
 		.settings = &daemon->config.gsa,
-		.cold = daemon->options->cold,
 		.seed = daemon->config.subnet.seed,
-		.sm_key = daemon->config.sa.sm_key,
 	};
 	struct topology topology;
 	int err = topology_load(&topology, daemon->options->topology, &warner, error);
@@ -49,7 +48,10 @@ static int load_subnet(struct daemon *daemon, struct error *error)
 		return err;
 	err = subnet_create(&daemon->subnet, &daemon->core, &topology, &options, error);
 	topology_free(&topology);
-	return err;
+	if (err || daemon->options->cold)
+		return err;
+	daemon->sm = sm_create(daemon->subnet, daemon->config.sa.sm_key);
+	return daemon->sm ? 0 : error_no_memory(error);
 }
 
 static int start(void *state UNUSED, struct daemon *daemon, struct error *error)
@@ -75,6 +77,7 @@ static void stop(void *state)
 	if (daemon->attach)
 		attach_destroy(daemon->attach);
 	daemon_remove_port(&daemon->soft_port);
+	sm_destroy(daemon->sm);
 	subnet_destroy(daemon->subnet);
 }
 
@@ -112,11 +115,11 @@ static void add_client(const struct attach_client *client, void *clients)
 	json_array_append_new(clients, json_from(members));
 }
 
-static const char *manager_kind(const struct subnet *subnet)
+static const char *manager_kind(const struct daemon *daemon)
 {
-	if (subnet->managers)
+	if (daemon->subnet->managers)
 		return "attached";
-	return subnet->nodes.manager ? "stand-in" : "none";
+	return daemon->sm ? "stand-in" : "none";
 }
 
 static void add_status(void *state, json_t *status)
@@ -134,7 +137,7 @@ static void add_status(void *state, json_t *status)
 		{ "links_up", json_count(census.links_up) },
 		{ "default_node",
 		  json_text(subnet->origin->node->description, NODE_DESCRIPTION_SIZE) },
-		{ "manager", json_string(manager_kind(subnet)) },
+		{ "manager", json_string(manager_kind(daemon)) },
 	};
 	json_t *clients = json_array();
 

@@ -9,11 +9,11 @@
 
 #define BROADCAST_QKEY 0x0b1b
 /* After a switch had no memory for its table. */
-#define MEND_AGAIN SECOND
+#define RETRY_DELAY SECOND
 
 _Static_assert(SA_MAX_GROUPS <= MFT_CAP, "each group needs an entry in the switches");
 
-static void mend_trees(struct timer *timer);
+static void rebuild_trees(struct timer *timer);
 
 static struct group *group_of(struct slot_entry *entry)
 {
@@ -30,13 +30,13 @@ struct group *group_at(const struct sa *sa, uint64_t slot)
 	return group_of(slot_table_at(&sa->multicast.groups, slot));
 }
 
-static void mend_later(struct group *group, uint64_t delay)
+static void rebuild_later(struct group *group, uint64_t delay)
 {
 	struct sa *sa = group->sa;
 
 	if (list_empty(&group->stale))
 		list_append(&sa->multicast.stale, &group->stale);
-	timer_start(sa_timers(sa), &sa->multicast.timer, delay, mend_trees);
+	timer_start(sa_timers(sa), &sa->multicast.timer, delay, rebuild_trees);
 }
 
 static const struct node_port *first_port(const struct group *group)
@@ -113,7 +113,7 @@ static struct member *add_member(struct group *group, struct node_port *port, bo
 	if (group->members_by_guid.count == 1 && group->sa->multicast.inherited)
 		tree_erase_foreign(&group->tree, group->sa->nodes);
 	if (tree_add(&group->tree, port, first_port(group)))
-		mend_later(group, MEND_AGAIN);
+		rebuild_later(group, RETRY_DELAY);
 	return member;
 }
 
@@ -181,12 +181,12 @@ uint8_t group_leave(struct group *group, struct member *member, uint8_t join_sta
 		return left;
 	tree_remove(&group->tree, port);
 	if (!has_member_beside(group, port))
-		mend_later(group, 0);
+		rebuild_later(group, 0);
 	return 0;
 }
 
 /* Returns 0 or -ENOMEM. The group may be gone afterwards, unless it fails. */
-static int mend_tree(struct group *group)
+static int rebuild_tree(struct group *group)
 {
 	struct member *member;
 	bool abandoned = false;
@@ -206,27 +206,27 @@ static int mend_tree(struct group *group)
 	return 0;
 }
 
-static void mend_trees(struct timer *timer)
+static void rebuild_trees(struct timer *timer)
 {
 	struct sa *sa = container_of(timer, struct sa, multicast.timer);
-	uint32_t searches = sa->nodes->plan->searches;
+	uint32_t searches = sa->sm->routes->searches;
 	struct group *group;
 	size_t work = 0;
 
 	list_for_each_safe(group, &sa->multicast.stale, stale) {
 		if (work + sa_route_work(sa, searches) >= SLICE_WORK) {
-			mend_later(group, 0);
+			rebuild_later(group, 0);
 			return;
 		}
 		work += 16 * (group->tree.count + group->members_by_guid.count);
-		if (mend_tree(group)) {
-			mend_later(group, MEND_AGAIN);
+		if (rebuild_tree(group)) {
+			rebuild_later(group, RETRY_DELAY);
 			return;
 		}
 	}
 }
 
-void groups_mend(struct sa *sa)
+void groups_reroute(struct sa *sa)
 {
 	for (uint32_t slot = 0; slot < sa->multicast.groups.capacity; slot++) {
 		struct group *group = group_at(sa, slot);
@@ -234,7 +234,7 @@ void groups_mend(struct sa *sa)
 		if (group && group->permanent)
 			member_record_set_packet_life(group->record, sa_subnet_timeout(sa));
 		if (group && !list_empty(&group->members))
-			mend_later(group, 0);
+			rebuild_later(group, 0);
 	}
 }
 

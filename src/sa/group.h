@@ -28,7 +28,7 @@ struct group {
 	struct list members;
 	struct map members_by_guid;
 	struct tree tree;
-	struct list stale; /* linked while its tree needs mending */
+	struct list stale; /* linked while its tree needs rebuilding */
 };
 
 static inline uint8_t mgid_scope(const uint8_t mgid[static GID_SIZE])
@@ -58,7 +58,7 @@ static inline void mgid_make_broadcast(uint8_t mgid[static GID_SIZE], uint8_t sc
 int groups_start(struct sa *sa);
 void groups_clear(struct sa *sa);
 /* Routes have changed: in slices, drops the members that are gone and builds each tree anew. */
-void groups_mend(struct sa *sa);
+void groups_reroute(struct sa *sa);
 
 struct group *group_find(const struct sa *sa, const uint8_t mgid[static GID_SIZE]);
 /* By MLID - LID_MULTICAST_BASE. */

@@ -28,9 +28,9 @@ static struct identity identify(const struct search *search, const uint8_t *info
 /* Ports that are named, by GID or by a range of LIDs, must all be in the requester's sight. */
 static bool may_subscribe(const struct search *search, const uint8_t *info)
 {
-	const struct node_set *nodes = search->sa->nodes;
+	const struct sm_view *sm = search->sa->sm;
 	uint16_t begin = inform_info_lid_begin(info);
-	uint16_t end = MIN(inform_info_lid_end(info) ?: begin, nodes->top_lid);
+	uint16_t end = MIN(inform_info_lid_end(info) ?: begin, sm->top_lid);
 	const struct node_port *port;
 
 	if (!gid_is_zero(inform_info_gid(info))) {
@@ -40,11 +40,11 @@ static bool may_subscribe(const struct search *search, const uint8_t *info)
 	if (begin == INFORM_ANY)
 		return true;
 	for (uint16_t lid = begin; lid <= end; lid++) {
-		port = node_set_port_by_lid(nodes, lid);
+		port = sm_port_by_lid(sm, lid);
 		if (port && !search_sees(search, port))
 			return false;
 	}
-	return begin <= nodes->top_lid;
+	return begin <= sm->top_lid;
 }
 
 static enum mad_status subscribe(struct search *search)

@@ -7,8 +7,9 @@
 /* A position is a LID and a block, since one switch's table may be many slices of work. */
 static enum mad_status begin(struct search *search)
 {
-	const struct node_set *nodes = search->sa->nodes;
-	uint64_t blocks = (uint64_t)nodes->switch_count * (nodes->top_lid / LFT_PER_BLOCK + 1U);
+	const struct sm_view *sm = search->sa->sm;
+	uint64_t blocks =
+		(uint64_t)search->sa->nodes->switch_count * (sm->top_lid / LFT_PER_BLOCK + 1U);
 
 	if (search->method == UMAD_SA_METHOD_GET_TABLE && !search_has(search, lft_record, lid) &&
 	    !search_has(search, lft_record, block) && blocks > search_capacity(search))
@@ -22,7 +23,7 @@ static enum mad_status begin(struct search *search)
 /* How many blocks the requester is shown at @lid. */
 static uint16_t blocks_at(const struct search *search, uint16_t lid)
 {
-	const struct node_port *port = node_set_port_by_lid(search->sa->nodes, lid);
+	const struct node_port *port = sm_port_by_lid(search->sa->sm, lid);
 	uint16_t top;
 
 	if (!port || port_lid(port) != lid || !node_is_switch(port->node) ||
@@ -36,7 +37,7 @@ static void add_block(struct search *search, uint16_t lid, uint16_t block)
 {
 	uint8_t record[SA_DATA_SIZE] = { 0 }, ports[SMP_DATA_SIZE];
 
-	switch_read_lft(node_set_port_by_lid(search->sa->nodes, lid)->node, block, ports);
+	switch_read_lft(sm_port_by_lid(search->sa->sm, lid)->node, block, ports);
 	lft_record_set_lid(record, lid);
 	lft_record_set_block(record, block);
 	lft_record_set_ports(record, ports);

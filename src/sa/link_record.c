@@ -14,7 +14,7 @@ static enum mad_status begin(struct search *search)
 
 	if (!goes_backwards(search))
 		return search_begin_by_lid(search);
-	search_visit_only(search, node_set_port_by_lid(search->sa->nodes, lid));
+	search_visit_only(search, sm_port_by_lid(search->sa->sm, lid));
 	return MAD_OK;
 }
 

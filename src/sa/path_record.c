@@ -21,7 +21,7 @@ static struct node_port *find_end(struct search *search, const uint8_t *gid, boo
 				  uint16_t lid)
 {
 	struct node_port *by_gid = gid ? path_end_by_gid(search->sa, gid) : NULL;
-	struct node_port *by_lid = has_lid ? node_set_port_by_lid(search->sa->nodes, lid) : NULL;
+	struct node_port *by_lid = has_lid ? sm_port_by_lid(search->sa->sm, lid) : NULL;
 
 	if (by_gid && by_lid && by_gid != by_lid)
 		search->status = SA_INVALID;

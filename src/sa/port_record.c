@@ -36,7 +36,7 @@ static uint8_t local_port(const struct sa *sa, const struct node_port *port)
 {
 	if (!node_is_switch(port->node))
 		return port->number;
-	return switch_route(port->node, port_lid(sa->nodes->manager));
+	return switch_route(port->node, port_lid(sa->sm->port));
 }
 
 /* A requester that knows no extended speeds sees the fastest that it does know. */

@@ -142,7 +142,7 @@ struct subscription *subscription_create(struct sa *sa, const void *key, size_t 
 	}
 	subscription->sa = sa;
 	subscription->next = sa->reports.logged;
-	subscription->transaction.local = sa->nodes->manager;
+	subscription->transaction.local = sa->sm->port;
 	subscription->transaction.policy = report_policy;
 	subscription->transaction.done = take_response;
 	header_init(&subscription->transaction.header, UMAD_CLASS_SUBN_ADM, UMAD_SA_CLASS_VERSION,
@@ -208,12 +208,12 @@ static void report_gid(struct sa *sa, uint16_t trap_number, const uint8_t *gid,
 {
 	uint8_t issuer[GID_SIZE];
 
-	port_gid(sa->nodes->manager, issuer);
+	port_gid(sa->sm->port, issuer);
 	notice_set_is_generic(logged.notice, true);
 	notice_set_type(logged.notice, NOTICE_SUBNET_MANAGEMENT);
 	notice_set_producer(logged.notice, NOTICE_PRODUCER_MANAGER);
 	notice_set_trap_number(logged.notice, trap_number);
-	notice_set_issuer_lid(logged.notice, port_lid(sa->nodes->manager));
+	notice_set_issuer_lid(logged.notice, port_lid(sa->sm->port));
 	notice_set_issuer_gid(logged.notice, issuer);
 	notice_gid_set_gid(logged.notice, gid);
 	log_notice(sa, &logged);
@@ -237,7 +237,7 @@ void report_group(struct sa *sa, uint16_t trap_number, const uint8_t *group)
 void report_trap(struct sa *sa, const uint8_t trap[static SMP_DATA_SIZE])
 {
 	struct logged_notice logged = {
-		.port = node_set_port_by_lid(sa->nodes, notice_issuer_lid(trap)),
+		.port = sm_port_by_lid(sa->sm, notice_issuer_lid(trap)),
 	};
 	uint8_t issuer[GID_SIZE];
 

@@ -59,7 +59,7 @@ static enum mad_status serve(const struct exchange *exchange)
 		.handler = find_handler(mad_attribute(request)),
 		.request = request,
 		.reply = exchange->reply,
-		.requester = node_set_port_by_lid(sa->nodes, request->peer.lid),
+		.requester = sm_port_by_lid(sa->sm, request->peer.lid),
 		.trusted = sa_header_sm_key(request->data) == sa->sm_key,
 		.method = request->header->method,
 		.modifier = mad_modifier(request),
@@ -88,13 +88,14 @@ static const struct mad_class sa_class = {
 	.serve = serve,
 };
 
-struct sa *sa_create(struct port *port, struct node_set *nodes, uint64_t sm_key)
+struct sa *sa_create(struct port *port, struct node_set *nodes, const struct sm_view *sm,
+		     uint64_t sm_key)
 {
 	struct sa *sa = malloc(sizeof(*sa));
 
 	if (!sa)
 		return NULL;
-	*sa = (struct sa){ .port = port, .nodes = nodes, .sm_key = sm_key };
+	*sa = (struct sa){ .port = port, .nodes = nodes, .sm = sm, .sm_key = sm_key };
 	list_init(&sa->jobs.queue);
 	list_init(&sa->multicast.stale);
 	list_init(&sa->reports.idle);
@@ -121,7 +122,7 @@ int sa_start(struct sa *sa)
 	int err;
 
 	sa_stop(sa);
-	err = service_start(&sa->service, sa->port, &sa_class, sa->nodes->manager);
+	err = service_start(&sa->service, sa->port, &sa_class, sa->sm->port);
 	if (!err)
 		err = groups_start(sa);
 	if (err)
@@ -143,7 +144,7 @@ void sa_stop(struct sa *sa)
 void sa_swept(struct sa *sa)
 {
 	if (is_running(sa))
-		groups_mend(sa);
+		groups_reroute(sa);
 }
 
 void sa_port_changed(struct sa *sa, struct node_port *port, bool in_service)

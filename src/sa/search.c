@@ -18,14 +18,13 @@ void search_visit_only(struct search *search, const struct node_port *port)
 
 enum mad_status search_begin_by_lid(struct search *search)
 {
-	const struct node_set *nodes = search->sa->nodes;
+	const struct sm_view *sm = search->sa->sm;
 
 	/* All such records begin as this one does. */
 	if (search_has(search, node_record, lid))
-		search_visit_only(search,
-				  node_set_port_by_lid(nodes, node_record_lid(search->wanted)));
+		search_visit_only(search, sm_port_by_lid(sm, node_record_lid(search->wanted)));
 	else
-		search->end = nodes->top_lid + 1U;
+		search->end = sm->top_lid + 1U;
 	return MAD_OK;
 }
 
@@ -116,7 +115,7 @@ static void visit(struct search *search, uint64_t position)
 		search->handler->visit(search, position);
 		return;
 	}
-	port = node_set_port_by_lid(search->sa->nodes, (uint16_t)position);
+	port = sm_port_by_lid(search->sa->sm, (uint16_t)position);
 	if (port && port_lid(port) == position)
 		search->handler->visit_port(search, port);
 }
@@ -129,7 +128,7 @@ static bool run_slice(struct search *search)
 	if (search->work > MAX_WORK)
 		search->status = SA_NO_RESOURCES;
 	while (!search->status && search->next < search->end) {
-		uint32_t searches = search->sa->nodes->plan->searches;
+		uint32_t searches = search->sa->sm->routes->searches;
 
 		if (search->work >= limit)
 			return false;

@@ -11,13 +11,14 @@
  * a record looked at, or a hop followed.
  */
 #define SLICE_WORK 10000
-/* The first route to a switch costs the stand-in a search of all switches. */
+/* The first route to a switch costs the SM a search of all switches. */
 #define SEARCH_WORK 250
 
 struct sa {
 	struct service service;
 	struct port *port;
 	struct node_set *nodes;
+	const struct sm_view *sm;
 	uint64_t sm_key;
 	uint8_t rate_codes[WIDTH_2X + 1][SPEED_COUNT]; /* 0 until a path has had that rate */
 
@@ -37,7 +38,7 @@ struct sa {
 		uint32_t memberships;
 		uint32_t last_serial; /* in the MGIDs that the SA chooses */
 		bool inherited;	      /* an earlier manager has left trees in the switches */
-		struct list stale;    /* groups whose trees need mending */
+		struct list stale;    /* groups whose trees need rebuilding */
 		struct timer timer;
 	} multicast;
 
@@ -61,18 +62,18 @@ static inline struct timers *sa_timers(const struct sa *sa)
 
 static inline uint64_t sa_prefix(const struct sa *sa)
 {
-	return port_info_gid_prefix(sa->nodes->manager->info);
+	return port_info_gid_prefix(sa->sm->port->info);
 }
 
 static inline uint8_t sa_subnet_timeout(const struct sa *sa)
 {
-	return port_info_subnet_timeout(sa->nodes->manager->info);
+	return port_info_subnet_timeout(sa->sm->port->info);
 }
 
-/* The work that routes have cost since the plan had made @searches. */
+/* The work that routes have cost since they had made @searches. */
 static inline uint64_t sa_route_work(const struct sa *sa, uint32_t searches)
 {
-	return (uint64_t)(sa->nodes->plan->searches - searches) * SEARCH_WORK;
+	return (uint64_t)(sa->sm->routes->searches - searches) * SEARCH_WORK;
 }
 
 /* The end port in service that has this GUID, or NULL. */

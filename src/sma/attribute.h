@@ -2,12 +2,13 @@
 #pragma once
 
 #include "gsad/core/mad.h"
-#include "gsad/node/node.h"
+#include "gsad/node/sm_view.h"
 
 struct sma_request {
 	struct node *node;
 	struct node_port *arrival; /* the port that the SMP came in by */
 	struct node_port *port;	   /* the one that the modifier names, or else the end port */
+	struct sm_view *sm;	   /* may be NULL */
 	uint32_t modifier;
 	bool shows_m_key; /* judged before a Set, so that whoever installs a key reads it back */
 };

@@ -1,16 +1,13 @@
-/* For the stand-in. A real manager registers for SMInfo, and answers before this does. */
+/* For the built-in SM. Any other registers for SMInfo, and answers before this does. */
 #include "attribute.h"
-#include "gsad/node/node_set.h"
 
 static enum mad_status get_sm_info(const struct sma_request *request, uint8_t *out)
 {
-	struct node_set *nodes = request->node->nodes;
-
-	if (!nodes || nodes->manager != request->port)
+	if (!request->sm || request->sm->port != request->port)
 		return MAD_BAD_ATTRIBUTE;
 	sm_info_set_guid(out, request->port->guid);
 	/* A count that stood still would mean a dead manager. */
-	sm_info_set_activity(out, ++nodes->manager_activity);
+	sm_info_set_activity(out, ++request->sm->activity);
 	sm_info_set_state(out, SM_MASTER);
 	return MAD_OK;
 }

@@ -7,7 +7,6 @@
 #include "gsad/core/transaction.h"
 #include "gsad/pma/pma.h"
 #include "gsad/subnet/fault.h"
-#include "standin.h"
 
 /* MADs carried in one go. Services that keep answering each other must not hold the loop. */
 #define OUTBOX_BUDGET 4096
@@ -70,30 +69,19 @@ static void notify(struct node_set *nodes, struct node_port *port, enum port_eve
 
 void subnet_hold_sm(struct subnet *subnet, struct node_port *port)
 {
-	if (!subnet->managers++ && subnet->standin)
-		standin_step_aside(subnet->standin);
+	if (!subnet->managers++ && subnet->sm)
+		subnet->sm->step_aside(subnet->sm);
 	port_set_capability(port, CAP_IS_SM, true);
 }
 
 void subnet_release_sm(struct subnet *subnet, struct node_port *port)
 {
 	port_set_capability(port, CAP_IS_SM, false);
-	if (!--subnet->managers && subnet->standin)
-		standin_take_over(subnet->standin);
+	if (!--subnet->managers && subnet->sm)
+		subnet->sm->take_over(subnet->sm);
 }
 
-uint64_t subnet_mark(const struct subnet *subnet)
-{
-	return subnet->standin ? standin_next_sweep(subnet->standin) : 0;
-}
-
-bool subnet_has_settled(const struct subnet *subnet, uint64_t mark)
-{
-	return !subnet->standin || standin_last_sweep(subnet->standin) >= mark;
-}
-
-static int populate(struct subnet *subnet, const struct topology *topology,
-		    const struct subnet_options *options)
+static int populate(struct subnet *subnet, const struct topology *topology)
 {
 	struct node_set *nodes = &subnet->nodes;
 
@@ -101,11 +89,6 @@ static int populate(struct subnet *subnet, const struct topology *topology,
 	    service_start(&subnet->pma, &subnet->port, &pma_class, NULL))
 		return -ENOMEM;
 	subnet->origin = &nodes->all[topology->origin]->ports[topology->origin_port];
-	if (!options->cold) {
-		subnet->standin = standin_create(subnet, options->sm_key);
-		if (!subnet->standin)
-			return -ENOMEM;
-	}
 	nodes->notify = notify;
 	return 0;
 }
@@ -129,7 +112,7 @@ int subnet_create(struct subnet **created, struct core *core, const struct topol
 	list_init(&subnet->outbox);
 	list_init(&subnet->faults);
 
-	if (populate(subnet, topology, options)) {
+	if (populate(subnet, topology)) {
 		subnet_destroy(subnet);
 		return error_no_memory(error);
 	}
@@ -144,7 +127,6 @@ void subnet_destroy(struct subnet *subnet)
 	if (!subnet)
 		return;
 	transactions_close(&subnet->port);
-	standin_destroy(subnet->standin);
 	sma_stop(&subnet->sma);
 	faults_destroy(subnet);
 	list_for_each_safe(mad, &subnet->outbox, link)

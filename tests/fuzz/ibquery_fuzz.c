@@ -7,7 +7,7 @@
 #include "../../src/ibquery/commands.h"
 #include "fuzz/input.h"
 #include "fuzz/printed.h"
-#include "gsad/subnet/subnet.h"
+#include "gsad/sm/sm.h"
 #include "gsad/vendor/vendor.h"
 #include "gsad/wire/notice.h"
 #include "support/scratch.h"
@@ -349,7 +349,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	static const struct gsa_settings settings = { 256, 256, 16, 4, 8192, false };
 	static const struct port_ops ops = { .send = send_request };
 	static struct topology topology;
-	const struct subnet_options options = { .settings = &settings, .seed = 1, .sm_key = 1 };
+	const struct subnet_options options = { .settings = &settings, .seed = 1 };
 	const struct topology_warner warner = { ignore_warning, NULL };
 	struct rig rig = { .input = { data, size }, .now = SECOND };
 	struct core *core = &rig.query.core;
@@ -361,10 +361,13 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	rig.query.loop.timers.clock = read_clock;
 	core->random.state = 0;
 	if (!subnet_create(&rig.subnet, core, &topology, &options, &error)) {
-		if (!port_init(&rig.port, &ops, core, "fuzz", &settings, &error)) {
+		struct sm *sm = sm_create(rig.subnet, 1);
+
+		if (sm && !port_init(&rig.port, &ops, core, "fuzz", &settings, &error)) {
 			run(&rig);
 			port_destroy(&rig.port);
 		}
+		sm_destroy(sm);
 		subnet_destroy(rig.subnet);
 	}
 	require(!core->pool.in_use && timers_next(core->timers) == TIME_NEVER);

@@ -300,7 +300,7 @@ int fuzz_mads(const struct fuzzed_class *classes, size_t count, const uint8_t *d
 {
 	static const struct gsa_settings settings = { 32, 32, 16, 4, 64, false };
 	static struct topology topology;
-	const struct subnet_options options = { .settings = &settings, .seed = 1, .sm_key = 1 };
+	const struct subnet_options options = { .settings = &settings, .seed = 1 };
 	struct rig rig = { classes, count, .sim.settings = settings };
 	const struct topology_warner warner = { ignore_warning, NULL };
 	struct input input = { data, size };
@@ -310,7 +310,11 @@ int fuzz_mads(const struct fuzzed_class *classes, size_t count, const uint8_t *d
 		require(!topology_load(&topology, scratch_text(net), &warner, &error));
 	sim_start_core(&rig.sim);
 	if (!subnet_create(&rig.subnet, &rig.sim.core, &topology, &options, &error)) {
-		run(&rig, &input);
+		struct sm *sm = sm_create(rig.subnet, 1);
+
+		if (sm)
+			run(&rig, &input);
+		sm_destroy(sm);
 		subnet_destroy(rig.subnet);
 	}
 	sim_stop(&rig.sim);

@@ -11,6 +11,7 @@
 #include "gsad/attach/attach.h"
 #include "gsad/attach/ring.h"
 #include "gsad/io/log.h"
+#include "gsad/sm/sm.h"
 
 #define PROGRAMS 2
 /* Small enough to reach, and larger than the ring. */
@@ -206,13 +207,16 @@ static void play_on(struct world *world, const struct topology *topology)
 {
 	const struct subnet_options options = { .settings = &settings };
 	struct error error;
+	struct sm *sm;
 
 	if (subnet_create(&world->subnet, &world->core, topology, &options, &error))
 		return;
+	sm = sm_create(world->subnet, 0);
 	world->attach = attach_create(&world->loop, world->subnet, NULL);
-	if (world->attach)
+	if (sm && world->attach)
 		play(world);
 	attach_destroy(world->attach);
+	sm_destroy(sm);
 	subnet_destroy(world->subnet);
 }
 

@@ -1,4 +1,4 @@
-/* The SMA, forwarding, traps and the stand-in. */
+/* The SMA, forwarding, traps and the built-in SM. */
 #include "fuzz/mads.h"
 #include "gsad/util/macros.h"
 #include "gsad/wire/mad.h"

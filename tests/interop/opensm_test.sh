@@ -76,7 +76,7 @@ test_tables_arrive_whole() {
 	expect_eq "$(on h5 saquery -t 20000 LR | grep -c LinkRecord)" 2592
 }
 
-test_failover_and_the_return_of_the_standin() {
+test_failover_and_the_return_of_the_built_in_sm() {
 	local first second
 
 	start_gsad --topology fat-tree:2,4
@@ -164,7 +164,7 @@ test_partitions_at_end_ports() {
 	wait_for grep -q 'num:257' opensm-h0.log
 }
 
-test_the_standin_serves_the_partitions_that_it_finds() {
+test_the_built_in_sm_serves_the_partitions_that_it_finds() {
 	start_gsad --topology fat-tree:2,4
 	echo 'Default=0x7fff: ALL=limited, SELF=full;' >partitions.conf
 	echo 'subnet_prefix 0xfec0000000000000' >opensm.conf

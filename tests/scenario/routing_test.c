@@ -1,4 +1,4 @@
-/* Forwarding, and the stand-in's LIDs and routes. */
+/* Forwarding, and the built-in SM's LIDs and routes. */
 #include "gsad/node/counters.h"
 #include "gsad/node/link.h"
 #include "gsad/node/switch.h"
@@ -13,10 +13,10 @@ static struct node_set *nodes(void)
 
 static void expect_all_reach_all(void)
 {
-	for (uint16_t from = 1; from <= nodes()->top_lid; from++)
-		for (uint16_t to = 1; to <= nodes()->top_lid; to++)
-			if (nodes()->by_lid[from] && nodes()->by_lid[to])
-				answer_to(sim_request(&sim, nodes()->by_lid[from], to,
+	for (uint16_t from = 1; from <= sm_view(sim.sm)->top_lid; from++)
+		for (uint16_t to = 1; to <= sm_view(sim.sm)->top_lid; to++)
+			if (sm_view(sim.sm)->by_lid[from] && sm_view(sim.sm)->by_lid[to])
+				answer_to(sim_request(&sim, sm_view(sim.sm)->by_lid[from], to,
 						      UMAD_CLASS_PERF_MGMT, GET,
 						      UMAD_ATTR_CLASS_PORT_INFO, 0));
 }
@@ -86,7 +86,7 @@ TEST(every_shape_is_routed_at_once)
 
 	for (size_t i = 0; i < ARRAY_SIZE(shapes); i++) {
 		sim_start(&sim, shapes[i], false);
-		assert_int_equal(nodes()->top_lid, nodes()->count);
+		assert_int_equal(sm_view(sim.sm)->top_lid, nodes()->count);
 		expect_all_reach_all();
 		sim_stop(&sim);
 	}
@@ -99,8 +99,9 @@ TEST(a_fat_tree_carries_the_same_load_on_each_link_of_a_level)
 	sim_start(&sim, "fat-tree:3,8", false);
 	for (uint16_t from = 1; from <= hosts; from++)
 		for (uint16_t to = 1; to <= hosts; to++)
-			answer_to(sim_request(&sim, nodes()->by_lid[from], to, UMAD_CLASS_PERF_MGMT,
-					      GET, UMAD_ATTR_CLASS_PORT_INFO, 0));
+			answer_to(sim_request(&sim, sm_view(sim.sm)->by_lid[from], to,
+					      UMAD_CLASS_PERF_MGMT, GET, UMAD_ATTR_CLASS_PORT_INFO,
+					      0));
 
 	/* A host talks to those outside its leaf, or its pod; requests and replies both count. */
 	node_set_for_each(node, nodes()) {
@@ -133,7 +134,7 @@ TEST(lids_are_kept_and_gaps_filled)
 	assert_int_equal(port_lid(at("a:1")), 1);
 	assert_int_equal(port_lid(at("s:0")), 2);
 	assert_int_equal(port_lid(at("c:1")), 3);
-	assert_int_equal(nodes()->top_lid, 7);
+	assert_int_equal(sm_view(sim.sm)->top_lid, 7);
 
 	/* The answer comes from the LID that was asked. */
 	request = gmp("a:1", "b:1");
@@ -166,17 +167,17 @@ TEST(a_forwarding_loop_ends_in_a_counted_drop)
 	expect_all_reach_all();
 }
 
-TEST(the_standin_reroutes_and_reactivates)
+TEST(the_sm_reroutes_and_reactivates)
 {
 	uint64_t mark;
 
 	sim_start(&sim, "fat-tree:2,4", false);
 	fault_set_down(sim.subnet, at("leaf0:3"), true);
 	fault_set_down(sim.subnet, at("h5:1"), true);
-	mark = subnet_mark(sim.subnet);
-	assert_false(subnet_has_settled(sim.subnet, mark));
+	mark = sm_next_sweep(sim.sm);
+	assert_false(sm_last_sweep(sim.sm) >= mark);
 	sim_advance(&sim, 0);
-	assert_true(subnet_has_settled(sim.subnet, mark));
+	assert_true(sm_last_sweep(sim.sm) >= mark);
 	assert_false(at("h5:1")->in_service);
 	expect_all_reach_all();
 
@@ -210,7 +211,7 @@ static void count_reregistration(struct port_listener *listener UNUSED,
 	reregistrations += event == EVENT_CLIENT_REREGISTER;
 }
 
-TEST(the_standin_steps_aside_and_keeps_what_works)
+TEST(the_sm_steps_aside_and_keeps_what_works)
 {
 	struct port_listener listener = { .event = count_reregistration };
 	struct sim_message set;
@@ -308,7 +309,7 @@ TEST(a_slow_link_holds_so_many_and_loses_them_when_cut)
 	assert_int_equal(sim.core.pool.in_use, 0);
 }
 
-TEST(the_standin_puts_a_wrong_sm_lid_right)
+TEST(the_sm_puts_a_wrong_sm_lid_right)
 {
 	struct sim_message set;
 
@@ -340,13 +341,13 @@ int main(void)
 		SIM_TEST(a_fat_tree_carries_the_same_load_on_each_link_of_a_level),
 		SIM_TEST(lids_are_kept_and_gaps_filled),
 		SIM_TEST(a_forwarding_loop_ends_in_a_counted_drop),
-		SIM_TEST(the_standin_reroutes_and_reactivates),
+		SIM_TEST(the_sm_reroutes_and_reactivates),
 		SIM_TEST(a_rebooted_node_gets_its_lid_back),
-		SIM_TEST(the_standin_steps_aside_and_keeps_what_works),
+		SIM_TEST(the_sm_steps_aside_and_keeps_what_works),
 		SIM_TEST(loss_repeats_from_its_seed),
 		SIM_TEST(a_delay_holds_each_direction),
 		SIM_TEST(a_slow_link_holds_so_many_and_loses_them_when_cut),
-		SIM_TEST(the_standin_puts_a_wrong_sm_lid_right),
+		SIM_TEST(the_sm_puts_a_wrong_sm_lid_right),
 		SIM_TEST(a_flap_is_down_for_half_of_each_period),
 	};
 

@@ -190,10 +190,10 @@ TEST(test_groups_are_limited_and_mlids_used_again)
 TEST(test_memberships_are_limited)
 {
 	const unsigned int hosts = 288;
-	struct node_port **by_lid;
+	struct node_port *const *by_lid;
 
 	rig_restart("fat-tree:2,24", NULL);
-	by_lid = sim.subnet->nodes.by_lid;
+	by_lid = sm_view(sim.sm)->by_lid;
 	for (uint32_t i = 0; i <= SA_MAX_MEMBERSHIPS; i++)
 		assert_int_equal(join(by_lid[1 + i % hosts], i / hosts, FULL),
 				 i < SA_MAX_MEMBERSHIPS ? MAD_OK : SA_NO_RESOURCES);

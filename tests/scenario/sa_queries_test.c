@@ -227,16 +227,16 @@ TEST(test_a_long_table_lets_others_in)
 /* Sends it, and returns the most searches for routes that one turn of the loop then makes. */
 static uint32_t longest_turn(const struct sa_query *query)
 {
-	const struct route_plan *plan = sim.subnet->nodes.plan;
+	const struct route_source *routes = sm_view(sim.sm)->routes;
 	struct sim_message request = rig_message(host(1), query, 0);
 	uint64_t received = sim.received;
-	uint32_t before = plan->searches, most;
+	uint32_t before = routes->searches, most;
 
 	sim_send(&sim, &request);
-	for (most = plan->searches - before; sim.received == received;) {
-		before = plan->searches;
+	for (most = routes->searches - before; sim.received == received;) {
+		before = routes->searches;
 		timers_run(&sim.timers);
-		most = MAX(most, plan->searches - before);
+		most = MAX(most, routes->searches - before);
 	}
 	assert_int_equal(header_status(&sim_last(&sim)->header), MAD_OK);
 	return most;

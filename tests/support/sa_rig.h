@@ -36,5 +36,5 @@ struct sa_query rig_all(const char *record);
 /* Makes @first and @second the port's only P_Keys. */
 void rig_set_pkeys(struct node_port *port, uint16_t first, uint16_t second);
 
-/* Cuts or mends the port's link, and lets the stand-in sweep. */
+/* Cuts or restores the port's link, and lets the SM sweep. */
 void rig_cut(struct node_port *port, bool cut);

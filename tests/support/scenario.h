@@ -76,7 +76,7 @@ static inline struct sim_message port_set(const char *name)
 	return set;
 }
 
-/* Has the program take the stand-in's place on h0, so that it gets the traps. */
+/* Has the program take the built-in SM's place on h0, so that it gets the traps. */
 static inline void become_manager(void)
 {
 	struct sim_message repress;

@@ -60,7 +60,7 @@ static void ignore_warning(void *context UNUSED, const char *text UNUSED)
 
 void sim_start(struct sim *sim, const char *source, bool cold)
 {
-	const struct subnet_options options = { &sim->settings, cold, sim->seed, .sm_key = 1 };
+	const struct subnet_options options = { &sim->settings, sim->seed };
 	const struct topology_warner warner = { .warn = ignore_warning };
 	struct topology topology;
 	struct error error;
@@ -70,6 +70,9 @@ void sim_start(struct sim *sim, const char *source, bool cold)
 	    subnet_create(&sim->subnet, &sim->core, &topology, &options, &error))
 		give_up(error.text);
 	topology_free(&topology);
+	sim->sm = cold ? NULL : sm_create(sim->subnet, 1);
+	if (!cold && !sim->sm)
+		give_up("no memory for the SM");
 
 	sim->programs.offer = offer;
 	sim->subnet->programs = &sim->programs;
@@ -80,6 +83,7 @@ void sim_start(struct sim *sim, const char *source, bool cold)
 
 void sim_stop(struct sim *sim)
 {
+	sm_destroy(sim->sm);
 	subnet_destroy(sim->subnet);
 	if (sim->core.pool.in_use)
 		give_up("a buffer was never freed");

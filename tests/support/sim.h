@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "gsad/subnet/subnet.h"
+#include "gsad/sm/sm.h"
 
 #define SIM_INBOX_SIZE 64
 
@@ -26,6 +26,7 @@ struct sim {
 	uint64_t now;
 	struct core core;
 	struct subnet *subnet;
+	struct sm *sm; /* NULL when cold */
 
 	struct subnet_programs programs;
 	bool takes_requests; /* as well as the responses to its own */

@@ -80,6 +80,7 @@ struct daemon {
 	struct core core;
 	struct list ports;	      /* of struct daemon_port */
 	struct subnet *subnet;	      /* in soft mode */
+	struct sm *sm;		      /* likewise, unless cold */
 	struct attach *attach;	      /* likewise */
 	struct daemon_port soft_port; /* likewise */
 	struct list calls;	      /* control connections */

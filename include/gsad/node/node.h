@@ -26,13 +26,13 @@ struct node_port {
 
 	uint8_t number;
 	bool cut;	 /* the cable carries no signal */
-	bool in_service; /* an end port that the stand-in reached, and gave a LID */
+	bool in_service; /* an end port that the built-in SM reached, and gave a LID */
 	struct {
 		uint8_t supported, enabled, active;
 	} mellanox_speed;
 	struct link_rate rate;	/* that the link last trained to; `info` shows the same */
 	struct link_rate cable; /* the best that the cable allows */
-	uint16_t known_lid;	/* what the stand-in gives it when it has none */
+	uint16_t known_lid;	/* what the built-in SM gives it when it has none */
 	uint8_t known_lmc;
 
 	uint64_t guid;			/* of an end port */

@@ -14,9 +14,15 @@
 
 #define SWITCH_ENFORCEMENT_CAP 32
 
+/* Routes that are worked out on demand, for the blocks that nobody has written. */
+struct route_source {
+	uint8_t (*route)(struct route_source *source, const struct node *node, uint16_t lid);
+	uint32_t searches; /* of all switches, which a route may cost; it wraps */
+};
+
 struct switch_state {
 	uint8_t info[SMP_DATA_SIZE];
-	bool planned; /* false after power-on, when unwritten blocks route nothing */
+	struct route_source *routes; /* NULL after power-on, when unwritten blocks route nothing */
 	uint8_t **lft;
 	uint8_t **mft;
 };
@@ -27,8 +33,8 @@ static inline uint8_t switch_lft_entry(const struct node *node, uint16_t lid)
 
 	if (block)
 		return block[lid % LFT_PER_BLOCK];
-	if (node->sw->planned)
-		return node->nodes->plan->route(node->nodes->plan, node, lid);
+	if (node->sw->routes)
+		return node->sw->routes->route(node->sw->routes, node, lid);
 	return LFT_NO_PORT;
 }
 

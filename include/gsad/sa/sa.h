@@ -1,11 +1,11 @@
 /*
- * The subnet administrator of a soft subnet. It answers at nodes->manager from the live node
- * state, and itself keeps only multicast groups, services and subscriptions.
+ * The subnet administrator of a soft subnet. It answers at the built-in SM's port from the live
+ * node state, and itself keeps only multicast groups, services and subscriptions.
  */
 #pragma once
 
 #include "gsad/core/port.h"
-#include "gsad/node/node_set.h"
+#include "gsad/node/sm_view.h"
 
 /* Past these, a request is refused with "no resources". A table may be MAD_MAX_LENGTH long. */
 #define SA_MAX_GROUPS 4096
@@ -20,18 +20,19 @@
 struct sa;
 
 /* A stopped SA, or NULL. A requester that shows @sm_key is trusted with keys. */
-struct sa *sa_create(struct port *port, struct node_set *nodes, uint64_t sm_key);
+struct sa *sa_create(struct port *port, struct node_set *nodes, const struct sm_view *sm,
+		     uint64_t sm_key);
 /* Stops it first. Takes NULL. */
 void sa_destroy(struct sa *sa);
 
-/* Starts to answer at nodes->manager, with the broadcast group. Returns 0 or -ENOMEM. */
+/* Starts to answer at the SM's port, with the broadcast group. Returns 0 or -ENOMEM. */
 int sa_start(struct sa *sa);
 /* Forgets all registrations, and leaves the switches as they are. Does nothing if stopped. */
 void sa_stop(struct sa *sa);
 
 /* A stopped SA ignores the rest. Nothing is called back from inside them. */
 
-/* A sweep has ended: the routes and nodes->by_lid are current. */
+/* A sweep has ended: the routes and the SM's view are current. */
 void sa_swept(struct sa *sa);
 
 /* An end port has come into service or gone out of it. Its GID must still be readable. */

@@ -2,12 +2,13 @@
 #pragma once
 
 #include "gsad/core/dispatch.h"
-#include "gsad/node/node.h"
+#include "gsad/node/sm_view.h"
 #include "gsad/sma/trap.h"
 
 struct sma {
 	struct service lid_routed, directed;
 	struct traps traps;
+	struct sm_view *sm; /* NULL with no built-in SM */
 };
 
 /* A mirror refuses every Set. Returns 0, or the port's reason for refusing the claim. */

@@ -10,9 +10,7 @@
 
 struct subnet_options {
 	const struct gsa_settings *settings;
-	bool cold;	 /* no stand-in: the ports wait in Init */
-	uint64_t seed;	 /* for lossy links */
-	uint64_t sm_key; /* of the stand-in's SA */
+	uint64_t seed; /* for lossy links */
 };
 
 /* Embedded in whoever stands for the programs. */
@@ -26,15 +24,21 @@ struct subnet_programs {
 	bool (*offer)(struct subnet_programs *programs, const struct mad *mad);
 };
 
+/* Embedded in the built-in SM: the first program has taken issm, or the last has let it go. */
+struct subnet_sm {
+	void (*step_aside)(struct subnet_sm *sm);
+	void (*take_over)(struct subnet_sm *sm);
+};
+
 struct subnet {
 	struct port port;
 	struct node_port *origin;	  /* the default node's port */
 	struct subnet_programs *programs; /* may be NULL */
+	struct subnet_sm *sm;		  /* likewise */
 
 	struct sma sma;
 	struct service pma;
-	struct standin *standin; /* NULL when cold */
-	struct list outbox;	 /* sent, and not yet on their way */
+	struct list outbox; /* sent, and not yet on their way */
 	struct timer outbox_timer;
 	bool running;
 	struct list faults;
@@ -46,10 +50,6 @@ struct subnet {
 int subnet_create(struct subnet **created, struct core *core, const struct topology *topology,
 		  const struct subnet_options *options, struct error *error);
 void subnet_destroy(struct subnet *subnet);
-
-/* Whether the stand-in has dealt with all changes from before @mark was taken. */
-uint64_t subnet_mark(const struct subnet *subnet);
-bool subnet_has_settled(const struct subnet *subnet, uint64_t mark);
 
 /* False for a directed route that the kernel would refuse to send, with EINVAL. */
 bool subnet_can_send(const struct node_port *local, const struct umad_smp *smp);

@@ -4,11 +4,11 @@
  */
 #pragma once
 
-#include "gsad/node/node_set.h"
+#include "gsad/node/sm_view.h"
 
 /* Allocates all that it will ever need. NULL if that fails. */
-struct route_plan *plan_create(const struct node_set *nodes);
-void plan_destroy(struct route_plan *route_plan);
+struct route_source *routing_create(const struct node_set *nodes, const struct sm_view *sm);
+void routing_destroy(struct route_source *source);
 
 /* Takes in the Active links and the LIDs as they are now. */
-void plan_update(struct route_plan *route_plan);
+void routing_update(struct route_source *source);

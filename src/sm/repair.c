@@ -1,5 +1,5 @@
 /*
- * A switch whose route works keeps it, and any other takes the plan's. That makes no loop: planned
+ * A switch whose route works keeps it, and any other takes the SM's. That makes no loop: the SM's
  * hops get nearer until they meet a working route, and those pass through working switches only.
  */
 #include "gsad/node/switch.h"
@@ -14,7 +14,7 @@ enum verdict {
 /* Follows the route from @node until its fate is known, and marks the switches on the way. */
 static void follow(struct sweep *sweep, struct node *node, uint16_t lid)
 {
-	const struct node_port *target = sweep->nodes->by_lid[lid];
+	const struct node_port *target = sweep->sm->by_lid[lid];
 	enum verdict verdict = BROKEN;
 	uint32_t depth = 0;
 
@@ -34,7 +34,7 @@ static void follow(struct sweep *sweep, struct node *node, uint16_t lid)
 		sweep->marks[sweep->stack[--depth]->index] = (uint8_t)verdict;
 }
 
-void sweep_mend_routes(struct sweep *sweep, uint16_t lid)
+void sweep_repair_routes(struct sweep *sweep, uint16_t lid)
 {
 	struct node_set *nodes = sweep->nodes;
 
@@ -45,5 +45,6 @@ void sweep_mend_routes(struct sweep *sweep, uint16_t lid)
 	/* Without memory a route stays broken, until the next sweep tries again. */
 	node_set_for_each(node, nodes)
 		if (sweep->marks[node->index] == BROKEN && node->ports[0].in_service)
-			switch_set_route(node, lid, nodes->plan->route(nodes->plan, node, lid));
+			switch_set_route(node, lid,
+					 sweep->sm->routes->route(sweep->sm->routes, node, lid));
 }

@@ -8,7 +8,7 @@
 
 void sweep_discover(struct sweep *sweep)
 {
-	struct node_port *manager = sweep->nodes->manager;
+	struct node_port *manager = sweep->sm->port;
 	struct node *first = manager->node;
 	uint32_t depth = 0;
 
@@ -36,7 +36,7 @@ void sweep_discover(struct sweep *sweep)
 
 bool sweep_reached(const struct sweep *sweep, const struct node_port *port)
 {
-	const struct node_port *manager = sweep->nodes->manager;
+	const struct node_port *manager = sweep->sm->port;
 
 	if (node_is_switch(port->node))
 		return sweep->marks[port->node->index];
@@ -53,25 +53,25 @@ static void mark_taken(struct sweep *sweep, uint16_t lid, uint8_t lmc)
 
 static bool has_lid(const struct sweep *sweep, const struct node_port *port)
 {
-	return sweep->nodes->by_lid[port_lid(port)] == port;
+	return sweep->sm->by_lid[port_lid(port)] == port;
 }
 
 /* Gives the port these LIDs, unless another port in reach has one of them. */
 static bool try_lids(struct sweep *sweep, struct node_port *port, uint16_t lid, uint8_t lmc)
 {
-	struct node_set *nodes = sweep->nodes;
+	struct sm_view *sm = sweep->sm;
 	unsigned int count = 1U << lmc;
 	bool changed;
 
 	if (lid < count)
 		return false;
 	for (unsigned int i = 0; i < count; i++)
-		if (nodes->by_lid[lid ^ i])
+		if (sm->by_lid[lid ^ i])
 			return false;
 
 	for (unsigned int i = 0; i < count; i++)
-		nodes->by_lid[lid ^ i] = port;
-	nodes->top_lid = MAX(nodes->top_lid, (uint16_t)(lid | (count - 1)));
+		sm->by_lid[lid ^ i] = port;
+	sm->top_lid = MAX(sm->top_lid, (uint16_t)(lid | (count - 1)));
 	port->known_lid = lid;
 	port->known_lmc = lmc;
 	changed = port_lid(port) != lid || port_info_lmc(port->info) != lmc;
@@ -109,16 +109,16 @@ static bool keep_lids(struct sweep *sweep)
 
 void sweep_assign_lids(struct sweep *sweep)
 {
-	struct node_set *nodes = sweep->nodes;
+	struct sm_view *sm = sweep->sm;
 	uint16_t next = 1;
 
-	memset(nodes->by_lid, 0, (nodes->top_lid + 1U) * sizeof(nodes->by_lid[0]));
+	memset(sm->by_lid, 0, (sm->top_lid + 1U) * sizeof(sm->by_lid[0]));
 	memset(sweep->lid_taken, 0, sizeof(sweep->lid_taken));
-	nodes->top_lid = 0;
+	sm->top_lid = 0;
 	if (keep_lids(sweep))
 		return;
 
-	node_set_for_each(node, nodes) {
+	node_set_for_each(node, sweep->nodes) {
 		node_for_each_end_port(port, node) {
 			if (!needs_lid(sweep, port) ||
 			    try_lids(sweep, port, port->known_lid, port->known_lmc))
@@ -185,15 +185,15 @@ static void point_at_manager(struct node_port *port, const struct node_port *man
 
 void sweep_activate(struct sweep *sweep)
 {
-	struct node_set *nodes = sweep->nodes;
+	struct sm_view *sm = sweep->sm;
 
-	promote(nodes->manager);
-	if (nodes->manager->peer)
-		promote(nodes->manager->peer);
-	node_set_for_each(node, nodes) {
+	promote(sm->port);
+	if (sm->port->peer)
+		promote(sm->port->peer);
+	node_set_for_each(node, sweep->nodes) {
 		node_for_each_end_port(port, node)
 			if (has_lid(sweep, port))
-				point_at_manager(port, nodes->manager);
+				point_at_manager(port, sm->port);
 		node_for_each_port(port, node)
 			if (link_is_up(port) && port_state(port) != PORT_ACTIVE &&
 			    has_lid(sweep, port_end_port(port)))
@@ -201,9 +201,9 @@ void sweep_activate(struct sweep *sweep)
 		if (node->sw && has_lid(sweep, &node->ports[0])) {
 			uint8_t *info = node->sw->info;
 
-			node->sw->planned = true;
-			switch_info_set_linear_top(
-				info, MAX(switch_info_linear_top(info), nodes->top_lid));
+			node->sw->routes = sm->routes;
+			switch_info_set_linear_top(info,
+						   MAX(switch_info_linear_top(info), sm->top_lid));
 			switch_info_set_port_state_change(info, false);
 		}
 	}

@@ -1,8 +1,8 @@
-#include "settle.h"
+#include "reroute.h"
 
 #include <stdlib.h>
 
-#include "gsad/subnet/subnet.h"
+#include "gsad/sm/sm.h"
 
 struct waiter {
 	struct daemon *daemon;
@@ -11,12 +11,12 @@ struct waiter {
 	uint64_t mark;
 };
 
-/* The stand-in works in every turn of the loop until it is done, so this never spins idle. */
+/* The SM works in every turn of the loop until it is done, so this never spins idle. */
 static void check(struct timer *timer)
 {
 	struct waiter *waiter = container_of(timer, struct waiter, timer);
 
-	if (subnet_has_settled(waiter->daemon->subnet, waiter->mark))
+	if (sm_last_sweep(waiter->daemon->sm) >= waiter->mark)
 		call_finish(waiter->call, 0);
 	else
 		timer_start(&waiter->daemon->loop.timers, timer, 0, check);
@@ -30,18 +30,20 @@ static void stop_waiting(struct call *call)
 	free(waiter);
 }
 
-int settle(struct daemon *daemon, struct call *call, int err)
+int finish_when_rerouted(struct daemon *daemon, struct call *call, int err)
 {
 	struct waiter *waiter;
 
 	if (err)
 		return error_no_memory(&call->error);
+	if (!daemon->sm)
+		return 0;
 	waiter = malloc(sizeof(*waiter));
 	if (!waiter)
 		return 0; /* the change is made all the same */
 	*waiter = (struct waiter){ .daemon = daemon,
 				   .call = call,
-				   .mark = subnet_mark(daemon->subnet) };
+				   .mark = sm_next_sweep(daemon->sm) };
 	call->context = waiter;
 	call->closed = stop_waiting;
 	timer_start(&daemon->loop.timers, &waiter->timer, 0, check);
