@@ -2,6 +2,7 @@
 #include <inttypes.h>
 
 #include "gsad/attach/attach.h"
+#include "gsad/formats/load.h"
 #include "gsad/io/log.h"
 #include "gsad/node/link.h"
 #include "gsad/sm/sm.h"
@@ -36,18 +37,18 @@ static void warn(void *context UNUSED, const char *text)
 
 static int load_subnet(struct daemon *daemon, struct error *error)
 {
-	const struct topology_warner warner = { .warn = warn };
+	const struct warner warner = { .warn = warn };
 	const struct subnet_options options = {
 		.settings = &daemon->config.gsa,
 		.seed = daemon->config.subnet.seed,
 	};
-	struct topology topology;
-	int err = topology_load(&topology, daemon->options->topology, &warner, error);
+	struct fabric fabric;
+	int err = fabric_load(&fabric, daemon->options->topology, &warner, error);
 
 	if (err)
 		return err;
-	err = subnet_create(&daemon->subnet, &daemon->core, &topology, &options, error);
-	topology_free(&topology);
+	err = subnet_create(&daemon->subnet, &daemon->core, &fabric, &options, error);
+	fabric_free(&fabric);
 	if (err || daemon->options->cold)
 		return err;
 	daemon->sm = sm_create(daemon->subnet, daemon->config.sa.sm_key);

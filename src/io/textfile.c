@@ -1,7 +1,7 @@
 #include "gsad/io/textfile.h"
 
 #include <fcntl.h>
-#include <stdint.h>
+#include <iconv.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -10,35 +10,26 @@
 #include "gsad/util/escape.h"
 
 #define CHUNK_SIZE 16384
-#define ESCAPE '\033'
-#define BELL '\a'
-#define DOS_END_OF_FILE '\032'
-
-#define SURROGATE_MASK 0xfc00
-#define HIGH_SURROGATE 0xd800
-#define LOW_SURROGATE 0xdc00
-
-enum encoding {
-	ENCODING_UNKNOWN,
-	ENCODING_BYTES,
-	ENCODING_UTF16_LE,
-	ENCODING_UTF16_BE,
-};
+#define UTF8_MARK "\ufeff"
 
 struct textfile {
 	gzFile stream;
 	size_t size;
 	size_t max_size;
-	enum encoding encoding;
-	uint16_t high_surrogate; /* its other half may be in the next chunk */
+	bool utf16;
+	iconv_t converter;
 	bool exhausted;
 	bool after_return; /* a line feed that follows belongs to the same line ending */
 	bool ends_in_line;
+	bool unread;
 	unsigned int line_number;
+	char *line;
 	char name[512];
 	char *next; /* the text that is still to be handed out, which a NUL follows */
 	char *end;
 	char text[TEXTFILE_MAX_LINE + 2 * CHUNK_SIZE + 1];
+	size_t raw_count; /* bytes that are read, and not yet text */
+	char raw[CHUNK_SIZE];
 };
 
 int textfile_blame(const char *name, unsigned int line, int status, struct error *error)
@@ -88,55 +79,17 @@ int textfile_open(struct textfile **opened, const char *path, size_t max_size, s
 
 void textfile_close(struct textfile *file)
 {
+	if (file->utf16)
+		iconv_close(file->converter);
 	gzclose(file->stream);
 	free(file);
 }
 
-/* Without a byte-order mark, the first character is taken to be ASCII. */
-static enum encoding detect_encoding(const uint8_t *bytes, size_t count)
-{
-	if (count < 2)
-		return ENCODING_BYTES;
-	if ((bytes[0] == 0xff && bytes[1] == 0xfe) || (bytes[0] && !bytes[1]))
-		return ENCODING_UTF16_LE;
-	if ((bytes[0] == 0xfe && bytes[1] == 0xff) || (!bytes[0] && bytes[1]))
-		return ENCODING_UTF16_BE;
-	return ENCODING_BYTES;
-}
-
-static char *put_utf8(char *out, uint32_t code)
-{
-	static const uint8_t lead[] = { 0x00, 0xc0, 0xe0, 0xf0 };
-	int extra = (code >= 0x80) + (code >= 0x800) + (code >= 0x10000);
-
-	*out++ = (char)(lead[extra] | code >> 6 * extra);
-	while (extra--)
-		*out++ = (char)(0x80 | (code >> 6 * extra & 0x3f));
-	return out;
-}
-
-/* Not iconv: its modules are missing from small images, and a sandbox may not load them. */
-static void append_utf16(struct textfile *file, const uint8_t *bytes, size_t count)
-{
-	bool big = file->encoding == ENCODING_UTF16_BE;
-
-	for (size_t i = 0; i + 1 < count; i += 2) {
-		uint16_t unit = (uint16_t)(bytes[i + !big] << 8 | bytes[i + big]);
-		uint32_t high = file->high_surrogate;
-		uint32_t code = unit;
-
-		file->high_surrogate = (unit & SURROGATE_MASK) == HIGH_SURROGATE ? unit : 0;
-		if (high && (unit & SURROGATE_MASK) == LOW_SURROGATE)
-			code = 0x10000 + ((high - HIGH_SURROGATE) << 10) + (unit - LOW_SURROGATE);
-		if (!file->high_surrogate)
-			file->end = put_utf8(file->end, code);
-	}
-}
-
 /* Returns the number of bytes, which is short only at the end of the file. */
-static int read_chunk(struct textfile *file, uint8_t chunk[static CHUNK_SIZE], struct error *error)
+static int read_chunk(struct textfile *file, struct error *error)
 {
-	int count = gzread(file->stream, chunk, CHUNK_SIZE);
+	int count = gzread(file->stream, file->raw + file->raw_count,
+			   (unsigned int)(CHUNK_SIZE - file->raw_count));
 	int cause = errno;
 	int state;
 
@@ -157,15 +110,39 @@ static int read_chunk(struct textfile *file, uint8_t chunk[static CHUNK_SIZE], s
 	}
 }
 
+/* Windows starts UTF-16 with a byte-order mark, from which iconv takes the order. */
+static int heed_mark(struct textfile *file, struct error *error)
+{
+	if (memcmp(file->raw, "\xff\xfe", 2) != 0 && memcmp(file->raw, "\xfe\xff", 2) != 0)
+		return 0;
+	file->converter = iconv_open("UTF-8", "UTF-16");
+	file->utf16 = (intptr_t)file->converter != -1;
+	return file->utf16 ? 0 : error_set(error, ENOTSUP, "iconv cannot convert UTF-16 here: %m");
+}
+
+/* What stops iconv stays in file->raw: half a character, or a fault for the line that has it. */
+static int convert(struct textfile *file, bool at_end, struct error *error)
+{
+	size_t room = file->text + sizeof(file->text) - 1 - file->end;
+	char *in = file->raw;
+
+	if (iconv(file->converter, &in, &file->raw_count, &file->end, &room) == (size_t)-1 &&
+	    in == file->raw && (errno == EILSEQ || at_end))
+		return error_set(error, EINVAL, "the file starts as UTF-16, but %s",
+				 errno == EILSEQ ? "this line is not" : "ends within a character");
+	memmove(file->raw, in, file->raw_count);
+	return 0;
+}
+
 static int refill(struct textfile *file, struct error *error)
 {
 	size_t kept = file->end - file->next;
-	uint8_t chunk[CHUNK_SIZE];
-	int count = read_chunk(file, chunk, error);
+	int count = read_chunk(file, error);
+	int status = count > 0 && !file->size ? heed_mark(file, error) : 0;
 
-	if (count < 0)
-		return count;
-	file->exhausted = !count;
+	if (count < 0 || status)
+		return status ? status : count;
+	file->exhausted = !count && !file->raw_count;
 	file->size += count;
 	if (file->size > file->max_size)
 		return error_set(error, EFBIG, "the file is over the size limit of %zu MiB",
@@ -173,14 +150,14 @@ static int refill(struct textfile *file, struct error *error)
 
 	file->next = memmove(file->text, file->next, kept);
 	file->end = file->text + kept;
-	if (file->encoding == ENCODING_UNKNOWN)
-		file->encoding = detect_encoding(chunk, count);
-	if (file->encoding == ENCODING_BYTES)
-		file->end = mempcpy(file->end, chunk, count);
-	else
-		append_utf16(file, chunk, count);
+	if (file->utf16) {
+		file->raw_count += count;
+		status = convert(file, !count, error);
+	} else {
+		file->end = mempcpy(file->end, file->raw, count);
+	}
 	*file->end = '\0';
-	return 0;
+	return status;
 }
 
 /* Some terminal logs end their lines with CR CR LF. */
@@ -208,8 +185,9 @@ static int buffer_line(struct textfile *file, struct error *error)
 					 "the line is over the length limit of %d bytes",
 					 TEXTFILE_MAX_LINE);
 		if (file->next + length < file->end && !file->next[length])
-			return error_set(error, EINVAL,
-					 "a NUL byte: this is neither text nor gzipped text");
+			return error_set(
+				error, EINVAL,
+				"a NUL byte: this is not text, or it is UTF-16 without a byte-order mark; save it as UTF-8");
 		if (file->next[length] || file->exhausted)
 			return (int)length;
 		status = refill(file, error);
@@ -218,68 +196,7 @@ static int buffer_line(struct textfile *file, struct error *error)
 	}
 }
 
-/* Colours and cursor movements (ESC [), and window titles (ESC ]). */
-static const char *skip_escape_sequence(const char *text)
-{
-	if (*++text == '[') {
-		do
-			text++;
-		while (*text >= ' ' && *text < '@');
-	} else if (*text == ']') {
-		while (*text && *text != BELL && *text != ESCAPE)
-			text++;
-	}
-	return text + (*text && *text != ESCAPE);
-}
-
-/* Copies one character of @in to *@out in its plain form, and returns what follows it. */
-static const char *copy_plainly(const char *in, char **out)
-{
-	static const struct {
-		const char *fancy;
-		const char *plain;
-	} forms[] = {
-		{ "\ufeff", "" },  { "\u200b", "" },   { "\u00a0", " " },
-		{ "\u202f", " " }, { "\u201c", "\"" }, { "\u201d", "\"" },
-	};
-
-	if (*in == ESCAPE)
-		return skip_escape_sequence(in);
-	if (*in == DOS_END_OF_FILE)
-		return in + 1;
-	for (size_t i = 0; i < ARRAY_SIZE(forms); i++) {
-		if (*in == forms[i].fancy[0] &&
-		    !strncmp(in, forms[i].fancy, strlen(forms[i].fancy))) {
-			*out = mempcpy(*out, forms[i].plain, strlen(forms[i].plain));
-			return in + strlen(forms[i].fancy);
-		}
-	}
-	*(*out)++ = *in;
-	return in + 1;
-}
-
-static bool is_blank(char c)
-{
-	return c == ' ' || c == '\t' || c == '\f';
-}
-
-static char *tidy(char *line)
-{
-	char *out = line;
-
-	while ((*out >= ' ' && *out <= '~') || *out == '\t')
-		out++;
-	for (const char *in = out; *in;)
-		in = copy_plainly(in, &out);
-	while (out > line && is_blank(out[-1]))
-		out--;
-	*out = '\0';
-	while (is_blank(*line))
-		line++;
-	return line;
-}
-
-int textfile_read(struct textfile *file, char **line, struct error *error)
+static int next_line(struct textfile *file, struct error *error)
 {
 	int length = buffer_line(file, error);
 	char *start = file->next;
@@ -293,8 +210,29 @@ int textfile_read(struct textfile *file, char **line, struct error *error)
 	file->ends_in_line = !start[length];
 	file->next += length + !file->ends_in_line;
 	start[length] = '\0';
-	*line = tidy(start);
+	if (file->line_number == 1 && !strncmp(start, UTF8_MARK, strlen(UTF8_MARK)))
+		start += strlen(UTF8_MARK);
+	file->line = start;
 	return 1;
+}
+
+int textfile_read(struct textfile *file, char **line, struct error *error)
+{
+	int status = file->unread ? 1 : next_line(file, error);
+
+	file->unread = false;
+	*line = file->line;
+	return status;
+}
+
+void textfile_unread(struct textfile *file)
+{
+	file->unread = true;
+}
+
+void textfile_set_limit(struct textfile *file, size_t max_size)
+{
+	file->max_size = max_size;
 }
 
 const char *textfile_name(const struct textfile *file)

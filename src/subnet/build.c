@@ -5,23 +5,69 @@
 #include "gsad/node/link.h"
 #include "gsad/node/switch.h"
 
-/* A port with no cable can do what the node's best link does. */
-static void support_best_speed(struct node *node, const struct topology_node *source)
+/* Locally administered, so no vendor's. */
+#define FIRST_SPARE_GUID UINT64_C(0x0200000000000001)
+
+struct builder {
+	struct node_set *nodes;
+	const struct fabric *fabric;
+	uint64_t spare_guid;
+};
+
+static struct link_rate best_rate(const struct fabric_port *port)
+{
+	if (!port->widths)
+		return port->rate;
+	return (struct link_rate){ width_widest(port->widths), speed_fastest(port->speeds) };
+}
+
+/* A port of which nothing is known can do what the node's best port does. */
+static void support_rates(struct node *node, const struct fabric_node *source)
 {
 	struct link_rate best = { WIDTH_4X, SPEED_SDR };
 
-	node_for_each_physical_port(port, node)
-		best.speed = MAX(best.speed, source->ports[port->number].rate.speed);
+	fabric_for_each_port(port, source)
+		best.speed = MAX(best.speed, best_rate(port).speed);
 	node_for_each_port(port, node) {
-		if (port->number && source->ports[port->number].peer_port)
-			continue;
-		link_support(port, best);
+		const struct fabric_port *described = &source->ports[port->number];
+		struct link_rate own = best_rate(described);
+
+		if (described->peer_port &&
+		    (!own.width || !memcmp(&own, &described->rate, sizeof(own))))
+			continue; /* its cable sees to that */
+		link_support(port, own.width ? own : best);
 		link_power_on(port);
 	}
 }
 
-static int add_node(struct node_set *nodes, const struct topology_node *source)
+/* Vendors and ibsim count up from the node's GUID. */
+static uint64_t invent_guid(struct builder *builder, const struct node_port *port)
 {
+	uint64_t guid = port->node->guid + port->number;
+	const struct fabric_node *owner = fabric_node_by_guid(builder->fabric, guid);
+
+	if (guid && !port->number && owner && owner->index == port->node->index)
+		return guid;
+	while (!guid || fabric_node_by_guid(builder->fabric, guid) ||
+	       node_set_port_by_guid(builder->nodes, guid))
+		guid = builder->spare_guid++;
+	return guid;
+}
+
+static int address_port(struct builder *builder, struct node_port *port,
+			const struct fabric_port *described)
+{
+	port->guid = described->guid ?: invent_guid(builder, port);
+	port->known_lid = described->lid;
+	port->known_lmc = described->lmc;
+	if (node_set_port_by_guid(builder->nodes, port->guid))
+		return 0; /* a duplicate, which only its place tells from the first */
+	return map_put(&builder->nodes->ports_by_guid, port->guid, port);
+}
+
+static int add_node(struct builder *builder, const struct fabric_node *source)
+{
+	struct node_set *nodes = builder->nodes;
 	struct node *node = node_create(source->type, source->port_count);
 
 	if (!node)
@@ -40,40 +86,38 @@ static int add_node(struct node_set *nodes, const struct topology_node *source)
 	       strnlen(source->description, NODE_DESCRIPTION_SIZE));
 	if (node->sw)
 		switch_info_set_enhanced_port0(node->sw->info, source->enhanced_port0);
-	support_best_speed(node, source);
+	support_rates(node, source);
 
-	node_for_each_end_port(port, node) {
-		const struct topology_port *described = &source->ports[port->number];
-
-		port->guid = described->guid;
-		port->known_lid = described->lid;
-		port->known_lmc = described->lmc;
-		if (map_put(&nodes->ports_by_guid, port->guid, port))
+	node_for_each_end_port(port, node)
+		if (address_port(builder, port, &source->ports[port->number]))
 			return -ENOMEM;
-	}
 	node->identifier = source->identifier ? strdup(source->identifier) : NULL;
 	return source->identifier && !node->identifier ? -ENOMEM : 0;
 }
 
-int node_set_build(struct node_set *nodes, const struct topology *topology)
+static void add_cable(struct builder *builder, const struct fabric_port *end)
 {
-	nodes->all = calloc(topology->node_count, sizeof(*nodes->all));
+	struct link_rate rate = fabric_link_rate(builder->fabric, end);
+	struct node **all = builder->nodes->all;
+
+	link_connect(&all[end->node]->ports[end->number], &all[end->peer]->ports[end->peer_port],
+		     rate.width ? rate : (struct link_rate){ WIDTH_4X, SPEED_SDR });
+}
+
+int node_set_build(struct node_set *nodes, const struct fabric *fabric)
+{
+	struct builder builder = { nodes, fabric, FIRST_SPARE_GUID };
+
+	nodes->all = calloc(fabric->node_count, sizeof(*nodes->all));
 	if (!nodes->all)
 		return -ENOMEM;
-	for (uint32_t i = 0; i < topology->node_count; i++)
-		if (add_node(nodes, &topology->nodes[i]))
+	fabric_for_each_node(node, fabric)
+		if (add_node(&builder, node))
 			return -ENOMEM;
-
-	node_set_for_each(node, nodes) {
-		node_for_each_physical_port(port, node) {
-			const struct topology_port *end =
-				&topology->nodes[node->index].ports[port->number];
-
-			if (end->peer_port && !port->peer)
-				link_connect(port, &nodes->all[end->peer]->ports[end->peer_port],
-					     end->rate);
-		}
-	}
+	fabric_for_each_node(node, fabric)
+		fabric_for_each_port(port, node)
+			if (fabric_starts_link(port))
+				add_cable(&builder, port);
 	return 0;
 }
 

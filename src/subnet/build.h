@@ -1,9 +1,9 @@
-/* Makes the nodes and cables that a topology describes. */
+/* Makes soft nodes and cables from a record, and invents what they need and the record lacks. */
 #pragma once
 
+#include "gsad/fabric/fabric.h"
 #include "gsad/node/node_set.h"
-#include "gsad/topology/topology.h"
 
 /* Leaves the links in Init. Returns 0 or -ENOMEM; call node_set_free() either way. */
-int node_set_build(struct node_set *nodes, const struct topology *topology);
+int node_set_build(struct node_set *nodes, const struct fabric *fabric);
 void node_set_free(struct node_set *nodes);

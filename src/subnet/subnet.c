@@ -81,19 +81,19 @@ void subnet_release_sm(struct subnet *subnet, struct node_port *port)
 		subnet->sm->take_over(subnet->sm);
 }
 
-static int populate(struct subnet *subnet, const struct topology *topology)
+static int populate(struct subnet *subnet, const struct fabric *fabric)
 {
 	struct node_set *nodes = &subnet->nodes;
 
-	if (node_set_build(nodes, topology) || sma_start(&subnet->sma, &subnet->port) ||
+	if (node_set_build(nodes, fabric) || sma_start(&subnet->sma, &subnet->port) ||
 	    service_start(&subnet->pma, &subnet->port, &pma_class, NULL))
 		return -ENOMEM;
-	subnet->origin = &nodes->all[topology->origin]->ports[topology->origin_port];
+	subnet->origin = &nodes->all[fabric->origin]->ports[fabric->origin_port];
 	nodes->notify = notify;
 	return 0;
 }
 
-int subnet_create(struct subnet **created, struct core *core, const struct topology *topology,
+int subnet_create(struct subnet **created, struct core *core, const struct fabric *fabric,
 		  const struct subnet_options *options, struct error *error)
 {
 	static const struct port_ops ops = { .send = send_mad };
@@ -112,7 +112,7 @@ int subnet_create(struct subnet **created, struct core *core, const struct topol
 	list_init(&subnet->outbox);
 	list_init(&subnet->faults);
 
-	if (populate(subnet, topology)) {
+	if (populate(subnet, fabric)) {
 		subnet_destroy(subnet);
 		return error_no_memory(error);
 	}

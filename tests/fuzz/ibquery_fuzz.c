@@ -7,6 +7,7 @@
 #include "../../src/ibquery/commands.h"
 #include "fuzz/input.h"
 #include "fuzz/printed.h"
+#include "gsad/formats/load.h"
 #include "gsad/sm/sm.h"
 #include "gsad/vendor/vendor.h"
 #include "gsad/wire/notice.h"
@@ -340,27 +341,22 @@ static void run(struct rig *rig)
 	service_stop(&rig->ping.service);
 }
 
-static void ignore_warning(void *context UNUSED, const char *text UNUSED)
-{
-}
-
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	static const struct gsa_settings settings = { 256, 256, 16, 4, 8192, false };
 	static const struct port_ops ops = { .send = send_request };
-	static struct topology topology;
+	static struct fabric fabric;
 	const struct subnet_options options = { .settings = &settings, .seed = 1 };
-	const struct topology_warner warner = { ignore_warning, NULL };
 	struct rig rig = { .input = { data, size }, .now = SECOND };
 	struct core *core = &rig.query.core;
 	struct error error;
 
-	if (!topology.nodes)
-		require(!topology_load(&topology, scratch_text(net), &warner, &error));
+	if (!fabric.nodes)
+		require(!fabric_load(&fabric, scratch_text(net), NULL, &error));
 	require(!query_init(&rig.query));
 	rig.query.loop.timers.clock = read_clock;
 	core->random.state = 0;
-	if (!subnet_create(&rig.subnet, core, &topology, &options, &error)) {
+	if (!subnet_create(&rig.subnet, core, &fabric, &options, &error)) {
 		struct sm *sm = sm_create(rig.subnet, 1);
 
 		if (sm && !port_init(&rig.port, &ops, core, "fuzz", &settings, &error)) {

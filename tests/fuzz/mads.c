@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "fuzz/input.h"
+#include "gsad/formats/load.h"
 #include "gsad/node/switch.h"
 #include "gsad/node/tables.h"
 #include "gsad/subnet/fault.h"
@@ -292,24 +293,19 @@ static void run(struct rig *rig, struct input *input)
 	service_stop(&rig->ping.service);
 }
 
-static void ignore_warning(void *context UNUSED, const char *text UNUSED)
-{
-}
-
 int fuzz_mads(const struct fuzzed_class *classes, size_t count, const uint8_t *data, size_t size)
 {
 	static const struct gsa_settings settings = { 32, 32, 16, 4, 64, false };
-	static struct topology topology;
+	static struct fabric fabric;
 	const struct subnet_options options = { .settings = &settings, .seed = 1 };
 	struct rig rig = { classes, count, .sim.settings = settings };
-	const struct topology_warner warner = { ignore_warning, NULL };
 	struct input input = { data, size };
 	struct error error;
 
-	if (!topology.nodes)
-		require(!topology_load(&topology, scratch_text(net), &warner, &error));
+	if (!fabric.nodes)
+		require(!fabric_load(&fabric, scratch_text(net), NULL, &error));
 	sim_start_core(&rig.sim);
-	if (!subnet_create(&rig.subnet, &rig.sim.core, &topology, &options, &error)) {
+	if (!subnet_create(&rig.subnet, &rig.sim.core, &fabric, &options, &error)) {
 		struct sm *sm = sm_create(rig.subnet, 1);
 
 		if (sm)

@@ -10,6 +10,7 @@
 #include "fuzz/fuzz.h"
 #include "gsad/attach/attach.h"
 #include "gsad/attach/ring.h"
+#include "gsad/formats/load.h"
 #include "gsad/io/log.h"
 #include "gsad/sm/sm.h"
 
@@ -203,13 +204,13 @@ static void play(struct world *world)
 	require(!attach_client_count(world->attach) && !world->subnet->managers);
 }
 
-static void play_on(struct world *world, const struct topology *topology)
+static void play_on(struct world *world, const struct fabric *fabric)
 {
 	const struct subnet_options options = { .settings = &settings };
 	struct error error;
 	struct sm *sm;
 
-	if (subnet_create(&world->subnet, &world->core, topology, &options, &error))
+	if (subnet_create(&world->subnet, &world->core, fabric, &options, &error))
 		return;
 	sm = sm_create(world->subnet, 0);
 	world->attach = attach_create(&world->loop, world->subnet, NULL);
@@ -223,21 +224,21 @@ static void play_on(struct world *world, const struct topology *topology)
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	struct world world = { .input = data, .input_end = data + size };
-	struct topology topology;
+	struct fabric fabric;
 	struct error error;
 
 	log_set_priority(LOG_ERR);
-	if (topology_load(&topology, "fat-tree:2,2", NULL, &error))
+	if (fabric_load(&fabric, "fat-tree:2,2", NULL, &error))
 		return 0;
 	require(!loop_init(&world.loop, &error));
 	world.loop.timers.clock = simulated_now;
 	core_init(&world.core, &world.loop.timers, &settings);
 
-	play_on(&world, &topology);
+	play_on(&world, &fabric);
 
 	require(!world.core.pool.in_use && timers_next(&world.loop.timers) == TIME_NEVER);
 	pool_destroy(&world.core.pool);
 	loop_destroy(&world.loop);
-	topology_free(&topology);
+	fabric_free(&fabric);
 	return 0;
 }

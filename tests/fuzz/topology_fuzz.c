@@ -1,8 +1,8 @@
-/* Topology files and shapes: what loads keeps the promises of topology.h. */
+/* Topology files and shapes: what loads keeps the promises of load.h. */
 #include "fuzz/message.h"
 #include "gsad/io/textfile.h"
+#include "support/fabric_flaw.h"
 #include "support/scratch.h"
-#include "support/topology_flaw.h"
 
 static const char *input_path;
 static unsigned int files_opened;
@@ -24,8 +24,8 @@ static void on_warning(void *context UNUSED, const char *text)
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-	const struct topology_warner warner = { on_warning, NULL };
-	struct topology topology;
+	const struct warner warner = { on_warning, NULL };
+	struct fabric fabric;
 	struct error error;
 	char shape[80] = "";
 
@@ -33,11 +33,11 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	files_opened = 0;
 	if (size < sizeof(shape) && memchr(data, ':', size))
 		memcpy(shape, data, size);
-	if (topology_load(&topology, *shape ? shape : input_path, &warner, &error)) {
+	if (fabric_load(&fabric, *shape ? shape : input_path, &warner, &error)) {
 		require_clean(error.text);
 		return 0;
 	}
-	require(!topology_flaw(&topology));
-	topology_free(&topology);
+	require(!fabric_flaw(&fabric));
+	fabric_free(&fabric);
 	return 0;
 }

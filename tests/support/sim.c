@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "gsad/config/config.h"
+#include "gsad/formats/load.h"
 
 #define PROGRAM_TID 1U /* the top half */
 #define CM_VERSION 2
@@ -54,22 +55,17 @@ void sim_start_core(struct sim *sim)
 	core_init(&sim->core, &sim->timers, &sim->settings);
 }
 
-static void ignore_warning(void *context UNUSED, const char *text UNUSED)
-{
-}
-
 void sim_start(struct sim *sim, const char *source, bool cold)
 {
 	const struct subnet_options options = { &sim->settings, sim->seed };
-	const struct topology_warner warner = { .warn = ignore_warning };
-	struct topology topology;
+	struct fabric fabric;
 	struct error error;
 
 	sim_start_core(sim);
-	if (topology_load(&topology, source, &warner, &error) ||
-	    subnet_create(&sim->subnet, &sim->core, &topology, &options, &error))
+	if (fabric_load(&fabric, source, NULL, &error) ||
+	    subnet_create(&sim->subnet, &sim->core, &fabric, &options, &error))
 		give_up(error.text);
-	topology_free(&topology);
+	fabric_free(&fabric);
 	sim->sm = cold ? NULL : sm_create(sim->subnet, 1);
 	if (!cold && !sim->sm)
 		give_up("no memory for the SM");

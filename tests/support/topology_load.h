@@ -3,10 +3,10 @@
 
 #include <string.h>
 
+#include "support/fabric_flaw.h"
 #include "support/test.h"
-#include "support/topology_flaw.h"
 
-static struct topology topology;
+static struct fabric topology;
 static struct error warnings; /* one to a line, each from its first colon */
 static struct error error;
 
@@ -18,14 +18,14 @@ static inline void collect_warning(void *context UNUSED, const char *text)
 /* Returns "", or the error from its first colon. */
 static inline const char *try_load(const char *source)
 {
-	const struct topology_warner warner = { collect_warning, NULL };
+	const struct warner warner = { collect_warning, NULL };
 	const char *flaw;
 
-	topology_free(&topology);
+	fabric_free(&topology);
 	*warnings.text = '\0';
-	if (topology_load(&topology, source, &warner, &error))
+	if (fabric_load(&topology, source, &warner, &error))
 		return strchr(error.text, ':');
-	flaw = topology_flaw(&topology);
+	flaw = fabric_flaw(&topology);
 	if (flaw)
 		fail_msg("%s", flaw);
 	return "";

@@ -56,28 +56,30 @@ TEST(a_line_ending_may_straddle_two_reads)
 	assert_int_equal(strlen(lines_of(repeated("x\r\n", 3, 60000))), 2 * 60000);
 }
 
-TEST(marks_escapes_and_blanks_are_dropped)
+TEST(lines_come_as_they_are_but_for_the_byte_order_mark)
 {
-	assert_string_equal(lines_of(BYTES("\ufeff \ta  b\t\n\ufeffc\n\032")), "a  b|c||");
-	assert_string_equal(lines_of(BYTES("\033[01;32ma\033[0m\033]0;title\ab\033")), "ab|");
-	assert_string_equal(lines_of(BYTES("\u00a0a\u00a0\u201cb\u201d \u00e9")),
-			    "a \"b\" \u00e9|");
+	assert_string_equal(lines_of(BYTES("\ufeff a\u00a0\t\n\u201cb\xe9\033[0m")),
+			    " a\u00a0\t|\u201cb\xe9\033[0m|");
 }
 
 TEST(utf16_becomes_utf8)
 {
 	assert_string_equal(lines_of(BYTES("\xff\xfex\0\r\0\n\0\xe9\0")), "x|\u00e9|");
 	assert_string_equal(lines_of(BYTES("\xfe\xff\0x\0\n\xd8\x3d\xde\x00")), "x|\U0001f600|");
-	assert_string_equal(lines_of(BYTES("x\0\n\0y\0")), "x|y|");
-	assert_string_equal(lines_of(BYTES("\0x\0\n\0y")), "x|y|");
+	assert_non_null(strstr(lines_of(BYTES("x\0\n\0")), "UTF-16 without a byte-order mark"));
+	assert_string_equal(lines_of(BYTES("\xff\xfex\0\n\0\x00\xdey\0")),
+			    ":2: the file starts as UTF-16, but this line is not");
+	assert_string_equal(lines_of(BYTES("\xff\xfex\0\n\0y")),
+			    ":2: the file starts as UTF-16, but ends within a character");
 }
 
 TEST(a_surrogate_pair_may_straddle_two_reads)
 {
-	const char *text = lines_of(repeated("x\0\x3d\xd8\x00\xde", 6, 12000));
+	/* Only the first mark is taken for one. */
+	const char *text = lines_of(repeated("\xff\xfe\x3d\xd8\x00\xde", 6, 9000));
 
-	for (int i = 0; i < 12000; i++, text += 5)
-		assert_memory_equal(text, "x\U0001f600", 5);
+	for (int i = 0; i < 9000; i++, text += 7)
+		assert_memory_equal(text, "\U0001f600", 4);
 }
 
 TEST(gzip_is_unpacked_and_checked)
@@ -117,8 +119,8 @@ TEST(what_is_not_text_is_refused)
 {
 	struct textfile *file;
 
-	assert_string_equal(lines_of(BYTES("one\ntw\0o\n")),
-			    ":2: a NUL byte: this is neither text nor gzipped text");
+	assert_non_null(
+		strstr(lines_of(BYTES("one\ntw\0o\n")), ":2: a NUL byte: this is not text"));
 	assert_string_equal(lines_of("/"), ":1: Is a directory");
 	assert_int_equal(textfile_open(&file, "/no/such\033", MEBIBYTE, &error), -ENOENT);
 	assert_string_equal(error.text, "/no/such\\x1b: No such file or directory");
@@ -129,7 +131,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(every_line_ending_ends_one_line),
 		cmocka_unit_test(a_line_ending_may_straddle_two_reads),
-		cmocka_unit_test(marks_escapes_and_blanks_are_dropped),
+		cmocka_unit_test(lines_come_as_they_are_but_for_the_byte_order_mark),
 		cmocka_unit_test(utf16_becomes_utf8),
 		cmocka_unit_test(a_surrogate_pair_may_straddle_two_reads),
 		cmocka_unit_test(gzip_is_unpacked_and_checked),

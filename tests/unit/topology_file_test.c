@@ -28,7 +28,7 @@ static const char dump[] =
 
 static void expect_the_dump(void)
 {
-	const struct topology_node *nodes = topology.nodes;
+	const struct fabric_node *nodes = topology.nodes;
 
 	assert_string_equal(warnings.text, "");
 	assert_int_equal(topology.node_count, 3);
@@ -40,7 +40,7 @@ static void expect_the_dump(void)
 	assert_true(nodes[0].ports[0].guid == 0x11 && nodes[0].ports[0].lid == 3);
 	assert_true(nodes[0].ports[8].peer == 2 && nodes[0].ports[8].peer_port == 2);
 	assert_true(nodes[1].ports[1].lid == 4 && nodes[1].ports[1].lmc == 2);
-	assert_true(nodes[2].ports[1].guid == 0xb1 && !nodes[2].ports[2].lid);
+	assert_true(!nodes[2].ports[1].guid && !nodes[2].ports[2].lid);
 	assert_int_equal(strcasecmp(nodes[0].description, "a \"top\" # 1 "), 0);
 	assert_string_equal(nodes[1].identifier, "H-00000000000000a0");
 	assert_string_equal(nodes[2].description, "");
@@ -120,11 +120,8 @@ TEST(mistakes_are_refused_with_line_and_cause)
 		{ "10\"[8]", "10\"[1]", ":19: port 2 of \"H-00000000000000b0\" is cabled twice" },
 		{ "b0\"[2]", "a0\"[1]", ":9: port 1 of \"H-00000000000000a0\" is cabled twice" },
 		{ "[8]\t\"H", "[0]\t\"H", ":9: port 0 takes no cable" },
-		{ "caguid=0xa0", "caguid=0x10", ":14: duplicate GUID 0x0000000000000010, first" },
-		{ "(b2)", "(a1)", ":19: duplicate GUID 0x00000000000000a1, first used on line 15" },
 		{ "2 \"H-00000000000000b0", "2 \"H-00000000000000a0", ":18: duplicate node" },
 		{ "caguid=0xa0", "caguid=0", ":14: a node's GUID may not be 0" },
-		{ "lid 65535 lmc", "lid 7 lmc", ":19: duplicate LID 7, first used on line 15" },
 		{ "lid 65535 lmc", "lid 49152 lmc", ":19: LID 49152 is over the limit of 49151" },
 		{ "lmc 2", "lmc 3", ":15: LID 4 is not a multiple of 8" },
 		{ "Switch\t8", "Switch\t255", ":7: 255 ports are over the limit of 254" },
@@ -175,6 +172,27 @@ TEST(doubts_load_with_a_warning)
 	assert_int_equal(link_count(), 2);
 }
 
+TEST(duplicates_stay_in_the_record_with_a_warning)
+{
+	load(edited("caguid=0xa0", "caguid=0x10"));
+	assert_string_equal(warnings.text,
+			    ":14: duplicate GUID 0x0000000000000010, first used on line 7\n");
+	load(edited("(b2)", "(a1)"));
+	assert_string_equal(warnings.text,
+			    ":19: duplicate GUID 0x00000000000000a1, first used on line 15\n");
+	load(edited("lid 65535 lmc", "lid 7 lmc"));
+	assert_string_equal(warnings.text, ":19: duplicate LID 7, first used on line 15\n");
+	assert_int_equal(topology.nodes[2].ports[2].lid, 7);
+}
+
+TEST(quoted_text_is_spared_the_tidying_of_pasted_dumps)
+{
+	load(scratch_text("\033[1mCa\u00a01\u00a0\"a\"\u00a0# \"\u201cx\"\u00a0\"\u201d\"\u00a0\n"
+			  "\ufeffCa 1 \u201cb\u201d # \u201cy\u00a0z\u201d\032"));
+	assert_string_equal(topology.nodes[0].description, "\u201cx\"\u00a0\"\u201d");
+	assert_string_equal(topology.nodes[1].description, "y z");
+}
+
 TEST(descriptions_are_unescaped_and_cut_to_size)
 {
 	char text[256];
@@ -193,9 +211,8 @@ TEST(unconnected_subnets_may_share_lids)
 			  "Hca 2 \"a\"\n[1] \"t\" # lid 2\n[2] \"c\" # lid 5\n"
 			  "Hca 1 \"b\"\n[1] \"s\" # lid 3\nHca 1 \"c\"\n[1] \"a\"[2] # lid 6\n"
 			  "Switch 2 \"t\" # \"t\" lid 1\n[1] \"a\"\n"));
-	assert_non_null(strstr(warnings.text, ":1: the file has 3 unconnected subnets"));
-	assert_non_null(strstr(warnings.text, ":1: another subnet in the file uses this LID"));
-	assert_int_equal(topology.nodes[0].ports[0].lid, 0);
+	assert_non_null(strstr(warnings.text, ":10: the file has 2 unconnected subnets"));
+	assert_int_equal(topology.nodes[0].ports[0].lid, 1);
 	assert_int_equal(topology.nodes[4].ports[0].lid, 1);
 }
 
@@ -211,8 +228,8 @@ TEST(ibsim_files_get_ibsims_defaults)
 	assert_string_equal(topology.nodes[1].description, "a");
 	assert_true(topology.nodes[0].guid == 0x200000 && topology.nodes[0].ports[0].lid == 7);
 	assert_true(topology.nodes[1].guid == 0x100000 && topology.origin == 1);
-	assert_int_equal(topology.nodes[3].ports[1].guid, 0x100103);
-	assert_string_equal(rate_of(0, 1), "4xSDR");
+	assert_int_equal(topology.nodes[3].guid, 0x100102);
+	assert_int_equal(topology.nodes[0].ports[1].rate.width, WIDTH_NONE);
 	assert_string_equal(rate_of(0, 2), "4xDDR");
 	assert_string_equal(rate_of(0, 3), "2xHDR");
 	assert_string_equal(rate_of(0, 4), "12xQDR");
@@ -256,6 +273,8 @@ int main(void)
 		cmocka_unit_test(mistakes_are_refused_with_line_and_cause),
 		cmocka_unit_test(other_listings_name_the_right_command),
 		cmocka_unit_test(doubts_load_with_a_warning),
+		cmocka_unit_test(duplicates_stay_in_the_record_with_a_warning),
+		cmocka_unit_test(quoted_text_is_spared_the_tidying_of_pasted_dumps),
 		cmocka_unit_test(descriptions_are_unescaped_and_cut_to_size),
 		cmocka_unit_test(unconnected_subnets_may_share_lids),
 		cmocka_unit_test(ibsim_files_get_ibsims_defaults),

@@ -13,7 +13,7 @@ static uint32_t find(const char *description)
 
 static const char *neighbour(const char *description, uint8_t port)
 {
-	const struct topology_port *near = &topology.nodes[find(description)].ports[port];
+	const struct fabric_port *near = &topology.nodes[find(description)].ports[port];
 
 	return near->peer_port ? topology.nodes[near->peer].description : "";
 }

@@ -1,7 +1,6 @@
 /*
- * Reads text as people save it, a line at a time and in constant memory: gzipped or not, in UTF-8
- * or UTF-16, with any line ending. Byte-order marks, terminal escape sequences and blanks at
- * either end of a line are dropped. Typographic quotes and spaces become plain ones.
+ * Reads text a line at a time and in constant memory: gzipped or not, and with any line ending.
+ * A file with UTF-16's byte-order mark is converted to UTF-8. Other bytes come as they are.
  */
 #pragma once
 
@@ -24,6 +23,11 @@ void textfile_close(struct textfile *file);
  * 0 at the end; or a negative errno, with "file:line: cause".
  */
 int textfile_read(struct textfile *file, char **line, struct error *error);
+
+/* Makes the next read give the same line again. */
+void textfile_unread(struct textfile *file);
+
+void textfile_set_limit(struct textfile *file, size_t max_size);
 
 /* The path, fit for a message. */
 const char *textfile_name(const struct textfile *file);

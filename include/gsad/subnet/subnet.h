@@ -4,9 +4,9 @@
  */
 #pragma once
 
+#include "gsad/fabric/fabric.h"
 #include "gsad/node/node_set.h"
 #include "gsad/sma/sma.h"
-#include "gsad/topology/topology.h"
 
 struct subnet_options {
 	const struct gsa_settings *settings;
@@ -47,7 +47,7 @@ struct subnet {
 	struct node_set nodes;
 };
 
-int subnet_create(struct subnet **created, struct core *core, const struct topology *topology,
+int subnet_create(struct subnet **created, struct core *core, const struct fabric *fabric,
 		  const struct subnet_options *options, struct error *error);
 void subnet_destroy(struct subnet *subnet);
 

@@ -1,13 +1,9 @@
-#include "draft.h"
+#include "topology_draft.h"
 
-#include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "gsad/io/textfile.h"
-
-#define MAX_WARNINGS 100
 #define FNV_BASIS UINT64_C(0xcbf29ce484222325)
 #define FNV_PRIME UINT64_C(0x100000001b3)
 
@@ -26,22 +22,6 @@ struct place_name draft_refer(const struct draft *draft, struct place from, stru
 void draft_blame(struct draft *draft, struct place place)
 {
 	textfile_blame(draft->files[place.file], place.line, 0, draft->error);
-}
-
-void draft_warn(struct draft *draft, struct place place, const char *format, ...)
-{
-	struct error warning;
-	va_list arguments;
-
-	if (draft->warnings == MAX_WARNINGS)
-		return;
-	va_start(arguments, format);
-	vsnprintf(warning.text, sizeof(warning.text), format, arguments);
-	va_end(arguments);
-	if (++draft->warnings == MAX_WARNINGS)
-		error_format(&warning, "%s (further warnings are not shown)", warning.text);
-	textfile_blame(draft->files[place.file], place.line, 0, &warning);
-	draft->warner->warn(draft->warner->context, warning.text);
 }
 
 struct name *draft_name(struct draft *draft, const char *text)
@@ -65,27 +45,6 @@ struct name *draft_name(struct draft *draft, const char *text)
 	memcpy(name->text, text, length + 1);
 	draft->names = name;
 	return map_put(&draft->names_by_hash, hash, name) ? NULL : name;
-}
-
-struct draft_node *draft_add_node(struct draft *draft)
-{
-	uint32_t count = draft->topology->node_count - 1;
-	struct draft_node *nodes = array_grow(draft->nodes, count, sizeof(*nodes));
-
-	if (!nodes)
-		return NULL;
-	draft->nodes = nodes;
-	return &nodes[count];
-}
-
-struct draft_link *draft_add_link(struct draft *draft)
-{
-	struct draft_link *links = array_grow(draft->links, draft->link_count, sizeof(*links));
-
-	if (!links)
-		return NULL;
-	draft->links = links;
-	return &links[draft->link_count++];
 }
 
 const struct draft_link *draft_find_link(const struct draft *draft, uint32_t node, uint8_t port)

@@ -4,21 +4,20 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "build.h"
 #include "gsad/util/escape.h"
 #include "gsad/util/parse.h"
+#include "reader.h"
 
 #define MAX_SOURCE 64
 #define MAX_NUMBERS 3
 #define MAX_LEVELS 16
-#define MAX_DIRECTED_HOPS 63
 #define FIRST_SWITCH_GUID UINT64_C(0x0002c90200000000)
 #define FIRST_HOST_GUID UINT64_C(0x0002c90300000000)
 #define HOST_GUID_STEP 0x10
 
 struct plan {
-	struct topology *topology;
-	const struct topology_warner *warner;
+	struct fabric *fabric;
+	struct load *load;
 	struct error *error;
 	const char *source;
 	uint32_t numbers[MAX_NUMBERS];
@@ -36,7 +35,7 @@ struct shape {
 /* Adds the hosts, and the switches without their descriptions. */
 static int add_nodes(struct plan *plan, double hosts, double switches, uint8_t radix)
 {
-	struct topology *topology = plan->topology;
+	struct fabric *fabric = plan->fabric;
 
 	if (hosts + switches > LID_UNICAST_MAX)
 		return error_set(plan->error, E2BIG,
@@ -45,13 +44,14 @@ static int add_nodes(struct plan *plan, double hosts, double switches, uint8_t r
 	plan->hosts = (uint32_t)hosts;
 	for (uint32_t i = 0; i < (uint32_t)(hosts + switches); i++) {
 		bool host = i < plan->hosts;
-		int status = topology_add_node(topology, host ? NODE_ADAPTER : NODE_SWITCH,
-					       host ? 1 : radix, plan->error);
-		struct topology_node *node;
+		struct fabric_node *node = fabric_add_node(
+			fabric, host ? NODE_ADAPTER : NODE_SWITCH, host ? 1 : radix);
 
-		if (status)
-			return status;
-		node = &topology->nodes[i];
+		if (!node)
+			return error_no_memory(plan->error);
+		node->have = PART_DESCRIPTION;
+		node->vendor_id = OUI_MELLANOX;
+		node->device_id = host ? DEVICE_CONNECTX6 : DEVICE_QUANTUM;
 		if (host) {
 			node->guid = FIRST_HOST_GUID + HOST_GUID_STEP * (i + 1);
 			node->ports[1].guid = node->guid + 1;
@@ -63,16 +63,21 @@ static int add_nodes(struct plan *plan, double hosts, double switches, uint8_t r
 		}
 		node->system_guid = node->guid;
 	}
-	topology->origin_port = 1;
+	fabric->have = PART_DESCRIPTION | PART_SUPPORTED;
 	return 0;
 }
 
 static void cable(struct plan *plan, uint32_t a, uint32_t a_port, uint32_t b, uint32_t b_port)
 {
-	topology_connect(plan->topology, a, (uint8_t)a_port, b, (uint8_t)b_port, plan->rate);
+	struct fabric_port *near = fabric_port_at(plan->fabric, a, a_port);
+	struct fabric_port *far = fabric_port_at(plan->fabric, b, b_port);
+
+	fabric_connect(near, far, plan->rate);
+	fabric_port_support(near, plan->rate);
+	fabric_port_support(far, plan->rate);
 }
 
-static void name_tier(struct topology_node *nodes, uint32_t count, uint32_t level)
+static void name_tier(struct fabric_node *nodes, uint32_t count, uint32_t level)
 {
 	static const char *const names[] = { "leaf", "spine", "core" };
 
@@ -133,12 +138,12 @@ static int build_fat_tree(struct plan *plan)
 	for (uint32_t level = 0; level + 1 < levels; level++) {
 		uint32_t count = 2 * (uint32_t)top;
 
-		name_tier(&plan->topology->nodes[first], count, level);
+		name_tier(&plan->fabric->nodes[first], count, level);
 		cable_tier(plan, first, count, stride, level + 2 == levels ? radix : half);
 		first += count;
 		stride *= half;
 	}
-	name_tier(&plan->topology->nodes[first], (uint32_t)top, levels - 1);
+	name_tier(&plan->fabric->nodes[first], (uint32_t)top, levels - 1);
 	return 0;
 }
 
@@ -153,7 +158,7 @@ static void build_grid_switch(struct plan *plan, uint32_t index, const struct ax
 			      size_t axis_count)
 {
 	uint32_t self = plan->hosts + index, stride = plan->hosts, port = 1;
-	struct topology_node *node = &plan->topology->nodes[self];
+	struct fabric_node *node = &plan->fabric->nodes[self];
 
 	for (const struct axis *axis = axes; axis < axes + axis_count; axis++) {
 		size_t used = strlen(node->description);
@@ -170,16 +175,6 @@ static void build_grid_switch(struct plan *plan, uint32_t index, const struct ax
 		port += 1 + axis->ring;
 	}
 	cable(plan, self, port, index, 1);
-}
-
-static void warn_of_distance(const struct plan *plan, uint32_t hops)
-{
-	struct error warning;
-
-	error_format(&warning,
-		     "%s: hosts are up to %u hops apart, and directed routes reach only %d",
-		     plan->source, hops, MAX_DIRECTED_HOPS);
-	plan->warner->warn(plan->warner->context, warning.text);
 }
 
 /* One switch with one host at each address. */
@@ -199,8 +194,10 @@ static int build_grid(struct plan *plan, const struct axis *axes, size_t axis_co
 		return status;
 	for (uint32_t i = 0; i < plan->hosts; i++)
 		build_grid_switch(plan, i, axes, axis_count);
-	if (hops > MAX_DIRECTED_HOPS)
-		warn_of_distance(plan, hops);
+	if (hops > DR_PATH_MAX_HOPS)
+		load_warn(plan->load, NULL, 0,
+			  "%s: hosts are up to %u hops apart, and directed routes reach only %d",
+			  plan->source, hops, DR_PATH_MAX_HOPS);
 	return 0;
 }
 
@@ -291,14 +288,15 @@ static int parse_arguments(struct plan *plan, const struct shape *shape, const c
 	return 0;
 }
 
-int shape_build(struct topology *topology, const char *source, const struct topology_warner *warner,
-		struct error *error)
+int shape_build(struct load *load)
 {
+	const char *source = load->path;
+	struct error *error = load->error;
 	const struct shape *shape = find_shape(source);
 	char name[ESCAPED_SIZE(MAX_SOURCE)];
 	struct plan plan = {
-		.topology = topology,
-		.warner = warner,
+		.fabric = load->fabric,
+		.load = load,
 		.error = error,
 		.source = escape_text(name, sizeof(name), source, MAX_SOURCE),
 		.rate = { WIDTH_4X, SPEED_HDR },

@@ -1,25 +1,25 @@
 /* Joins the two ends of each link, and tells a truncated file from one that was trimmed. */
-#include "draft.h"
-#include "line.h"
+#include "topology_draft.h"
+#include "topology_line.h"
 
 static const char *identifier(const struct draft *draft, uint32_t node)
 {
-	return draft->topology->nodes[node].identifier;
+	return draft->fabric->nodes[node].identifier;
 }
 
 static bool has_origin(const struct draft *draft)
 {
-	for (uint32_t i = 0; i < draft->topology->node_count; i++) {
-		if (draft->topology->nodes[i].guid == draft->origin_guid)
+	for (uint32_t i = 0; i < draft->fabric->node_count; i++) {
+		if (draft->fabric->nodes[i].guid == draft->origin_guid)
 			return true;
 	}
 	return !draft->origin_place.line;
 }
 
-static bool has_adapter(const struct topology *topology)
+static bool has_adapter(const struct fabric *fabric)
 {
-	for (uint32_t i = 0; i < topology->node_count; i++) {
-		if (topology->nodes[i].type == NODE_ADAPTER)
+	for (uint32_t i = 0; i < fabric->node_count; i++) {
+		if (fabric->nodes[i].type == NODE_ADAPTER)
 			return true;
 	}
 	return false;
@@ -48,9 +48,11 @@ static int check_missing_node(struct draft *draft, const struct draft_link *link
 
 static int check_complete(struct draft *draft)
 {
-	uint32_t last = draft->topology->node_count - 1;
-	bool adapters = has_adapter(draft->topology);
+	uint32_t last = draft->fabric->node_count - 1;
+	bool adapters = has_adapter(draft->fabric);
 
+	if (draft->has_end_marker)
+		return 0;
 	if (!adapters && !has_origin(draft))
 		return draft_fail(
 			draft, draft->end,
@@ -76,7 +78,7 @@ static int check_complete(struct draft *draft)
 static int refuse_second_cable(struct draft *draft, const struct draft_link *link, uint32_t node,
 			       uint8_t number)
 {
-	const struct topology_port *port = &draft->topology->nodes[node].ports[number];
+	const struct fabric_port *port = &draft->fabric->nodes[node].ports[number];
 	const struct draft_link *first = draft_find_link(draft, node, number);
 
 	if (!first || first == link || first->peer->node != port->peer ||
@@ -92,8 +94,8 @@ static struct link_rate agree_rate(struct draft *draft, const struct draft_link 
 {
 	char here[LINK_RATE_NAME_SIZE], there[LINK_RATE_NAME_SIZE];
 
-	if (!first->rate_stated || !second->rate_stated)
-		return first->rate_stated ? first->rate : second->rate;
+	if (!first->rate.width || !second->rate.width)
+		return first->rate.width ? first->rate : second->rate;
 	if (first->rate.width != second->rate.width || first->rate.speed != second->rate.speed)
 		draft_warn(draft, second->place,
 			   "the link is %s here and %s on %s; the slower holds",
@@ -106,12 +108,12 @@ static struct link_rate agree_rate(struct draft *draft, const struct draft_link 
 
 static int connect_link(struct draft *draft, const struct draft_link *link)
 {
-	struct topology *topology = draft->topology;
-	const struct topology_port *near = &topology->nodes[link->node].ports[link->port];
+	struct fabric *fabric = draft->fabric;
+	struct fabric_port *near = &fabric->nodes[link->node].ports[link->port];
 	uint32_t index = link->peer->node;
-	struct topology_node *peer = &topology->nodes[index];
+	struct fabric_node *peer = &fabric->nodes[index];
 	struct link_rate rate = link->rate;
-	struct topology_port *far;
+	struct fabric_port *far;
 
 	if (link->peer_port > peer->port_count)
 		return draft_fail(draft, link->place,
@@ -132,7 +134,7 @@ static int connect_link(struct draft *draft, const struct draft_link *link)
 		draft_warn(draft, link->place,
 			   "\"%s\" does not list this link, which is made anyway",
 			   peer->identifier);
-	topology_connect(topology, link->node, link->port, index, link->peer_port, rate);
+	fabric_connect(near, far, rate);
 	if (peer->type != NODE_SWITCH && !far->guid)
 		far->guid = link->peer_guid;
 	return 0;
@@ -141,7 +143,7 @@ static int connect_link(struct draft *draft, const struct draft_link *link)
 /* The link stays down, so no other line may use its port. */
 static int leave_unconnected(struct draft *draft, const struct draft_link *link)
 {
-	if (draft->topology->nodes[link->node].ports[link->port].peer_port)
+	if (draft->fabric->nodes[link->node].ports[link->port].peer_port)
 		return refuse_second_cable(draft, link, link->node, link->port);
 	draft_warn(draft, link->place, "\"%s\" is never described, so this link stays down",
 		   link->peer->text);

@@ -1,8 +1,8 @@
 /* A topology while it is read from files, with the line that each part came from. */
 #pragma once
 
-#include "build.h"
 #include "gsad/util/map.h"
+#include "reader.h"
 
 #define DRAFT_MAX_FILES 1024
 #define NO_NODE UINT32_MAX
@@ -31,30 +31,29 @@ struct draft_link {
 	struct place place;
 	const struct name *peer;
 	uint64_t peer_guid;
-	struct link_rate rate;
+	struct link_rate rate; /* zeroed unless it is stated */
 	uint32_t node;
 	uint8_t port;
 	uint8_t peer_port;
-	bool rate_stated; /* and not merely the default */
 	bool dumped;
 };
 
 struct draft {
-	struct topology *topology;
-	const struct topology_warner *warner;
+	struct fabric *fabric;
+	struct load *load;
 	struct error *error;
-	unsigned int warnings;
 
 	char *files[DRAFT_MAX_FILES];
 	uint32_t file_count;
-	struct place end;   /* the last line */
+	struct place end; /* the last line */
+	bool has_end_marker;
 	bool ends_abruptly; /* it has no line ending, and may have been longer */
 
 	struct name *names;
 	struct map names_by_hash;
-	struct draft_node *nodes; /* beside the topology's */
+	struct draft_node *nodes; /* beside the record's */
 	struct draft_link *links;
-	uint32_t link_count;
+	uint32_t node_count, link_count;
 
 	struct place origin_place; /* of "Initiated from"; line 0 if there is none */
 	uint64_t origin_guid;
@@ -73,14 +72,12 @@ struct place_name draft_refer(const struct draft *draft, struct place from, stru
 	(error_format((draft)->error, __VA_ARGS__), draft_blame(draft, place), -EINVAL)
 
 void draft_blame(struct draft *draft, struct place place);
-void draft_warn(struct draft *draft, struct place place, const char *format, ...) PRINTF(3, 4);
+
+#define draft_warn(draft, place, ...) \
+	load_warn((draft)->load, (draft)->files[(place).file], (place).line, __VA_ARGS__)
 
 /* Finds or adds. NULL if there is no memory. */
 struct name *draft_name(struct draft *draft, const char *text);
-
-/* Each makes room for one more, and returns it, or NULL. The node is already in the topology. */
-struct draft_node *draft_add_node(struct draft *draft);
-struct draft_link *draft_add_link(struct draft *draft);
 
 /* The line that lists a port of a node, or NULL. */
 const struct draft_link *draft_find_link(const struct draft *draft, uint32_t node, uint8_t port);
@@ -88,11 +85,9 @@ const struct draft_link *draft_find_link(const struct draft *draft, uint32_t nod
 /* The line that lists the port, or else its node's. */
 struct place draft_port_place(const struct draft *draft, uint32_t node, uint8_t port);
 
-/* Frees all but the topology. */
+/* Frees all but the record. */
 void draft_free(struct draft *draft);
 
 /* The steps after reading, in their order. */
 int draft_connect(struct draft *draft);
-int draft_settle_guids(struct draft *draft);
-void draft_choose_origin(struct draft *draft);
-int draft_settle_lids(struct draft *draft);
+int draft_survey(struct draft *draft);

@@ -5,9 +5,10 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "draft.h"
-#include "gsad/io/textfile.h"
-#include "line.h"
+#include "gsad/io/pasted.h"
+#include "gsad/util/array.h"
+#include "topology_draft.h"
+#include "topology_line.h"
 
 #define MAX_INCLUDE_DEPTH 8
 #define EXTENDED2_SHIFT 4 /* ibnetdiscover prints both fields of extended speeds as one mask */
@@ -38,8 +39,7 @@ struct reader {
 	struct supply supplies[NODE_ROUTER + 1];
 	struct preamble preamble;
 	struct rate_masks default_masks;
-	uint32_t line_total;
-	uint32_t port_total;
+	bool ours; /* it promises an end marker, and the best rate of a port that runs below it */
 	bool rates_dumped; /* the last link had its rate in a comment */
 };
 
@@ -65,6 +65,8 @@ static struct link_rate rate_from_masks(const struct rate_masks *masks)
 		.extended2 = masks->bits[MASK_EXTENDED] >> EXTENDED2_SHIFT,
 	};
 
+	if (!memchr(masks->given, true, sizeof(masks->given)))
+		return (struct link_rate){ 0 };
 	if (masks->given[MASK_SPEED] && !speeds.base)
 		speeds.base = speed_table[SPEED_QDR].bit.base;
 	return (struct link_rate){
@@ -93,7 +95,7 @@ static void read_setting(struct reader *reader, const struct line *line)
 	preamble->port_guid = line->port_guid;
 }
 
-static void identify_node(struct reader *reader, struct topology_node *node)
+static void identify_node(struct reader *reader, struct fabric_node *node)
 {
 	const struct preamble *preamble = &reader->preamble;
 	struct supply *supply = &reader->supplies[node->type];
@@ -109,7 +111,7 @@ static void identify_node(struct reader *reader, struct topology_node *node)
 		node->guid = identifier_guid(node->identifier);
 	if (!node->guid) {
 		node->guid = supply->next_guid;
-		supply->next_guid += 1 + last_end_port(node);
+		supply->next_guid += 1U + (fabric_is_switch(node) ? 0 : node->port_count);
 	}
 	node->system_guid = preamble->values[SETTING_SYSTEM_GUID];
 	if (!node->system_guid)
@@ -128,10 +130,6 @@ static int check_node(struct reader *reader, const struct line *line, const stru
 			reader, "duplicate node \"%s\"%s, first described on %s", name->text,
 			identifier_guid(name->text) ? " and GUID" : "",
 			draft_refer(draft, reader->place, draft->nodes[name->node].place).text);
-	if (draft->topology->node_count == TOPOLOGY_MAX_NODES)
-		return refuse(reader, "over the limit of %d nodes", TOPOLOGY_MAX_NODES);
-	if (reader->port_total + line->port_count > TOPOLOGY_MAX_PORTS)
-		return refuse(reader, "over the limit of %d ports in all", TOPOLOGY_MAX_PORTS);
 	if (strlen(line->description) > NODE_DESCRIPTION_SIZE)
 		draft_warn(draft, reader->place, "the description is cut to %d bytes",
 			   NODE_DESCRIPTION_SIZE);
@@ -141,25 +139,23 @@ static int check_node(struct reader *reader, const struct line *line, const stru
 static int read_node(struct reader *reader, const struct line *line)
 {
 	struct draft *draft = &reader->draft;
-	struct topology *topology = draft->topology;
 	struct name *name = draft_name(draft, line->name);
-	struct topology_node *node;
+	struct fabric_node *node;
 	struct draft_node *source;
 	int status = name ? check_node(reader, line, name) : error_no_memory(draft->error);
 
 	if (!status)
-		status = topology_add_node(topology, line->type, line->port_count, draft->error);
+		status = load_add_node(draft->load, line->type, line->port_count, &node);
 	if (status)
 		return status;
-	name->node = topology->node_count - 1;
-	node = &topology->nodes[name->node];
+	name->node = node->index;
+	node->have = PART_DESCRIPTION;
 	node->identifier = strdup(line->name);
-	source = draft_add_node(draft);
+	source = array_append(draft->nodes, draft->node_count);
 	if (!node->identifier || !source)
 		return error_no_memory(draft->error);
 
 	*source = (struct draft_node){ .place = reader->place, .first_link = draft->link_count };
-	reader->port_total += line->port_count;
 	snprintf(node->description, sizeof(node->description), "%s", line->description);
 	identify_node(reader, node);
 	if (node->type == NODE_SWITCH) {
@@ -167,19 +163,27 @@ static int read_node(struct reader *reader, const struct line *line)
 		node->ports[0].lid = line->lid;
 		node->ports[0].lmc = line->lmc;
 	}
-	return 0;
+	return node->guid ? 0 : refuse(reader, "a node's GUID may not be 0");
+}
+
+static void continue_description(struct fabric *fabric, const char *text)
+{
+	char *description = fabric->nodes[fabric->node_count - 1].description;
+	size_t used = strlen(description);
+
+	snprintf(description + used, NODE_DESCRIPTION_SIZE + 1 - used, "%s", text);
 }
 
 static int check_link(struct reader *reader, const struct line *line)
 {
 	struct draft *draft = &reader->draft;
-	uint32_t index = draft->topology->node_count - 1;
-	const struct topology_node *node;
+	uint32_t index = draft->fabric->node_count - 1;
+	const struct fabric_node *node;
 	const struct draft_link *twin;
 
-	if (!draft->topology->node_count || reader->preamble.open)
+	if (!draft->fabric->node_count || reader->preamble.open)
 		return refuse(reader, "this link has no Switch, Ca or Rt line above it");
-	node = &draft->topology->nodes[index];
+	node = &draft->fabric->nodes[index];
 	if (line->port > node->port_count)
 		return refuse(reader, "port %u is beyond the port count of \"%s\", which is %u",
 			      line->port, node->identifier, node->port_count);
@@ -195,8 +199,8 @@ static int read_link(struct reader *reader, const struct line *line)
 {
 	struct rate_masks masks = overlay_masks(reader->default_masks, &line->masks);
 	struct draft *draft = &reader->draft;
-	uint32_t index = draft->topology->node_count - 1;
-	struct topology_node *node;
+	uint32_t index = draft->fabric->node_count - 1;
+	struct fabric_port *port;
 	const struct name *peer;
 	struct draft_link *link;
 	int status = check_link(reader, line);
@@ -204,7 +208,7 @@ static int read_link(struct reader *reader, const struct line *line)
 	if (status)
 		return status;
 	peer = draft_name(draft, line->name);
-	link = peer ? draft_add_link(draft) : NULL;
+	link = peer ? array_append(draft->links, draft->link_count) : NULL;
 	if (!link)
 		return error_no_memory(draft->error);
 	*link = (struct draft_link){
@@ -215,42 +219,42 @@ static int read_link(struct reader *reader, const struct line *line)
 		.peer_port = line->peer_port,
 		.peer_guid = line->peer_guid,
 		.rate = line->rate.width ? line->rate : rate_from_masks(&masks),
-		.rate_stated = line->rate.width || memchr(masks.given, true, sizeof(masks.given)),
 		.dumped = line->dumped,
 	};
 	draft->nodes[index].link_count++;
 	reader->rates_dumped = line->dumped && line->rate.width;
 
-	node = &draft->topology->nodes[index];
-	if (node->type != NODE_SWITCH)
-		node->ports[line->port] = (struct topology_port){
-			.guid = line->port_guid,
-			.lid = line->lid,
-			.lmc = line->lmc,
-		};
+	port = fabric_port_at(draft->fabric, index, line->port);
+	if (line->best.width || (reader->ours && link->rate.width))
+		fabric_port_support(port, line->best.width ? line->best : link->rate);
+	if (fabric_end_port(draft->fabric, port) == port) {
+		port->guid = line->port_guid;
+		port->lid = line->lid;
+		port->lmc = line->lmc;
+	}
 	return 0;
 }
 
-static int push_file(struct reader *reader, const char *path)
+static int push_file(struct reader *reader, struct textfile *file)
 {
 	struct draft *draft = &reader->draft;
-	struct textfile *file;
-	int status = textfile_open(&file, path, TOPOLOGY_MAX_FILE_MIB * MEBIBYTE, draft->error);
 
-	if (status)
-		return status;
-	reader->files[reader->depth] = file;
+	draft->load->file = reader->files[reader->depth] = file;
 	reader->file_indexes[reader->depth++] = draft->file_count;
 	draft->files[draft->file_count] = strdup(textfile_name(file));
 	return draft->files[draft->file_count++] ? 0 : error_no_memory(draft->error);
 }
 
+/* The first file is the loader's to close. */
 static void pop_file(struct reader *reader)
 {
 	struct textfile *file = reader->files[--reader->depth];
 
+	if (!reader->depth)
+		return;
 	reader->finished_size += textfile_size(file);
 	textfile_close(file);
+	reader->draft.load->file = reader->files[reader->depth - 1];
 }
 
 /* Looks beside the including file, and then in the working directory, as ibsim does. */
@@ -258,6 +262,7 @@ static int read_include(struct reader *reader, const char *name)
 {
 	const char *parent = reader->draft.files[reader->place.file];
 	const char *slash = strrchr(parent, '/');
+	struct textfile *file;
 	char beside[PATH_MAX];
 	int status;
 
@@ -271,10 +276,10 @@ static int read_include(struct reader *reader, const char *name)
 		    (int)sizeof(beside) &&
 	    !access(beside, F_OK))
 		name = beside;
-	status = push_file(reader, name);
+	status = textfile_open(&file, name, LOAD_MAX_MIB * MEBIBYTE, reader->draft.error);
 	if (status)
 		draft_blame(&reader->draft, reader->place);
-	return status;
+	return status ? status : push_file(reader, file);
 }
 
 static int apply_line(struct reader *reader, const struct line *line)
@@ -290,6 +295,17 @@ static int apply_line(struct reader *reader, const struct line *line)
 		draft->origin_place = reader->place;
 		draft->origin_guid = line->guid;
 		draft->origin_port_guid = line->port_guid;
+		return 0;
+	case LINE_START:
+		reader->ours = true;
+		draft->has_end_marker = false;
+		return 0;
+	case LINE_END:
+		draft->has_end_marker = reader->ours;
+		return 0;
+	case LINE_MORE:
+		if (draft->node_count)
+			continue_description(draft->fabric, line->description);
 		return 0;
 	case LINE_SETTING:
 		read_setting(reader, line);
@@ -329,7 +345,7 @@ static int read_next(struct reader *reader)
 {
 	struct textfile *file = reader->files[reader->depth - 1];
 	char *text;
-	int status = textfile_read(file, &text, reader->draft.error);
+	int status = load_line(reader->draft.load, &text);
 
 	if (status <= 0) {
 		pop_file(reader);
@@ -337,18 +353,17 @@ static int read_next(struct reader *reader)
 	}
 	reader->place.file = reader->file_indexes[reader->depth - 1];
 	reader->place.line = textfile_line_number(file);
-	if (++reader->line_total > TOPOLOGY_MAX_LINES)
-		return refuse(reader, "over the limit of %d lines", TOPOLOGY_MAX_LINES);
-	if (reader->finished_size + textfile_size(file) > TOPOLOGY_MAX_FILE_MIB * MEBIBYTE)
+	if (reader->finished_size + textfile_size(file) > LOAD_MAX_MIB * MEBIBYTE)
 		return refuse(reader, "the included files are over the size limit of %d MiB",
-			      TOPOLOGY_MAX_FILE_MIB);
+			      LOAD_MAX_MIB);
+	text = pasted_tidy(text);
 	return *text ? read_line(reader, file, text) : 0;
 }
 
-static int read_files(struct reader *reader, const char *path)
+static int read_files(struct reader *reader)
 {
 	struct draft *draft = &reader->draft;
-	int status = push_file(reader, path);
+	int status = push_file(reader, draft->load->file);
 
 	while (!status && reader->depth)
 		status = read_next(reader);
@@ -360,18 +375,31 @@ static int read_files(struct reader *reader, const char *path)
 		return draft_fail(
 			draft, draft->end,
 			"the file is truncated: it ends before a node's Switch, Ca or Rt line");
-	if (!draft->topology->node_count)
-		return draft_fail(
-			draft, draft->end,
-			"no node found; expected the output of `ibnetdiscover` or an ibsim net file");
+	if (reader->ours && !draft->has_end_marker)
+		return draft_fail(draft, draft->end,
+				  "the file is truncated: its last line should be \"%s\"",
+				  TOPOLOGY_END);
 	return 0;
 }
 
-int netfile_load(struct topology *topology, const char *path, const struct topology_warner *warner,
-		 struct error *error)
+static void choose_origin(struct draft *draft)
+{
+	fabric_for_each_node(node, draft->fabric) {
+		if (node->guid == draft->origin_guid) {
+			load_set_origin(draft->load, node, draft->origin_port_guid);
+			return;
+		}
+	}
+	if (draft->origin_place.line)
+		draft_warn(
+			draft, draft->origin_place,
+			"this node is never described, so the first adapter is the default node");
+}
+
+static int read_topology(struct load *load)
 {
 	struct reader reader = {
-		.draft = { .topology = topology, .warner = warner, .error = error, .end.line = 1 },
+		.draft = { .fabric = load->fabric, .load = load, .error = load->error },
 		.supplies = {
 			[NODE_ADAPTER] = { 0x100000, 0x100000, OUI_MELLANOX, DEVICE_CONNECTX6 },
 			[NODE_SWITCH] = { 0x200000, 0x200000, OUI_MELLANOX, DEVICE_QUANTUM },
@@ -379,16 +407,25 @@ int netfile_load(struct topology *topology, const char *path, const struct topol
 		},
 	};
 	struct draft *draft = &reader.draft;
-	int status = read_files(&reader, path);
+	int status = read_files(&reader);
 
-	if (!status)
+	if (!status && draft->node_count) {
 		status = draft_connect(draft);
-	if (!status)
-		status = draft_settle_guids(draft);
-	if (!status) {
-		draft_choose_origin(draft);
-		status = draft_settle_lids(draft);
+		choose_origin(draft);
 	}
+	if (!status && draft->node_count)
+		status = draft_survey(draft);
+	load->fabric->have = PART_DESCRIPTION | (reader.ours ? PART_SUPPORTED : 0);
 	draft_free(draft);
 	return status;
 }
+
+static bool claims_topology(char *text)
+{
+	struct error error;
+	struct line line;
+
+	return line_parse(text, &line, &error) || line.kind != LINE_OTHER;
+}
+
+const struct format topology_format = { claims_topology, read_topology };

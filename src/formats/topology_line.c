@@ -1,8 +1,7 @@
-#include "line.h"
+#include "topology_line.h"
 
 #include <inttypes.h>
 
-#include "build.h"
 #include "gsad/util/escape.h"
 #include "scan.h"
 
@@ -206,7 +205,7 @@ bool looks_like_rate(const char *word)
 					   !is_digit(word[digits + 1]));
 }
 
-/* lid 2 lmc 0 "leaf" lid 1 4xHDR s=4 w=2 v=4; or whatever a person wrote. */
+/* lid 2 lmc 0 "leaf" lid 1 4xHDR supports 4xNDR; or whatever a person wrote. */
 static int parse_link_comment(char *text, struct line *line, struct error *error)
 {
 	char *start = text;
@@ -229,6 +228,8 @@ static int parse_link_comment(char *text, struct line *line, struct error *error
 		if (looks_like_rate(word) && link_rate_parse(word, &line->rate) && line->dumped)
 			line->doubt = "the link's rate is not one that gsad knows, and is ignored";
 	}
+	if (text && take_word(&text, "supports"))
+		link_rate_parse(skip_blanks(text), &line->best);
 	return 0;
 }
 
@@ -339,15 +340,36 @@ static int parse_directive(char *text, struct line *line, struct error *error)
 	return 0;
 }
 
-/* Initiated from node 0002c90300000010 port 0002c90300000011 */
+/* @words are lower-case, and end with NULL. */
+static bool take_words(char **text, const char *const *words)
+{
+	char *at = *text;
+
+	while (*words && take_word(&at, *words))
+		words++;
+	*text = *words ? *text : at;
+	return !*words;
+}
+
+#define take_phrase(text, ...) take_words(text, (const char *const[]){ __VA_ARGS__, NULL })
+
 static void parse_comment(char *text, struct line *line)
 {
-	if (!take_word(&text, "initiated") || !take_word(&text, "from") ||
-	    !take_word(&text, "node") || !take_number(&text, 16, &line->guid))
-		return;
-	line->kind = LINE_ORIGIN;
-	if (take_word(&text, "port"))
-		take_number(&text, 16, &line->port_guid);
+	char *more;
+
+	if (take_phrase(&text, "initiated", "from", "node") &&
+	    take_number(&text, 16, &line->guid)) {
+		line->kind = LINE_ORIGIN;
+		if (take_word(&text, "port"))
+			take_number(&text, 16, &line->port_guid);
+	} else if (take_phrase(&text, "whole", "only", "if", "it", "ends", "with")) {
+		line->kind = LINE_START;
+	} else if (take_phrase(&text, "end", "of", "topology")) {
+		line->kind = LINE_END;
+	} else if (take_phrase(&text, "description", "continues") && take_quoted(&text, &more)) {
+		line->kind = LINE_MORE;
+		line->description = unescape_text(more);
+	}
 }
 
 /* Tells a link from a shell's "[root@host ~]#" and "[1]+ Done", and from a time stamp. */

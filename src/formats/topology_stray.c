@@ -1,6 +1,6 @@
 /* Lines that are no part of a topology. Most are harmless, but some were meant to be one. */
-#include "line.h"
 #include "scan.h"
+#include "topology_line.h"
 
 const char *stray_listing(char *text)
 {

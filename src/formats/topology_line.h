@@ -1,12 +1,19 @@
 /* The syntax of one line of ibnetdiscover's output or of an ibsim net file. */
 #pragma once
 
-#include "gsad/topology/topology.h"
+#include "reader.h"
+
+/* What `ibquery discover` adds, all in comments so that ibsim still reads the file. */
+#define TOPOLOGY_START "# Whole only if it ends with: End of topology"
+#define TOPOLOGY_END "# End of topology"
 
 enum line_kind {
 	LINE_OTHER,    /* a blank, a comment, a heading, a prompt, a tool's complaint */
 	LINE_DOUBTFUL, /* of no use, but its author may think otherwise */
 	LINE_ORIGIN,
+	LINE_START,
+	LINE_END,
+	LINE_MORE, /* of the last node's description */
 	LINE_SETTING,
 	LINE_NODE,
 	LINE_LINK,
@@ -58,6 +65,7 @@ struct line {
 	uint8_t peer_port;
 	uint64_t peer_guid;
 	struct link_rate rate;
+	struct link_rate best; /* that this port supports */
 	struct rate_masks masks;
 };
 
