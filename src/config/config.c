@@ -170,6 +170,7 @@ unsigned int config_update(struct config *running, const struct config *fresh, c
 			snprintf(names + used, size - used, "%s[%s] %s", waiting++ ? ", " : "",
 				 option->section, option->key);
 	}
+	running->by_host = fresh->by_host;
 	running->override_count = 0;
 	copy_overrides(running, running, old_count, true);
 	copy_overrides(running, fresh, fresh->override_count, false);

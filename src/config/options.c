@@ -4,6 +4,7 @@
 
 #define PORT OPTION_PER_PORT
 #define RESTART OPTION_RESTART
+#define WINDOW OPTION_WINDOW
 #define MAX_COUNT (1 << 20)
 #define DAY (24 * 3600 * SECOND)
 
@@ -73,11 +74,11 @@ const struct config_option config_options[] = {
 	{ FIELD(health, flap_count), "FlapCount",
 	  "3", OPTION_NUMBER, PORT, 1, 64 },
 	{ FIELD(health, flap_window), "FlapWindow",
-	  "10m", OPTION_DURATION, PORT, MILLISECOND, 7 * DAY },
+	  "10m", OPTION_DURATION, PORT | WINDOW, MILLISECOND, 7 * DAY },
 	{ FIELD(health, error_threshold), "ErrorThreshold",
 	  "10", OPTION_NUMBER, PORT, 1, UINT32_MAX },
 	{ FIELD(health, error_window), "ErrorWindow",
-	  "10m", OPTION_DURATION, PORT, MILLISECOND, 7 * DAY },
+	  "10m", OPTION_DURATION, PORT | WINDOW, MILLISECOND, 7 * DAY },
 
 	{ FIELD(metrics, enable), "Enable",
 	  "no", OPTION_BOOL, RESTART, 0, 0 },

@@ -22,6 +22,7 @@ enum option_type {
 enum option_flag {
 	OPTION_PER_PORT = 1 << 0, /* a [port] section may set it; not for text */
 	OPTION_RESTART = 1 << 1,  /* a reload cannot change it */
+	OPTION_WINDOW = 1 << 2,	  /* a duration that should span [health] Interval */
 };
 
 struct config_option {
@@ -57,6 +58,9 @@ int option_set(const struct config_option *option, struct config *config, const 
 uint64_t option_load(const struct config_option *option, const void *field);
 void option_store(const struct config_option *option, void *field, uint64_t value);
 void option_print(const struct config_option *option, uint64_t value, FILE *out);
+
+/* Moves to the next word of a list, and returns its length, or 0 at the end. */
+size_t next_in_list(const char **list);
 
 /* A pattern is NAME/NUMBER or NAME, with shell wildcards. @port is NAME/NUMBER. */
 bool port_pattern_valid(const char *pattern, size_t length);

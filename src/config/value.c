@@ -17,7 +17,6 @@
 #define WILDCARDS "*?[]!"
 #define PATTERN_SEPARATORS ", \t"
 #define MAX_GBPS 100000
-#define DURATION_NAME_SIZE 24
 
 static const char *const level_names[] = {
 	[LOG_ERR] = "error", [LOG_WARNING] = "warning", [LOG_NOTICE] = "notice",
@@ -48,8 +47,7 @@ bool port_pattern_matches(const char *pattern, size_t length, const char *port)
 	return !fnmatch(whole, port, FNM_CASEFOLD);
 }
 
-/* Moves to the next pattern of a list, and returns its length, or 0 at the end. */
-static size_t next_pattern(const char **list)
+size_t next_in_list(const char **list)
 {
 	*list += strspn(*list, PATTERN_SEPARATORS);
 	return strcspn(*list, PATTERN_SEPARATORS);
@@ -57,7 +55,7 @@ static size_t next_pattern(const char **list)
 
 bool port_patterns_match(const char *patterns, const char *port)
 {
-	for (size_t length; (length = next_pattern(&patterns)); patterns += length) {
+	for (size_t length; (length = next_in_list(&patterns)); patterns += length) {
 		if (port_pattern_matches(patterns, length, port))
 			return true;
 	}
@@ -66,7 +64,7 @@ bool port_patterns_match(const char *patterns, const char *port)
 
 static bool patterns_valid(const char *patterns)
 {
-	for (size_t length; (length = next_pattern(&patterns)); patterns += length) {
+	for (size_t length; (length = next_in_list(&patterns)); patterns += length) {
 		if (!port_pattern_valid(patterns, length))
 			return false;
 	}
@@ -78,24 +76,6 @@ static bool address_valid(const char *text)
 	struct in6_addr address;
 
 	return inet_pton(AF_INET, text, &address) == 1 || inet_pton(AF_INET6, text, &address) == 1;
-}
-
-static char *duration_name(uint64_t duration, char name[static DURATION_NAME_SIZE])
-{
-	static const struct {
-		const char *name;
-		uint64_t length;
-	} units[] = {
-		{ "h", 3600 * SECOND }, { "m", 60 * SECOND },  { "s", SECOND },
-		{ "ms", MILLISECOND },	{ "us", MICROSECOND }, { "ns", 1 },
-	};
-	size_t i = 0;
-
-	while (duration % units[i].length)
-		i++;
-	snprintf(name, DURATION_NAME_SIZE, "%" PRIu64 "%s", duration / units[i].length,
-		 units[i].name);
-	return name;
 }
 
 /* A bare number is seconds. */
@@ -112,29 +92,39 @@ static int parse_seconds(const char *text, uint64_t *duration)
 }
 
 /* Ethernet ports have no InfiniBand speed, so Gb/s will do as well. */
-static int parse_rate(const char *text, uint64_t *mbps)
+static int parse_gbps(const char *text, uint64_t *mbps)
 {
-	static const char *const units[] = { "", "G", "Gb/s", "Gb/sec", "Gbps" };
-	struct link_rate rate;
+	static const char *const units[] = { "",       "G",    "Gb",   "GbE",	"Gb/s",
+					     "Gb/sec", "Gbps", "Gbit", "Gbit/s" };
 	char *unit;
 	double gbps = strtod(text, &unit);
 
-	*mbps = 0;
-	if (!strcasecmp(text, "any"))
-		return 0;
-	if (!link_rate_parse(text, &rate)) {
-		*mbps = link_rate_mbps(rate);
-		return 0;
-	}
 	if (unit == text || unit != text + strspn(text, DIGITS ".") || gbps > MAX_GBPS)
 		return -EINVAL;
-	*mbps = (uint64_t)(gbps * 1000 +
-			   0.5); /* NOLINT(bugprone-incorrect-roundings): not negative */
+	*mbps = (uint64_t)(gbps * 1000 + 0.5); /* NOLINT(bugprone-incorrect-roundings) */
 	for (size_t i = 0; i < ARRAY_SIZE(units); i++) {
 		if (!strcasecmp(unit + strspn(unit, " "), units[i]))
 			return 0;
 	}
 	return -EINVAL;
+}
+
+static int parse_rate(const char *text, uint64_t *mbps)
+{
+	char name[2 * LINK_RATE_NAME_SIZE];
+	struct link_rate rate;
+	int end = 0;
+
+	*mbps = 0;
+	if (!strcasecmp(text, "any"))
+		return 0;
+	/* As sysfs and ibstatus have it: "200 Gb/sec (4X HDR)". */
+	if (sscanf(text, "%*[0-9.] Gb/sec (%17[^)])%n", name, &end) == 1 && end && !text[end])
+		text = name;
+	if (link_rate_parse(text, &rate))
+		return parse_gbps(text, mbps);
+	*mbps = link_rate_mbps(rate);
+	return 0;
 }
 
 static int parse_level(const char *text, uint64_t *level)
@@ -181,7 +171,7 @@ static void describe_type(const struct config_option *option, struct error *word
 	static const char *const fixed[] = {
 		[OPTION_BOOL] = "yes or no",
 		[OPTION_KEY] = "a number of up to 64 bits",
-		[OPTION_RATE] = "any, a rate such as 4xHDR, or a number of Gb/s",
+		[OPTION_RATE] = "any, a rate such as 4xHDR or HDR100, or a number of Gb/s",
 		[OPTION_LEVEL] = "error, warning, notice, info or debug",
 		[OPTION_NAME] = "a name of letters, digits and _-.",
 		[OPTION_ADDRESS] = "a numeric IPv4 or IPv6 address",

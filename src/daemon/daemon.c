@@ -1,7 +1,7 @@
 #include "gsad/daemon/daemon.h"
 
+#include <signal.h>
 #include <stdlib.h>
-#include <unistd.h>
 
 #include "gsad/hw/link.h"
 #include "gsad/io/log.h"
@@ -11,25 +11,6 @@
 static const struct daemon_part *const all_parts[] = { DAEMON_PARTS(PART_ROW) };
 
 _Static_assert(ARRAY_SIZE(all_parts) <= DAEMON_MAX_PARTS, "raise DAEMON_MAX_PARTS");
-
-int daemon_load_config(struct config *config, const struct daemon_options *options,
-		       struct error *error)
-{
-	int err = config_load(config, options->config_path ?: DEFAULT_CONFIG, error);
-
-	if (err != -ENOENT || options->config_path)
-		return err;
-	config_init(config);
-	return 0;
-}
-
-/* A command's own output is what its user is after. */
-static void set_log_level(const struct daemon *daemon)
-{
-	int level = (int)daemon->config.log.level;
-
-	log_set_priority(daemon->options->command ? MIN(level, LOG_WARNING) : level);
-}
 
 static void look_up_settings(struct daemon_port *port)
 {
@@ -121,7 +102,7 @@ void daemon_port_status(const struct daemon_port *port, json_t *status)
 	}
 }
 
-static void reload_parts(struct daemon *daemon)
+void daemon_reload_parts(struct daemon *daemon)
 {
 	struct daemon_port *port;
 
@@ -132,26 +113,6 @@ static void reload_parts(struct daemon *daemon)
 			daemon->parts[i].part->reload(daemon->parts[i].state);
 		configure_ports(daemon, i);
 	}
-}
-
-int daemon_reload(struct daemon *daemon, char *need_restart, size_t size, struct error *error)
-{
-	struct config *fresh = malloc(sizeof(*fresh));
-	int err =
-		fresh ? daemon_load_config(fresh, daemon->options, error) : error_no_memory(error);
-
-	*need_restart = '\0';
-	if (err)
-		log_error("%s; the old settings stay in force", error->text);
-	else if (config_update(&daemon->config, fresh, need_restart, size))
-		log_warning("reloaded, but these need a restart: %s", need_restart);
-	else
-		log_info("reloaded the settings");
-	free(fresh);
-
-	set_log_level(daemon);
-	reload_parts(daemon);
-	return err;
 }
 
 static void stop_part(const struct daemon_part *part, void *state)
@@ -192,21 +153,22 @@ static void stop_parts(struct daemon *daemon)
 	}
 }
 
+/* A SIGHUP waits for the signals part, while SIGTERM and Ctrl-C may still end a long start. */
+static void defer_reloads(void)
+{
+	sigset_t set;
+
+	sigemptyset(&set);
+	sigaddset(&set, SIGHUP);
+	sigprocmask(SIG_BLOCK, &set, NULL);
+}
+
 static int serve(struct daemon *daemon, struct error *error)
 {
 	enum daemon_mode mode = daemon->options->topology ? MODE_SOFT : MODE_HARDWARE;
-	int err = daemon_load_config(&daemon->config, daemon->options, error);
+	int err = loop_init(&daemon->loop, error);
 
-	if (!err)
-		err = loop_init(&daemon->loop, error);
-	if (err)
-		return err;
-	set_log_level(daemon);
-	/* Nodes must differ in their jitter, while a soft subnet must repeat. */
-	daemon->core.random.state = mode == MODE_SOFT
-					    ? daemon->config.subnet.seed
-					    : timers_now(&daemon->loop.timers) ^ (uint64_t)getpid();
-
+	defer_reloads();
 	for (size_t i = 0; i < ARRAY_SIZE(all_parts) && !err; i++)
 		if (all_parts[i]->modes & mode)
 			err = start_part(daemon, all_parts[i], error);

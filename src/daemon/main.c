@@ -13,7 +13,8 @@ static const char usage[] =
 	"usage: gsad [-c FILE] [--socket PATH]      serve this node's ports\n"
 	"       gsad [-c FILE] [--socket PATH] --topology FILE|SHAPE [--cold] [-- COMMAND...]\n"
 	"                                           serve a soft subnet\n"
-	"       gsad [-c FILE] --check-config       print the settings in force\n"
+	"       gsad [-c FILE] --check-config [--host NAME]\n"
+	"                                           print the settings in force, here or on NAME\n"
 	"\n"
 	"  -c, --config FILE   the settings (default: " DEFAULT_CONFIG ", if it exists)\n"
 	"  --socket PATH       where to listen for gsactl and attached programs\n"
@@ -55,6 +56,7 @@ int main(int argc, char **argv)
 		{ "topology", required_argument, NULL, 't' },
 		{ "cold", no_argument, NULL, 'o' },
 		{ "check-config", no_argument, NULL, 'k' },
+		{ "host", required_argument, NULL, 'n' },
 		{ "help", no_argument, NULL, 'h' },
 		{ "version", no_argument, NULL, 'V' },
 		{ 0 },
@@ -81,6 +83,9 @@ int main(int argc, char **argv)
 		case 'k':
 			check = true;
 			break;
+		case 'n':
+			options.host = optarg;
+			break;
 		case 'h':
 			fputs(usage, stdout);
 			return EXIT_SUCCESS;
@@ -101,6 +106,8 @@ int main(int argc, char **argv)
 		return refuse("-- needs a command after it");
 	if (!options.topology && (separated || options.cold))
 		return refuse("%s needs --topology", separated ? "a command" : "--cold");
+	if (options.host && !check)
+		return refuse("--host needs --check-config");
 	options.command = separated ? argv + optind : NULL;
 	return check ? check_config(&options) : daemon_run(&options);
 }

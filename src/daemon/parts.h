@@ -5,6 +5,7 @@
 
 /* The subnet is whole before anyone can connect, and a second instance claims no hardware. */
 #define DAEMON_PARTS(X)      \
+	X(settings_part)     \
 	X(soft_part)         \
 	X(signals_part)      \
 	X(listener_part)     \

@@ -27,8 +27,6 @@ static void reap_command(struct daemon *daemon)
 static void handle(struct daemon *daemon, const struct signalfd_siginfo *info)
 {
 	int number = (int)info->ssi_signo;
-	struct error error;
-	char need_restart[sizeof(error.text)];
 
 	if (number == SIGCHLD) {
 		reap_command(daemon);
@@ -37,7 +35,7 @@ static void handle(struct daemon *daemon, const struct signalfd_siginfo *info)
 		if (number != SIGINT || info->ssi_code != SI_KERNEL)
 			kill(daemon->child, number);
 	} else if (number == SIGHUP) {
-		daemon_reload(daemon, need_restart, sizeof(need_restart), &error);
+		daemon_reload(daemon);
 	} else {
 		loop_stop(&daemon->loop);
 	}

@@ -1,10 +1,7 @@
-/* What systemd expects of a service: readiness, a watchdog, a status line and a reload. */
-#include <string.h>
+/* What systemd expects of a service: readiness, a watchdog and a status line. */
 #include <systemd/sd-daemon.h>
 
 #include "parts.h"
-
-#define NAMES_SIZE 1024
 
 /* Without systemd, sd_notify() does nothing and there is no watchdog. */
 struct systemd {
@@ -62,39 +59,6 @@ static void stop(void *state)
 	sd_notify(0, "STOPPING=1\nSTATUS=");
 }
 
-static json_t *split_names(char *names)
-{
-	json_t *array = json_array();
-	char *rest;
-
-	for (char *name = strtok_r(names, ",", &rest); name; name = strtok_r(NULL, ",", &rest)) {
-		name += strspn(name, " ");
-		if (json_array_append_new(array, json_text(name, strlen(name)))) {
-			json_decref(array);
-			return NULL;
-		}
-	}
-	return array;
-}
-
-/* Unlike SIGHUP, this has an answer, so `systemctl reload` can fail on a bad file. */
-static int run_reload(void *state, struct call *call)
-{
-	struct systemd *systemd = state;
-	char names[NAMES_SIZE];
-	int err = daemon_reload(systemd->daemon, names, sizeof(names), &call->error);
-
-	if (err)
-		return err;
-	call->result = json_pack("{s:o}", "need_restart", split_names(names));
-	return call->result ? 0 : error_no_memory(&call->error);
-}
-
-static const struct command commands[] = {
-	{ "reload", run_reload },
-	{ 0 },
-};
-
 const struct daemon_part systemd_part = {
 	.name = "systemd",
 	.modes = MODE_ANY,
@@ -102,5 +66,4 @@ const struct daemon_part systemd_part = {
 	.start = start,
 	.stop = stop,
 	.ports_scanned = describe,
-	.commands = commands,
 };

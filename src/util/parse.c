@@ -1,6 +1,8 @@
 #include "gsad/util/parse.h"
 
 #include <errno.h>
+#include <inttypes.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
@@ -51,28 +53,67 @@ static const char *split_unit(const char *text, double *number)
 	return end + strspn(end, " ");
 }
 
+/* 0 if the @length letters at @name are no unit. */
+static uint64_t unit_length(const char *name, size_t length)
+{
+	static const struct {
+		uint64_t length;
+		const char *names[5];
+	} units[] = {
+		{ 1, { "ns" } },
+		{ MICROSECOND, { "us", "usec" } },
+		{ MILLISECOND, { "ms", "msec" } },
+		{ SECOND, { "s", "sec", "secs", "second", "seconds" } },
+		{ 60 * SECOND, { "m", "min", "mins", "minute", "minutes" } },
+		{ 3600 * SECOND, { "h", "hr", "hrs", "hour", "hours" } },
+		{ 24 * 3600 * SECOND, { "d", "day", "days" } },
+		{ 7 * 24 * 3600 * SECOND, { "w", "week", "weeks" } },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(units); i++)
+		for (size_t j = 0; j < ARRAY_SIZE(units[i].names) && units[i].names[j]; j++)
+			if (!strncasecmp(name, units[i].names[j], length) &&
+			    !units[i].names[j][length])
+				return units[i].length;
+	return 0;
+}
+
 int parse_duration(const char *text, uint64_t *nanoseconds)
+{
+	double total = 0, number;
+
+	do {
+		const char *unit = split_unit(text, &number);
+		size_t letters = unit ? strcspn(unit, " .0123456789") : 0;
+		uint64_t length = unit_length(unit ?: "", letters);
+
+		if (!unit || (!length && (*unit || number != 0)))
+			return -EINVAL;
+		total += number * (double)length;
+		text = unit + letters + strspn(unit + letters, " ");
+	} while (*text);
+	if (total > (double)MAX_DURATION)
+		return -ERANGE;
+	*nanoseconds = (uint64_t)total;
+	return 0;
+}
+
+char *duration_name(uint64_t duration, char name[static DURATION_NAME_SIZE])
 {
 	static const struct {
 		const char *name;
 		uint64_t length;
 	} units[] = {
-		{ "ns", 1 },	 { "us", MICROSECOND }, { "ms", MILLISECOND },
-		{ "s", SECOND }, { "m", 60 * SECOND },	{ "h", 3600 * SECOND },
+		{ "h", 3600 * SECOND }, { "m", 60 * SECOND },  { "s", SECOND },
+		{ "ms", MILLISECOND },	{ "us", MICROSECOND }, { "ns", 1 },
 	};
-	double number;
-	const char *unit = split_unit(text, &number);
+	size_t i = 0;
 
-	for (size_t i = 0; unit && i < ARRAY_SIZE(units); i++) {
-		if (strcasecmp(unit, units[i].name) != 0 && (*unit || number != 0))
-			continue;
-		number *= (double)units[i].length;
-		if (number > (double)MAX_DURATION)
-			return -ERANGE;
-		*nanoseconds = (uint64_t)number;
-		return 0;
-	}
-	return -EINVAL;
+	while (duration % units[i].length)
+		i++;
+	snprintf(name, DURATION_NAME_SIZE, "%" PRIu64 "%s", duration / units[i].length,
+		 units[i].name);
+	return name;
 }
 
 int parse_percentage(const char *text, double *fraction)

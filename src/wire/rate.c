@@ -96,10 +96,33 @@ uint8_t widths_up_to(struct link_rate rate)
 			 (rate.speed >= SPEED_HDR ? WIDTH_2X : 0));
 }
 
+/* The names on cables and data sheets: a speed, and the Gb/s of two or four lanes of it. */
+static int parse_trade_name(const char *text, struct link_rate *rate)
+{
+	static const enum link_width sold[] = { WIDTH_2X, WIDTH_4X };
+	char name[sizeof("FDR10") + sizeof("4294967")];
+
+	for (enum link_speed speed = SPEED_SDR; speed < SPEED_COUNT; speed++) {
+		for (size_t i = 0; i < ARRAY_SIZE(sold); i++) {
+			struct link_rate named = { sold[i], speed };
+
+			snprintf(name, sizeof(name), "%s%u", speed_table[speed].name,
+				 link_rate_mbps(named) / 1000);
+			if (!strcasecmp(text, name)) {
+				*rate = named;
+				return 0;
+			}
+		}
+	}
+	return -EINVAL;
+}
+
 int link_rate_parse(const char *text, struct link_rate *rate)
 {
 	enum link_width width = WIDTH_4X;
 
+	if (!parse_trade_name(text, rate))
+		return 0;
 	if (*text >= '1' && *text <= '9') {
 		unsigned int lanes = (unsigned int)(*text++ - '0');
 
@@ -111,7 +134,7 @@ int link_rate_parse(const char *text, struct link_rate *rate)
 				width = widths[i].width;
 		if (!width || (*text != 'x' && *text != 'X'))
 			return -EINVAL;
-		text++;
+		text += text[1] == ' ' ? 2 : 1;
 	}
 	for (enum link_speed speed = SPEED_SDR; speed < SPEED_COUNT; speed++) {
 		if (!strcasecmp(text, speed_table[speed].name)) {

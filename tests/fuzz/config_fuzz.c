@@ -1,7 +1,21 @@
 /* gsa.conf: what loads is consistent, and prints as a file that loads to the same settings. */
 #include "fuzz/message.h"
-#include "gsad/config/config.h"
+#include "gsad/config/load.h"
 #include "support/scratch.h"
+
+static void hear(int priority UNUSED, const char *text)
+{
+	require(*text);
+}
+
+static int load(struct config *config, const char *path, struct error *error)
+{
+	const struct config_source source = {
+		.path = path, .host = "gpu01.site", .ports = "mlx5_0/1 mlx5_1/1", .remark = hear
+	};
+
+	return config_load(config, &source, error);
+}
 
 static char *print(const struct config *config)
 {
@@ -25,7 +39,7 @@ static void require_round_trip(const struct config *config)
 
 	require(hidden);
 	*hidden = '#';
-	status = config_load(&again, scratch_text(first), &error);
+	status = load(&again, scratch_text(first), &error);
 	*hidden = 'S';
 	if (!fuzz_starved) {
 		second = print(&again);
@@ -42,7 +56,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	struct error error;
 	char names[32];
 
-	if (config_load(&config, scratch_file(data, size), &error)) {
+	if (load(&config, scratch_file(data, size), &error)) {
 		require_clean(error.text);
 		return 0;
 	}

@@ -1,4 +1,4 @@
-#include "gsad/config/config.h"
+#include "gsad/config/load.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -11,9 +11,30 @@
 static struct config config;
 static struct error error;
 
+static char remarks[2048];
+
+/* Without the file's name. */
+static void hear(int priority, const char *text)
+{
+	size_t used = strlen(remarks);
+
+	if (priority == LOG_WARNING)
+		snprintf(remarks + used, sizeof(remarks) - used, "%s\n", strchr(text, ':'));
+}
+
+static int load_file(struct config *into, const char *path)
+{
+	const struct config_source source = {
+		.path = path, .host = "gpu07.site", .ports = "mlx5_0/1 mlx5_1/1", .remark = hear
+	};
+
+	*remarks = '\0';
+	return config_load(into, &source, &error);
+}
+
 static void load(struct config *into, const char *text)
 {
-	if (config_load(into, scratch_text(text), &error))
+	if (load_file(into, scratch_text(text)))
 		fail_msg("%s", error.text);
 }
 
@@ -22,7 +43,7 @@ static const char *refusal(const char *text)
 {
 	const char *path = scratch_text(text);
 
-	assert_int_not_equal(config_load(&config, path, &error), 0);
+	assert_int_not_equal(load_file(&config, path), 0);
 	return error.text + strlen(path);
 }
 
@@ -96,6 +117,119 @@ TEST(long_lines_are_read_whole)
 	snprintf(text, sizeof(text), "#%20000s\n[gsa]\nSendQDepth =%20000s\n", "x", "77");
 	load(&config, text);
 	assert_int_equal(config.gsa.send_depth, 77);
+
+	/* Whichever byte of a long list is the last that inih has room for. */
+	for (int indent = 1; indent < 12; indent++) {
+		size_t start = snprintf(text, sizeof(text), "[ports]\nInclude =%*s", indent, "");
+		size_t used = start;
+
+		for (int i = 0; i < 300; i++)
+			used += sprintf(text + used, "%smlx5_%d/1", i ? " " : "", i);
+		load(&config, text);
+		assert_string_equal(config.ports.include, text + start);
+	}
+}
+
+TEST(no_setting_is_taken_for_a_prompt)
+{
+	static const char *const lines[] = {
+		"SendQDepth: 300$",
+		"SendQDeph: 300$",
+		"SendQDepth 300$",
+		"$ SendQDepth = 300",
+		"$ SendQDepth: 3",
+		"$ SendQDeph: 3",
+		"$ SendQDepth 300",
+		"me@host:~$ [cm]",
+		"$ [cm]",
+		"300$",
+		"SendQDepth: a@b# c",
+		"[root@h ~]# Echo=yes",
+	};
+	char text[64];
+
+	for (size_t i = 0; i < ARRAY_SIZE(lines); i++) {
+		snprintf(text, sizeof(text), "[gsa]\n%s\n", lines[i]);
+		assert_memory_equal(refusal(text), ":2: ", 4);
+	}
+	load(&config, "[gsa]\nme@host:~$ cat gsa.conf\n");
+	assert_string_equal(remarks, ":2: skipped, as a shell's prompt\n");
+}
+
+TEST(times_and_rates_are_read_as_people_write_them)
+{
+	static const struct {
+		const char *window, *rate;
+		uint64_t seconds, mbps;
+	} cases[] = {
+		{ "1d", "HDR100", 86400, 100000 },
+		{ "1w", "ndr200", 604800, 200000 },
+		{ "10min", "NDR400", 600, 400000 },
+		{ "1h30m", "FDR10", 5400, 40000 },
+		{ "2 hours", "4X EDR", 7200, 100000 },
+		{ "1 day 1 sec", "100 Gb/sec (2X HDR)", 86401, 100000 },
+		{ "0.5d", "25GbE", 43200, 25000 },
+	};
+	char text[128];
+
+	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
+		snprintf(text, sizeof(text), "[health]\nErrorWindow = %s\nExpectedRate = %s\n",
+			 cases[i].window, cases[i].rate);
+		load(&config, text);
+		assert_int_equal(config.health.error_window, cases[i].seconds * SECOND);
+		assert_int_equal(config.health.expected_mbps, cases[i].mbps);
+	}
+	refusal("[health]\nErrorWindow = 1h30\n");
+	refusal("[health]\nExpectedRate = HDR150\n");
+	refusal("[health]\nExpectedRate = 4xHDR100\n");
+}
+
+TEST(settings_without_effect_get_a_warning)
+{
+	static const char *const cases[][2] = {
+		{ "[port mxl5_*]\nPing = no\nSysstat = no\n",
+		  ":2: mxl5_* fits no port; this host has mlx5_0/1 mlx5_1/1\n" },
+		{ "[ports]\nExclude = mlx5_1, mlx5_0/2\n",
+		  ":2: mlx5_0/2 fits no port; this host has mlx5_0/1 mlx5_1/1\n" },
+		{ "[health]\nErrorWindow = 1s\nInterval = 1m\n",
+		  ":3: ErrorWindow (1s) is shorter than Interval (1m), so it never spans two readings\n" },
+		{ "[health]\nInterval = 1m\n[port mlx5_1]\nFlapWindow = 59s\n",
+		  ":4: FlapWindow (59s) is shorter than Interval (1m), so it never spans two readings\n" },
+		{ "[health]\nErrorWindow = 1m\nInterval = 1m\n[port mlx5_[01]]\nPing = no\n", "" },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
+		load(&config, cases[i][0]);
+		assert_string_equal(remarks, cases[i][1]);
+	}
+}
+
+TEST(a_file_may_be_for_some_hosts)
+{
+	static const struct {
+		const char *hosts;
+		bool fits;
+	} cases[] = {
+		{ "gpu07", true },
+		{ "login1, GPU[01-16]", true },
+		{ "gpu*", true },
+		{ "gpu0?.site", true },
+		{ "a\nHosts = gpu07", true },
+		{ "gpu[1-16]", false },
+		{ "gpu07.elsewhere", false },
+		{ "gpu0", false },
+	};
+	char text[128];
+
+	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
+		snprintf(text, sizeof(text), "[gsa]\nSendQDepth = 7\n[match]\nHosts = %s\n",
+			 cases[i].hosts);
+		load(&config, text);
+		assert_int_equal(config.gsa.send_depth, cases[i].fits ? 7 : 8192);
+	}
+	assert_string_equal(refusal("[match]\nHosts =\n"), ":2: the host list is empty");
+	assert_string_equal(refusal("[match]\nHost = a\n"),
+			    ":2: unknown key \"Host\" in [match]; did you mean Hosts?");
 }
 
 TEST(mistakes_are_refused_with_line_and_cause)
@@ -143,7 +277,7 @@ TEST(a_bad_file_changes_nothing)
 {
 	load(&config, "[gsa]\nSendQDepth = 5\n");
 	refusal("[gsa]\nSendQDepth = 6\njunk\n");
-	assert_int_equal(config_load(&config, "/no/such/file", &error), -ENOENT);
+	assert_int_equal(load_file(&config, "/no/such/file"), -ENOENT);
 	assert_int_equal(config.gsa.send_depth, 5);
 }
 
@@ -216,6 +350,10 @@ int main(void)
 		cmocka_unit_test(each_type_is_read),
 		cmocka_unit_test(untidy_files_read_like_clean_ones),
 		cmocka_unit_test(long_lines_are_read_whole),
+		cmocka_unit_test(no_setting_is_taken_for_a_prompt),
+		cmocka_unit_test(times_and_rates_are_read_as_people_write_them),
+		cmocka_unit_test(settings_without_effect_get_a_warning),
+		cmocka_unit_test(a_file_may_be_for_some_hosts),
 		cmocka_unit_test(mistakes_are_refused_with_line_and_cause),
 		cmocka_unit_test(a_bad_file_changes_nothing),
 		cmocka_unit_test(the_key_is_never_shown),

@@ -89,6 +89,7 @@ struct config {
 	struct config_health health;
 	struct config_metrics metrics;
 	struct config_log log;
+	bool by_host; /* some file has [match], so the host's name matters */
 	uint32_t override_count;
 	struct config_override overrides[CONFIG_MAX_OVERRIDES];
 };
@@ -105,12 +106,6 @@ struct config_port {
 
 /* Sets the defaults. */
 void config_init(struct config *config);
-
-/*
- * Sets @config to the defaults, overlaid with the file. On failure @config is untouched, and
- * -ENOENT means that there is no such file.
- */
-int config_load(struct config *config, const char *path, struct error *error);
 
 /* Writes every setting as "Key = value" under its section's heading, with keys masked. */
 void config_print(const struct config *config, FILE *out);

@@ -17,6 +17,7 @@ struct daemon_options {
 	const char *config_path; /* NULL for the default file, which may be absent */
 	const char *socket_path; /* NULL for the default */
 	const char *topology;	 /* NULL in hardware mode */
+	const char *host;	 /* whose settings to check; NULL for this machine's */
 	bool cold;
 	char *const *command; /* what follows "--", or NULL */
 };
@@ -98,13 +99,11 @@ struct daemon {
 /* Serves until SIGTERM, SIGINT or the command's end. Returns the exit status. */
 int daemon_run(const struct daemon_options *options);
 
-/*
- * Reads the configuration again, logs the outcome and tells the parts. @need_restart gets the
- * names of the changed settings that are not in force yet.
- */
-int daemon_reload(struct daemon *daemon, char *need_restart, size_t size, struct error *error);
+/* Reads the configuration again, logs the outcome and tells the parts. */
+void daemon_reload(struct daemon *daemon);
+void daemon_reload_parts(struct daemon *daemon);
 
-/* Reads the file that the options name. The default one may be absent. */
+/* Reads the file that the options name, and its directory. The default one may be absent. */
 int daemon_load_config(struct config *config, const struct daemon_options *options,
 		       struct error *error);
 

@@ -71,7 +71,7 @@ uint8_t widths_up_to(struct link_rate rate);
 
 #define LINK_RATE_NAME_SIZE sizeof("12xFDR10")
 
-/* Reads "4xHDR" in any case; a bare "HDR" is four lanes. Returns 0 or -EINVAL. */
+/* Reads "4xHDR", "4X HDR" or "HDR100" in any case; "HDR" is four lanes. Returns 0 or -EINVAL. */
 int link_rate_parse(const char *text, struct link_rate *rate);
 char *link_rate_name(struct link_rate rate, char name[static LINK_RATE_NAME_SIZE]);
 
