@@ -52,7 +52,7 @@ TEST(numbers_are_decimal_or_hex)
 
 TEST(durations_need_a_unit)
 {
-	static const char *const junk[] = { "", "5", "ms", "-1s", "1e3s", "infs", "0x1s", "0d" };
+	static const char *const junk[] = { "", "5", "ms", "-1s", "1e3s", "infs", "0x1s", "0y" };
 	uint64_t value;
 
 	assert_int_equal(parse_duration("1.5s", &value), 0);
