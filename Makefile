@@ -26,7 +26,8 @@ ALL_CPPFLAGS := -D_GNU_SOURCE -DGSAD_VERSION='"$(VERSION)"' -Iinclude \
 # Envelopes of several types are laid over one buffer.
 ALL_CFLAGS = -std=c11 -fno-strict-aliasing $(WARNINGS) $(SANITIZERS) $(CFLAGS)
 ALL_LDFLAGS = $(SANITIZERS) -pthread -Wl,--as-needed $(LDFLAGS)
-LDLIBS := $(shell pkg-config --libs $(LIBRARIES) 2>/dev/null)
+# libunistring has no file for pkg-config.
+LDLIBS := $(shell pkg-config --libs $(LIBRARIES) 2>/dev/null) -lunistring
 
 objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(wildcard $(1)))
 quiet = $(if $(V),,@printf '  %-5s %s\n' $(1) $(2);)

@@ -6,12 +6,23 @@
 #include "gsad/cm/echo.h"
 #include "gsad/util/escape.h"
 #include "gsad/util/parse.h"
-#include "output.h"
 
 /* More than other commands make, since a connection needs several messages to get through. */
 #define DEFAULT_RETRIES 5
 #define TOKEN_ZEROS 2
 #define PORT_PREFIX "tcp:"
+
+static const struct cli_option option_service = {
+	"service",
+	.kind = CLI_TEXT,
+	.value = "ID",
+	.help = "a service ID of 64 bits, or tcp:PORT (default: gsad's echo service)",
+};
+
+static const struct cli_option option_raw_cm = {
+	"raw-cm",
+	.help = "on hardware, send the CM's MADs and do not use librdmacm",
+};
 
 static const char *const step_names[STEP_COUNT] = { "path", "connect", "echo", "disconnect" };
 
@@ -32,7 +43,7 @@ int probe_rejected(struct probe *probe, uint16_t reason, const uint8_t *private,
 
 	if (size)
 		escape_text(words, sizeof(words), (const char *)private, size);
-	if (reason == CM_REASON_NO_LISTENER && !probe->query->options[OPTION_SERVICE].given)
+	if (reason == CM_REASON_NO_LISTENER && !cli_given(probe->query->line, &option_service))
 		more = "does gsad run there, with Echo = yes in [cm]?";
 	probe->reject_reason = reason;
 	return query_fail(probe->query, EREMOTEIO, "rejected: %s (reason %u)%s%s",
@@ -145,7 +156,7 @@ static bool is_by_ip(const struct query *query, const struct probe_route *route)
 
 static int read_service(struct probe *probe, const struct probe_route *route)
 {
-	const char *text = probe->query->options[OPTION_SERVICE].text;
+	const char *text = cli_text(probe->query->line, &option_service);
 	uint64_t number = ECHO_DEFAULT_PORT;
 	bool is_port = !text || strncasecmp(text, PORT_PREFIX, strlen(PORT_PREFIX)) == 0;
 
@@ -167,12 +178,12 @@ static int read_service(struct probe *probe, const struct probe_route *route)
 
 static void probe_init(struct probe *probe, struct query *query)
 {
-	const struct option_value *retries = &query->options[OPTION_RETRIES];
-
 	probe->query = query;
 	probe->destination = query->arguments[0];
 	probe->wait = query_policy(query).timeout;
-	probe->retries = retries->given ? (uint8_t)retries->number : DEFAULT_RETRIES;
+	probe->retries = cli_given(query->line, &option_retries)
+				 ? (uint8_t)cli_number(query->line, &option_retries)
+				 : DEFAULT_RETRIES;
 	probe->pair.received = pair_received;
 	probe->pair.failed = pair_failed;
 	/* Linux refuses a native service's private data unless it starts as an empty IP header. */
@@ -184,28 +195,29 @@ static json_t *step_json(const struct probe *probe, enum probe_step step, uint64
 {
 	const char *outcome = err ? "failed" : probe->outcome;
 
-	return json_pack("{ss sf so}", "step", step_names[step], "ms", (double)time / MILLISECOND,
-			 "result", json_text(outcome, sizeof(probe->outcome)));
+	return json_of({ "step", json_string(step_names[step]) },
+		       { "ms", json_real((double)time / MILLISECOND) },
+		       { "result", json_text(outcome, sizeof(probe->outcome)) });
 }
 
 /* Takes @steps. */
 static json_t *result_json(const struct probe *probe, const struct probe_route *route,
 			   json_t *steps, const char *failed_step)
 {
-	json_t *result =
-		json_pack("{so so ss sb}", "destination", json_text(probe->destination, SIZE_MAX),
-			  "service_id", json_identifier(probe->service_id), "via", route->name,
-			  "ok", !failed_step);
+	/* In text, a person reads it on stderr. */
+	bool with_error = failed_step && query_format(probe->query) == OUTPUT_JSON;
+	const struct json_member members[] = {
+		{ "destination", json_text(probe->destination, SIZE_MAX) },
+		{ "service_id", json_identifier(probe->service_id) },
+		{ "via", json_string(route->name) },
+		{ "ok", json_boolean(!failed_step) },
+		{ "failed_step", json_string(failed_step) },
+		{ "reject_reason", probe->reject_reason ? json_count(probe->reject_reason) : NULL },
+		{ "error", with_error ? json_text(probe->query->error.text, SIZE_MAX) : NULL },
+		{ "steps", steps },
+	};
 
-	if (failed_step)
-		result = with_member(result, "failed_step", json_string(failed_step));
-	if (probe->reject_reason)
-		result = with_member(result, "reject_reason", json_integer(probe->reject_reason));
-	/* A person reads it on stderr. */
-	if (failed_step && probe->query->options[OPTION_JSON].given)
-		result =
-			with_member(result, "error", json_text(probe->query->error.text, SIZE_MAX));
-	return with_member(result, "steps", steps);
+	return json_from(members);
 }
 
 static int run_steps(struct probe *probe, const struct probe_route *route)
@@ -213,7 +225,6 @@ static int run_steps(struct probe *probe, const struct probe_route *route)
 	struct query *query = probe->query;
 	json_t *steps = json_array();
 	const char *name = NULL;
-	struct error cause;
 	int err = 0;
 
 	for (enum probe_step step = 0; step < STEP_COUNT && !err; step++) {
@@ -221,23 +232,22 @@ static int run_steps(struct probe *probe, const struct probe_route *route)
 
 		name = step_names[step];
 		err = route->steps[step](probe);
-		steps = with_element(steps, step_json(probe, step, query_now(query) - start, err));
+		json_array_append_new(steps, step_json(probe, step, query_now(query) - start, err));
 	}
 	if (!err)
-		return output_result(query, result_json(probe, route, steps, NULL));
+		return query_print(query, result_json(probe, route, steps, NULL));
 	if (err == -EINVAL) {
 		json_decref(steps);
 		return err;
 	}
-	cause = query->error;
-	output_result(query, result_json(probe, route, steps, name));
-	fflush(stdout);
-	return query_fail(query, -err, "the %s step failed: %s", name, cause.text);
+	query_print(query, result_json(probe, route, steps, name));
+	output_flush();
+	return query_fail(query, -err, "the %s step failed: %s", name, query->error.text);
 }
 
-int command_connect(struct query *query)
+static int run(struct query *query)
 {
-	bool raw = query->options[OPTION_RAW_CM].given || hw_is_attached();
+	bool raw = cli_given(query->line, &option_raw_cm) || hw_is_attached();
 	const struct probe_route *route = raw ? &cm_route : &rdmacm_route;
 	struct probe *probe = calloc(1, route->size);
 	int err;
@@ -256,3 +266,19 @@ int command_connect(struct query *query)
 	free(probe);
 	return err;
 }
+
+const struct query_command ibquery_connect = {
+	.cli = {
+		.name = "connect",
+		.arguments = "DEST",
+		.summary = "connect, echo and disconnect",
+		.details = "Shows the time of each step, after a failure too. DEST may also be an IP "
+			"address. On hardware without --raw-cm it must be one, or a host name.\n"
+			"Each attempt waits 500 ms, or 1000 ms through librdmacm, and there are 5 "
+			"retries.",
+		.example = "ibquery connect node17\n"
+			"ibquery connect 10.1.0.17 --service tcp:7174",
+		.options = CLI_OPTIONS(&option_service, &option_raw_cm),
+	},
+	.run = run,
+};

@@ -97,7 +97,7 @@ static int open_route(struct probe *probe)
 	if (on_roce(probe) && !parse_address(probe->destination, raw->request.path.remote_gid))
 		return query_fail(query, EINVAL, "%s is RoCE, so DEST is an IP address, not \"%s\"",
 				  query->link->name, probe->destination);
-	if (!on_roce(probe) && !query->options[OPTION_NAME].given &&
+	if (!on_roce(probe) && !cli_given(query->line, &option_name) &&
 	    inet_pton(AF_INET, probe->destination, &ipv4) == 1)
 		return query_fail(query, EINVAL,
 				  "%s is InfiniBand, where CM knows no IP addresses; give a LID, a "

@@ -110,8 +110,8 @@ static int read_address(struct rdmacm_probe *kernel)
 
 	/* getaddrinfo() would take LID 5 for 0.0.0.5. */
 	if (!parse_number(text, UINT64_MAX, &number) || strchr(text, ',') || !*text ||
-	    query->options[OPTION_GUID].given || query->options[OPTION_DIRECTED].given ||
-	    query->options[OPTION_NAME].given)
+	    cli_given(query->line, &option_guid) || cli_given(query->line, &option_directed) ||
+	    cli_given(query->line, &option_name))
 		return query_fail(query, EINVAL,
 				  "on hardware, connect goes through librdmacm, so DEST is an IP "
 				  "address or a host name; --raw-cm takes a LID or a GUID");
@@ -135,7 +135,7 @@ static int open_route(struct probe *probe)
 	if (err)
 		return err;
 	/* An attempt here takes in the peer's program, and on iWARP a TCP handshake. */
-	if (!query->options[OPTION_TIMEOUT].given)
+	if (!cli_given(query->line, &option_timeout))
 		probe->wait = SECOND;
 	kernel->readable = event_new(query->loop.base, kernel->channel->fd, EV_READ | EV_PERSIST,
 				     readable, kernel);
@@ -146,12 +146,11 @@ static int open_route(struct probe *probe)
 
 static int check_port(struct rdmacm_probe *kernel, const char *device)
 {
-	const struct option_value *options = kernel->probe.query->options;
-	const char *wanted = options[OPTION_ADAPTER_NAME].text;
+	const char *wanted = cli_text(kernel->probe.query->line, &option_ca);
+	uint64_t wanted_number = cli_number(kernel->probe.query->line, &option_port);
 	uint8_t number = kernel->id->port_num;
 
-	if ((wanted && strcmp(wanted, device) != 0) ||
-	    (options[OPTION_PORT].number && options[OPTION_PORT].number != number))
+	if ((wanted && strcmp(wanted, device) != 0) || (wanted_number && wanted_number != number))
 		return query_fail(
 			kernel->probe.query, ENOENT,
 			"the IP route to %s leads through %s/%u, and not through the port "

@@ -1,7 +1,6 @@
 #include "commands.h"
 #include "counts.h"
 #include "diagnose.h"
-#include "output.h"
 #include "resolve.h"
 
 static int pma_get(struct query *query, const struct destination *to, uint16_t attribute,
@@ -63,7 +62,7 @@ static int default_ports(struct query *query, const struct destination *to, int 
 	return 0;
 }
 
-int command_counters(struct query *query)
+static int run(struct query *query)
 {
 	uint8_t response[MAD_SIZE];
 	struct counts counts = { 0 };
@@ -83,6 +82,20 @@ int command_counters(struct query *query)
 		err = add_port(query, &to, pma_abilities_of(response), (uint8_t)number, &counts);
 	if (err)
 		return err;
-	return output_result(query, with_members(json_pack("{sisi}", "lid", to.lid, "port", port),
-						 counts_json(&counts)));
+	return query_print(query, json_merge(json_of({ "lid", json_count(to.lid) },
+						     { "port", json_integer(port) }),
+					     counts_json(&counts)));
 }
+
+const struct query_command ibquery_counters = {
+	.cli = {
+		.name = "counters",
+		.arguments = "DEST [PORT]",
+		.summary = "show traffic and error counters",
+		.details = "Counters are read at 64 bits where the port has them, and data is in "
+			"bytes. For a switch without PORT, all ports are summed.",
+		.example = "ibquery counters leaf0 3\n"
+			"ibquery --json counters node17 | jq .xmit_bytes",
+	},
+	.run = run,
+};

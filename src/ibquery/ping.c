@@ -1,11 +1,26 @@
 #include "commands.h"
 #include "diagnose.h"
 #include "gsad/vendor/vendor.h"
-#include "output.h"
 #include "resolve.h"
 
 #define PING_ATTRIBUTE 0
 #define OUI_BITS 24
+
+static const struct cli_option option_count = {
+	"count",
+	.letter = 'c',
+	.kind = CLI_NUMBER,
+	.value = "NUMBER",
+	.min = 1,
+	.max = UINT32_MAX,
+	.initial = 1,
+	.help = "send so many pings, without retries, so that loss shows",
+};
+
+static const struct cli_option option_interval = {
+	"interval",	 .letter = 'i',	    .kind = CLI_DURATION,
+	.value = "TIME", .initial = SECOND, .help = "the pause between pings (default: 1s)",
+};
 
 struct ping {
 	struct destination to;
@@ -30,7 +45,7 @@ static void print_progress(const struct ping *ping, bool answered, uint64_t time
 		       milliseconds(time));
 	else
 		puts("no answer");
-	fflush(stdout);
+	output_flush();
 }
 
 /* Silence is no failure here. */
@@ -45,7 +60,7 @@ static int ping_once(struct query *query, struct ping *ping, bool in_series)
 	bits_set(request.request, 8 * offsetof(struct umad_vendor_packet, oui), OUI_BITS,
 		 ping_class.oui);
 	/* Retries would hide the loss that a series is there to count. */
-	if (in_series && !query->options[OPTION_RETRIES].given)
+	if (in_series && !cli_given(query->line, &option_retries))
 		request.policy.attempts = 1;
 	err = query_exchange(query, &request, response);
 	time = query_now(query) - start;
@@ -66,14 +81,14 @@ static int ping_once(struct query *query, struct ping *ping, bool in_series)
 		ping->slowest = MAX(ping->slowest, time);
 		ping->total += time;
 	}
-	if (in_series && !query->options[OPTION_JSON].given)
+	if (in_series && !cli_given(query->line, &option_json))
 		print_progress(ping, !err, time);
 	return 0;
 }
 
-int command_ping(struct query *query)
+static int run(struct query *query)
 {
-	uint64_t count = MAX(query->options[OPTION_COUNT].number, 1);
+	uint64_t count = cli_number(query->line, &option_count);
 	struct ping ping = { .fastest = TIME_NEVER };
 	int err = resolve_destination(query, query->arguments[0], NO_PORT, &ping.to);
 
@@ -84,7 +99,7 @@ int command_ping(struct query *query)
 	while (!err && ping.sent < count && !query->interrupted) {
 		err = ping_once(query, &ping, count > 1);
 		if (!err && ping.sent < count)
-			err = query_sleep(query, query->options[OPTION_INTERVAL].number);
+			err = query_sleep(query, cli_number(query->line, &option_interval));
 	}
 	if (err)
 		return err;
@@ -93,11 +108,24 @@ int command_ping(struct query *query)
 		diagnose_silence(query, &ping.to, "it may be in another partition (--pkey-index)");
 		return -ETIMEDOUT;
 	}
-	return output_result(query,
-			     json_pack("{si so so so sf sf sf}", "lid", ping.to.lid, "host",
-				       json_text(ping.host, sizeof(ping.host)), "sent",
-				       json_count(ping.sent), "received", json_count(ping.received),
-				       "min_ms", milliseconds(ping.fastest), "mean_ms",
-				       milliseconds(ping.total / ping.received), "max_ms",
-				       milliseconds(ping.slowest)));
+	return query_print(
+		query, json_of({ "lid", json_count(ping.to.lid) },
+			       { "host", json_text(ping.host, sizeof(ping.host)) },
+			       { "sent", json_count(ping.sent) },
+			       { "received", json_count(ping.received) },
+			       { "min_ms", json_real(milliseconds(ping.fastest)) },
+			       { "mean_ms", json_real(milliseconds(ping.total / ping.received)) },
+			       { "max_ms", json_real(milliseconds(ping.slowest)) }));
 }
+
+const struct query_command ibquery_ping = {
+	.cli = {
+		.name = "ping",
+		.arguments = "DEST",
+		.heading = "Reaching a node",
+		.summary = "ask gsad or ibping -S for an echo",
+		.example = "ibquery ping node17 --count 5 --interval 200ms",
+		.options = CLI_OPTIONS(&option_count, &option_interval),
+	},
+	.run = run,
+};

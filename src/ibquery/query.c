@@ -16,12 +16,14 @@ static const struct gsa_settings settings = {
 	.max_buffers = 8192,
 };
 
-int query_init(struct query *query)
+int query_init(struct query *query, const struct cli_line *line)
 {
 	int err = loop_init(&query->loop, &query->error);
 
 	if (err)
 		return err;
+	query->line = line;
+	query->arguments = line->arguments;
 	query->core.random.state = random_mix(query_now(query)) ^ (uint64_t)getpid();
 	core_init(&query->core, &query->loop.timers, &settings);
 	return 0;
@@ -43,8 +45,8 @@ void query_destroy(struct query *query)
 struct transaction_policy query_policy(const struct query *query)
 {
 	return (struct transaction_policy){
-		.attempts = (uint32_t)query->options[OPTION_RETRIES].number + 1,
-		.timeout = query->options[OPTION_TIMEOUT].number * MILLISECOND,
+		.attempts = (uint32_t)cli_number(query->line, &option_retries) + 1,
+		.timeout = cli_number(query->line, &option_timeout) * MILLISECOND,
 	};
 }
 
@@ -54,12 +56,12 @@ static void start_sa_client(struct query *query)
 
 	sa_client_init(sa, query->port, query->local);
 	sa->policy = query_policy(query);
-	if (!query->options[OPTION_TIMEOUT].given)
+	if (!cli_given(query->line, &option_timeout))
 		sa->policy.timeout = SA_TIMEOUT;
 	sa->refresh = query->link->verbs ? 0 : SA_CLIENT_REFRESH;
-	sa->sm_key = query->options[OPTION_SM_KEY].number;
-	if (query->options[OPTION_PKEY_INDEX].given)
-		sa->pkey_index = (int)query->options[OPTION_PKEY_INDEX].number;
+	sa->sm_key = cli_number(query->line, &option_sm_key);
+	if (cli_given(query->line, &option_pkey_index))
+		sa->pkey_index = (int)cli_number(query->line, &option_pkey_index);
 }
 
 static void link_lost(struct hw_link *link)
@@ -69,14 +71,14 @@ static void link_lost(struct hw_link *link)
 
 static int open_port(struct query *query, bool any_link_layer)
 {
-	uint64_t pkey_index = query->options[OPTION_PKEY_INDEX].number;
+	uint64_t pkey_index = cli_number(query->line, &option_pkey_index);
 	struct hw_id id;
 
 	if (query->port)
 		return 0;
 	/* Their errnos would be taken for ours. */
-	if (hw_find(&id, query->options[OPTION_ADAPTER_NAME].text,
-		    (unsigned int)query->options[OPTION_PORT].number, &query->error))
+	if (hw_find(&id, cli_text(query->line, &option_ca),
+		    (unsigned int)cli_number(query->line, &option_port), &query->error))
 		return -ENODEV;
 	if (id.link_layer != LINK_INFINIBAND && !any_link_layer)
 		return query_fail(query, ENODEV, "%s/%u is %s, and this needs an InfiniBand port",
@@ -224,8 +226,29 @@ void query_prepare_get(const struct query *query, struct transaction *request, u
 		.peer.lid = lid,
 		.peer.qp = QP_GSI,
 		.peer.qkey = UMAD_QKEY,
-		.peer.pkey_index = (uint16_t)query->options[OPTION_PKEY_INDEX].number,
+		.peer.pkey_index = (uint16_t)cli_number(query->line, &option_pkey_index),
 		.policy = query_policy(query),
 	};
 	header_init(&request->header, mgmt_class, 1, UMAD_METHOD_GET, attribute, 0);
+}
+
+enum output_format query_format(const struct query *query)
+{
+	return cli_given(query->line, &option_json) ? OUTPUT_JSON : OUTPUT_TEXT;
+}
+
+int query_print(const struct query *query, json_t *result)
+{
+	output_result(query_format(query), result);
+	return 0;
+}
+
+json_t *query_fields(const struct query *query, const struct layout *layout, const uint8_t *data)
+{
+	unsigned int style =
+		cli_given(query->line, &option_show_keys) ? LAYOUT_KEYS : LAYOUT_DATA_KEYS;
+
+	if (cli_given(query->line, &option_numeric))
+		style |= LAYOUT_NUMERIC;
+	return layout_json(layout, data, style);
 }

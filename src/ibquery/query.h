@@ -11,14 +11,16 @@
  */
 #pragma once
 
+#include "gsad/cli/output.h"
 #include "gsad/core/transaction.h"
 #include "gsad/hw/link.h"
+#include "gsad/io/layout_json.h"
 #include "gsad/sa_client/client.h"
 #include "options.h"
 
 struct query {
-	struct option_value options[OPTION_END];
-	char **arguments; /* after the command's name; as many as its row allows, and a NULL */
+	const struct cli_line *line;
+	char **arguments; /* the line's: as many as the command allows, and a NULL */
 	struct error error;
 	struct loop loop;
 	struct core core;
@@ -35,7 +37,7 @@ struct query {
 
 #define query_fail(query, code, ...) error_set(&(query)->error, code, __VA_ARGS__)
 
-int query_init(struct query *query);
+int query_init(struct query *query, const struct cli_line *line);
 void query_destroy(struct query *query);
 
 /* Opens the InfiniBand port that -C and -P choose, unless a port is open already. */
@@ -69,6 +71,14 @@ int query_exchange(struct query *query, const struct transaction *request,
 /* A Get for the QP1 of @lid, with nothing in its data. */
 void query_prepare_get(const struct query *query, struct transaction *request, uint16_t lid,
 		       uint8_t mgmt_class, uint16_t attribute);
+
+enum output_format query_format(const struct query *query);
+
+/* output_result() in that format. Returns 0, for a command to end with. */
+int query_print(const struct query *query, json_t *result);
+
+/* The fields of an attribute, as --numeric and --show_keys want them. */
+json_t *query_fields(const struct query *query, const struct layout *layout, const uint8_t *data);
 
 static inline uint64_t query_now(const struct query *query)
 {

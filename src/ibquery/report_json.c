@@ -2,8 +2,6 @@
 
 #include <stdlib.h>
 
-#include "output.h"
-
 static json_t *description_json(const struct found_node *node)
 {
 	return json_text(node->description, NODE_DESCRIPTION_SIZE);
@@ -24,7 +22,9 @@ static json_t *port_json(const struct found_port *port)
 				   end_port->lmc, "state", port_state_name(port->state),
 				   "physical_state", physical_state_name(port->physical_state));
 
-	return port->counts ? with_member(object, "counters", counts_json(port->counts)) : object;
+	if (port->counts)
+		json_object_set_new(object, "counters", counts_json(port->counts));
+	return object;
 }
 
 static json_t *node_row(const void *context, size_t index)
@@ -34,7 +34,7 @@ static json_t *node_row(const void *context, size_t index)
 
 	for (unsigned int number = 0; number <= node->port_count; number++)
 		if (node->type == NODE_SWITCH || node->ports[number].guid)
-			ports = with_element(ports, port_json(&node->ports[number]));
+			json_array_append_new(ports, port_json(&node->ports[number]));
 	return json_pack("{so ss so so so so si so so}", "guid", json_identifier(node->guid),
 			 "type", node_type_name(node->type), "description", description_json(node),
 			 "system_guid", json_identifier(node_info_system_guid(node->info)),
@@ -77,7 +77,6 @@ int report_json(struct query *query, const struct discovery *found)
 	};
 	int nodes[NODE_ROUTER + 1] = { 0 };
 	size_t count = 0;
-	int err;
 
 	if (!links)
 		return error_no_memory(&query->error);
@@ -88,13 +87,12 @@ int report_json(struct query *query, const struct discovery *found)
 			if (starts_link(port))
 				links[count++] = port;
 	}
-	err = output_lists(query,
-			   json_pack("{so si si si si}", "origin_guid",
-				     json_identifier(found->origin->node->guid), "origin_port",
-				     found->origin->number, "switches", nodes[NODE_SWITCH],
-				     "adapters", nodes[NODE_ADAPTER], "routers",
-				     nodes[NODE_ROUTER]),
-			   lists, ARRAY_SIZE(lists));
+	output_lists(OUTPUT_JSON,
+		     json_pack("{so si si si si}", "origin_guid",
+			       json_identifier(found->origin->node->guid), "origin_port",
+			       found->origin->number, "switches", nodes[NODE_SWITCH], "adapters",
+			       nodes[NODE_ADAPTER], "routers", nodes[NODE_ROUTER]),
+		     lists, ARRAY_SIZE(lists));
 	free(links);
-	return err;
+	return 0;
 }

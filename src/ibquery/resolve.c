@@ -81,9 +81,9 @@ static int read_description(struct query *query, const char *text, struct dest *
 
 static int read_dest(struct query *query, const char *text, struct dest *dest)
 {
-	bool directed = query->options[OPTION_DIRECTED].given;
-	bool guid = query->options[OPTION_GUID].given;
-	bool name = query->options[OPTION_NAME].given;
+	bool directed = cli_given(query->line, &option_directed);
+	bool guid = cli_given(query->line, &option_guid);
+	bool name = cli_given(query->line, &option_name);
 	uint64_t number;
 
 	if (directed + guid + name > 1)

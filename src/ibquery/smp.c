@@ -41,13 +41,13 @@ void smp_prepare(const struct query *query, struct transaction *request,
 		.local = query->local,
 		.peer.lid = to->lid ? to->lid : LID_PERMISSIVE,
 		.peer.qp = QP_SMI,
-		.peer.pkey_index = (uint16_t)query->options[OPTION_PKEY_INDEX].number,
+		.peer.pkey_index = (uint16_t)cli_number(query->line, &option_pkey_index),
 		.policy = query_policy(query),
 	};
 	header_init(&request->header,
 		    to->lid ? UMAD_CLASS_SUBN_LID_ROUTED : UMAD_CLASS_SUBN_DIRECTED_ROUTE,
 		    SMP_CLASS_VERSION, UMAD_METHOD_GET, attribute, modifier);
-	smp->mkey = htobe64(query->options[OPTION_M_KEY].number);
+	smp->mkey = htobe64(cli_number(query->line, &option_m_key));
 	if (to->lid)
 		return;
 	smp->dr_slid = htobe16(LID_PERMISSIVE);

@@ -4,7 +4,16 @@
 #include "admin.h"
 #include "commands.h"
 #include "gsad/io/log.h"
-#include "output.h"
+
+static const struct cli_option option_count = {
+	"count",
+	.letter = 'c',
+	.kind = CLI_NUMBER,
+	.value = "NUMBER",
+	.min = 1,
+	.max = UINT32_MAX,
+	.help = "stop after so many Reports",
+};
 
 struct watch {
 	struct query *query;
@@ -13,7 +22,6 @@ struct watch {
 	bool answered;
 	bool finished;
 	uint64_t reports;
-	int error;
 };
 
 static const struct layout *notice_details_layout(const uint8_t *notice)
@@ -41,18 +49,18 @@ static json_t *report_json(const struct query *query, const uint8_t *notice)
 {
 	static const char *const shown[] = { "type", "producer", "issuer_lid", "issuer_gid" };
 	const struct layout *details = notice_details_layout(notice);
-	json_t *fields = output_fields(query, &notice_layout, notice);
+	json_t *fields = query_fields(query, &notice_layout, notice);
 	uint16_t trap = notice_trap_number(notice);
-	json_t *event =
-		json_pack("{sosiss}", "time", json_now(), "trap", trap, "event", trap_text(trap));
+	json_t *event = json_of({ "time", json_now() }, { "trap", json_count(trap) },
+				{ "event", json_string(trap_text(trap)) });
 
 	if (details)
-		event = with_members(event, output_fields(query, details, notice));
+		json_merge(event, query_fields(query, details, notice));
 	else
-		event = with_member(event, "details",
+		json_object_set_new(event, "details",
 				    json_incref(json_object_get(fields, "details")));
 	for (size_t i = 0; i < ARRAY_SIZE(shown); i++)
-		event = with_member(event, shown[i],
+		json_object_set_new(event, shown[i],
 				    json_incref(json_object_get(fields, shown[i])));
 	json_decref(fields);
 	return event;
@@ -65,8 +73,8 @@ static void report(struct sa_registration *subscription, const uint8_t *notice)
 
 	if (watch->finished)
 		return;
-	watch->error = output_event(query, report_json(query, notice));
-	watch->finished = watch->error || ++watch->reports == query->options[OPTION_COUNT].number;
+	watch->finished = output_event(query_format(query), report_json(query, notice)) ||
+			  ++watch->reports == cli_number(query->line, &option_count);
 	if (watch->finished)
 		loop_stop(&query->loop);
 }
@@ -123,7 +131,7 @@ static int subscribe(struct watch *watch, const struct sa_query *question)
 	return admin_explain(query, question, &watch->first_answer);
 }
 
-int command_watch(struct query *query)
+static int run(struct query *query)
 {
 	struct watch watch = {
 		.query = query,
@@ -148,5 +156,18 @@ int command_watch(struct query *query)
 	err = query_wait_interruptibly(query, &watch.finished);
 	sa_forget(&watch.subscription);
 	unsubscribe(query, &question);
-	return err ? err : watch.error;
+	return err;
 }
+
+const struct query_command ibquery_watch = {
+	.cli = {
+		.name = "watch",
+		.summary = "follow changes in the fabric",
+		.details = "Subscribes to all traps at the SA, and prints a line for each Report "
+			"until it is stopped.",
+		.example = "ibquery watch\n"
+			"ibquery --json watch --count 1",
+		.options = CLI_OPTIONS(&option_count),
+	},
+	.run = run,
+};

@@ -123,7 +123,7 @@ static int start(struct window *window, struct job job)
 
 static void fill(struct window *window)
 {
-	uint64_t size = window->query->options[OPTION_WINDOW].number;
+	uint64_t size = cli_number(window->query->line, &option_window);
 
 	while (!window->error && window->next < window->count && window->in_flight < size &&
 	       window->overdue < MAX_OVERDUE)

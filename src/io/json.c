@@ -96,6 +96,13 @@ json_t *json_from_members(const struct json_member *members, size_t count)
 	return object;
 }
 
+json_t *json_merge(json_t *object, json_t *more)
+{
+	json_object_update(object, more);
+	json_decref(more);
+	return object;
+}
+
 const char *json_string_at(const json_t *object, const char *key)
 {
 	const char *value = json_string_value(json_object_get(object, key));

@@ -2,8 +2,6 @@
  * One command of ibquery asks a small soft subnet, whose answers the input drops, delays, repeats
  * and falsifies. The command ends, says why if it fails, and prints only escaped text or JSON.
  */
-#include <getopt.h>
-
 #include "../../src/ibquery/commands.h"
 #include "fuzz/input.h"
 #include "fuzz/printed.h"
@@ -27,36 +25,33 @@ static const char net[] = "Ca 1 \"h0\"\n[1] \"s0\"[1] # lid 1 4xHDR\n"
 			  "Rt 2 \"r0\"\n[1] \"s1\"[2] # lid 7 12xQDR\n";
 
 /* The corpus refers to these by their place, so new ones go last. */
-static const struct line {
-	int (*run)(struct query *query);
-	const char *words;
-} lines[] = {
-	{ command_discover, "" },
-	{ command_discover, "--counters" },
-	{ command_discover, "--counters --dot" },
-	{ command_discover, "--dot --window=1" },
-	{ command_nodeinfo, "0,1,3,1" },
-	{ command_nodedesc, "h1" },
-	{ command_portinfo, "s1 3" },
-	{ command_portinfo, "7" },
-	{ command_switchinfo, "3" },
-	{ command_guids, "h1 2" },
-	{ command_pkeys, "2 1" },
-	{ command_sl2vl, "0,1 2" },
-	{ command_vlarb, "6" },
-	{ command_counters, "s0" },
-	{ command_counters, "0,1,2" },
-	{ command_path, "--adapter=tavor r0" },
-	{ command_path, "6" },
-	{ command_sa, "node" },
-	{ command_sa, "portinfo end_port_lid=1" },
-	{ command_sa, "path slid=1" },
-	{ command_sa, "lft" },
-	{ command_sa, "sminfo" },
-	{ command_sa, "classportinfo" },
-	{ command_mcast, "join ff12::9" },
-	{ command_ping, "--count=2 4" },
-	{ command_watch, "" },
+static const char *const lines[] = {
+	"discover",
+	"discover --counters",
+	"discover --counters --dot",
+	"discover --dot --window=1",
+	"nodeinfo 0,1,3,1",
+	"nodedesc h1",
+	"portinfo s1 3",
+	"portinfo 7",
+	"switchinfo 3",
+	"guids h1 2",
+	"pkeys 2 1",
+	"sl2vl 0,1 2",
+	"vlarb 6",
+	"counters s0",
+	"counters 0,1,2",
+	"path --adapter=tavor r0",
+	"path 6",
+	"sa node",
+	"sa portinfo end_port_lid=1",
+	"sa path slid=1",
+	"sa lft",
+	"sa sminfo",
+	"sa classportinfo",
+	"mcast join ff12::9",
+	"ping --count=2 4",
+	"watch",
 };
 
 /* What befalls an answer. Past the input's end, nothing does. */
@@ -81,6 +76,8 @@ struct queue {
 struct rig {
 	struct input input;
 	uint64_t now;
+	char text[96], *words[MAX_WORDS + 1];
+	struct cli_line line;
 	struct query query;
 	struct hw_link link;
 	struct port port;
@@ -289,33 +286,33 @@ int __wrap_loop_run(struct loop *loop)
 	return 0;
 }
 
-static void run_line(struct query *query, const struct line *line, uint8_t style)
+static int parse_line(struct rig *rig)
 {
-	char text[64], *words[MAX_WORDS + 1] = { text }, *rest = text;
-	int count = 0, err;
-	bool json;
+	const char *line = lines[take_byte(&rig->input) % ARRAY_SIZE(lines)];
+	uint8_t style = take_byte(&rig->input);
+	char *rest = rig->text;
 
-	snprintf(text, sizeof(text), "ibquery %s", line->words);
-	while (rest && *rest)
-		words[count++] = strsep(&rest, " ");
-	optind = 0;
-	err = options_parse(query->options, count, words, &query->error);
-	require(err > 0);
-	query->arguments = words + err;
-	json = query->options[OPTION_JSON].given = style & 1 && !query->options[OPTION_DOT].given;
-	query->options[OPTION_NUMERIC].given = style & 2;
-	query->options[OPTION_SHOW_KEYS].given = style & 4;
+	snprintf(rig->text, sizeof(rig->text), "ibquery %s%s%s%s", line,
+		 style & 1 && !strstr(line, "--dot") ? " --json" : "", style & 2 ? " -n" : "",
+		 style & 4 ? " -K" : "");
+	for (size_t i = 0; rest; i++)
+		rig->words[i] = strsep(&rest, " ");
+	return cli_parse(&rig->line, &ibquery_program, rig->words, &rig->query.error);
+}
+
+static void run_line(struct query *query)
+{
+	int err;
+
 	query->sa.policy = query_policy(query);
-
 	printed_begin();
-	err = line->run(query);
-	printed_end(json ? PRINTED_JSON : PRINTED_TEXT);
-	require(err <= 0 && (!err || query->error.text[0]));
+	err = query_command_of(query->line)->run(query);
+	printed_end(query_format(query) == OUTPUT_JSON ? PRINTED_JSON : PRINTED_TEXT);
+	require(err >= 0 || query->error.text[0]);
 }
 
 static void run(struct rig *rig)
 {
-	const struct line *line = &lines[take_byte(&rig->input) % ARRAY_SIZE(lines)];
 	struct query *query = &rig->query;
 
 	list_init(&rig->requests.mads);
@@ -331,7 +328,7 @@ static void run(struct rig *rig)
 	query->local = rig->subnet->origin;
 	sa_client_init(&query->sa, query->port, query->local);
 
-	run_line(query, line, take_byte(&rig->input));
+	run_line(query);
 
 	sa_client_close(&query->sa);
 	query->link = NULL;
@@ -353,7 +350,12 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 
 	if (!fabric.nodes)
 		require(!fabric_load(&fabric, scratch_text(net), NULL, &error));
-	require(!query_init(&rig.query));
+	if (parse_line(&rig)) {
+		require(fuzz_starved);
+		cli_free(&rig.line);
+		return 0;
+	}
+	require(!query_init(&rig.query, &rig.line));
 	rig.query.loop.timers.clock = read_clock;
 	core->random.state = 0;
 	if (!subnet_create(&rig.subnet, core, &fabric, &options, &error)) {
@@ -368,5 +370,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	}
 	require(!core->pool.in_use && timers_next(core->timers) == TIME_NEVER);
 	query_destroy(&rig.query);
+	cli_free(&rig.line);
 	return 0;
 }

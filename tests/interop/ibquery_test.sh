@@ -95,12 +95,12 @@ test_host_names_and_adapters_with_two_ports() {
 
 test_bad_usage_needs_no_port() {
 	expect_exit 2 'no command given'
-	expect_exit 2 'no command "nodeinf"' nodeinf 1
+	expect_exit 2 'unknown command "nodeinf"; did you mean "nodeinfo"' nodeinf 1
 	expect_exit 2 'usage: ibquery portinfo DEST \[PORT\]' portinfo
 	expect_exit 2 'usage: ibquery path DEST' path 1 2
-	expect_exit 2 '--jsno is not an option' --jsno nodeinfo 1
-	expect_exit 2 'no option -Z' -Z nodeinfo 1
-	expect_exit 2 '-t needs a value' nodeinfo 1 -t
+	expect_exit 2 'unknown option --jsno; did you mean --json' --jsno nodeinfo 1
+	expect_exit 2 'unknown option -Z' -Z nodeinfo 1
+	expect_exit 2 '--timeout needs a value' nodeinfo 1 -t
 	expect_exit 2 'timeout takes a number from 1' -t 0 nodeinfo 1
 	expect_exit 2 'takes a number of 64 bits$' -y 0xsecret nodeinfo 1
 	expect_exit 2 'nodeinfo does not take --dot' --dot nodeinfo 1

@@ -2,6 +2,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include "../../src/ibquery/commands.h"
 #include "../../src/ibquery/report.h"
 #include "support/test.h"
 
@@ -9,6 +10,7 @@
 #define LIAR_GUIDS 12
 
 struct fake {
+	struct cli_line line;
 	struct query query;
 	struct port port;
 	struct node *node;
@@ -53,11 +55,12 @@ static void fake_open(struct fake *fake, uint64_t window)
 {
 	static const struct port_ops ops = { .send = fake_send };
 	struct query *query = &fake->query;
+	char text[64], *argv[] = { (char[]){ "ibquery" }, (char[]){ "discover" }, (char[]){ "-t1" },
+				   text, NULL };
 
-	query->options[OPTION_TIMEOUT].number = 1;
-	query->options[OPTION_WINDOW].number = window;
-	query->options[OPTION_JSON].given = true;
-	assert_int_equal(query_init(query), 0);
+	snprintf(text, sizeof(text), "--window=%u", (unsigned int)window);
+	assert_int_equal(cli_parse(&fake->line, &ibquery_program, argv, &query->error), 0);
+	assert_int_equal(query_init(query, &fake->line), 0);
 	assert_int_equal(port_init(&fake->port, &ops, &query->core, "fake",
 				   query->core.pool.settings, &query->error),
 			 0);
@@ -73,6 +76,7 @@ static void fake_close(struct fake *fake)
 {
 	port_destroy(&fake->port);
 	node_destroy(fake->node);
+	cli_free(&fake->line);
 	query_destroy(&fake->query);
 }
 

@@ -39,6 +39,12 @@ struct json_member {
 #define json_from(members) json_from_members(members, sizeof(members) / sizeof((members)[0]))
 json_t *json_from_members(const struct json_member *members, size_t count);
 
+/* The same in an expression: json_of({ "lid", json_count(lid) }, ...) */
+#define json_of(...) json_from(((const struct json_member[]){ __VA_ARGS__ }))
+
+/* Adds the members of @more, which it takes, to @object, which it returns. */
+json_t *json_merge(json_t *object, json_t *more);
+
 /* Members of an object; "", 0 or false if there is no such one. */
 const char *json_string_at(const json_t *object, const char *key);
 long long json_integer_at(const json_t *object, const char *key);
