@@ -1,5 +1,7 @@
-/* Who may register for what, and who gets a MAD, by Linux's rules. */
-#include "internal.h"
+#include "agent.h"
+
+#include "connection.h"
+#include "send.h"
 
 /* Linux's tables end here. */
 #define CLASS_LIMIT (UMAD_CLASS_VENDOR_RANGE2_END + 1)
@@ -44,7 +46,8 @@ static bool is_taken(struct attach_point *point, const struct umad_reg_attr *wan
 	struct agent *rival;
 
 	/* A descriptor that has been closed holds nothing, even if the news is still on its way. */
-	while ((rival = find_server(point, wanted)) && client_has_hung_up(rival->client))
+	while ((rival = find_server(point, wanted)) &&
+	       connection_has_hung_up(&rival->client->connection))
 		list_remove(&rival->link);
 	return rival;
 }

@@ -4,66 +4,16 @@
 #include <sys/epoll.h>
 #include <unistd.h>
 
-#include "internal.h"
+#include "agent.h"
+#include "client.h"
+#include "connection.h"
+#include "deliver.h"
+#include "issm.h"
+#include "message.h"
+#include "send.h"
 
 /* How long requests are served before the event loop gets a look in. */
 #define TURN_LENGTH (250 * MICROSECOND)
-#define EVENTS_PER_POLL 64
-
-struct attach_point *point_get(struct node_port *port)
-{
-	struct attach_point *point = port->attached;
-
-	if (!point) {
-		point = calloc(1, sizeof(*point));
-		if (!point)
-			return NULL;
-		point->port = port;
-		list_init(&point->servers);
-		list_init(&point->holds);
-		port->attached = point;
-	}
-	point->users++;
-	return point;
-}
-
-void point_put(struct attach_point *point)
-{
-	if (--point->users)
-		return;
-	point->port->attached = NULL;
-	free(point);
-}
-
-int attach_watch(struct attach *attach, struct connection *connection, uint32_t events)
-{
-	struct epoll_event event = { .events = events, .data.ptr = connection };
-
-	return epoll_ctl(attach->epoll, EPOLL_CTL_ADD, connection->fd, &event) ? -errno : 0;
-}
-
-void attach_close(struct attach *attach, struct connection *connection)
-{
-	/* Closing alone leaves it in the set while a child of ours has not reached exec. */
-	epoll_ctl(attach->epoll, EPOLL_CTL_DEL, connection->fd, NULL);
-	close(connection->fd);
-}
-
-void attach_poll(struct attach *attach)
-{
-	struct epoll_event events[EVENTS_PER_POLL];
-	size_t rounds = attach->client_count / EVENTS_PER_POLL + 1;
-	int count;
-
-	do {
-		count = epoll_wait(attach->epoll, events, EVENTS_PER_POLL, 0);
-		for (int i = 0; i < count; i++) {
-			struct connection *connection = events[i].data.ptr;
-
-			connection->ready(connection, events[i].events);
-		}
-	} while (count == EVENTS_PER_POLL && rounds--);
-}
 
 static void publish(struct attach *attach)
 {
@@ -75,8 +25,6 @@ static void publish(struct attach *attach)
 		deliver_publish(client);
 	}
 }
-
-static void turn_is_due(struct timer *timer);
 
 static void take_turns(struct attach *attach)
 {
@@ -94,7 +42,7 @@ static void take_turns(struct attach *attach)
 	attach->in_turn = false;
 
 	if (!list_empty(&attach->busy))
-		timer_start(attach->timers, &attach->turn, 0, turn_is_due);
+		timer_start(attach->timers, &attach->turn, 0, attach->take_turns);
 }
 
 static void turn_is_due(struct timer *timer)
@@ -107,27 +55,8 @@ static void sockets_are_ready(evutil_socket_t fd UNUSED, short what UNUSED, void
 	struct attach *attach = context;
 
 	attach->in_turn = true;
-	attach_poll(attach);
+	connections_poll(attach);
 	take_turns(attach);
-}
-
-static void schedule(struct attach *attach, struct list *queue, struct list *link)
-{
-	if (!list_empty(link))
-		return;
-	list_append(queue, link);
-	if (!attach->in_turn && !timer_running(&attach->turn))
-		timer_start(attach->timers, &attach->turn, 0, turn_is_due);
-}
-
-void attach_schedule_turn(struct client *client)
-{
-	schedule(client->attach, &client->attach->busy, &client->busy_link);
-}
-
-void attach_schedule_publishing(struct client *client)
-{
-	schedule(client->attach, &client->attach->unpublished, &client->unpublished_link);
 }
 
 static bool offer(struct subnet_programs *programs, const struct mad *mad)
@@ -154,6 +83,7 @@ struct attach *attach_create(struct loop *loop, struct subnet *subnet, const cha
 	if (!attach)
 		return NULL;
 	attach->programs.offer = offer;
+	attach->take_turns = turn_is_due;
 	attach->subnet = subnet;
 	attach->timers = &loop->timers;
 	snprintf(attach->prefix, sizeof(attach->prefix), "%s",

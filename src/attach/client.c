@@ -1,6 +1,6 @@
-/* One descriptor: its ring, its socket, and the requests that come through them. */
+#include "client.h"
+
 #include <fcntl.h>
-#include <poll.h>
 #include <stdlib.h>
 #include <sys/epoll.h>
 #include <sys/ioctl.h>
@@ -8,8 +8,14 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
+#include "agent.h"
+#include "connection.h"
+#include "deliver.h"
 #include "gsad/io/log.h"
-#include "internal.h"
+#include "message.h"
+#include "point.h"
+#include "schedule.h"
+#include "send.h"
 
 /* Doorbells are read in bulk, but long before they could make the socket unwritable. */
 #define DOORBELLS_PER_DRAIN 16
@@ -154,11 +160,11 @@ static bool fall_asleep(struct client *client)
 
 void client_take_turn(struct client *client, uint64_t deadline)
 {
-	attach_schedule_publishing(client);
+	schedule_publishing(client);
 	if (fall_asleep(client))
 		return;
 	if (serve_requests(client, SLOTS_PER_TURN, deadline)) {
-		attach_schedule_turn(client);
+		schedule_turn(client);
 		return;
 	}
 	log_warning("%s (pid %d) wrote garbage to its ring, and has been detached",
@@ -189,14 +195,7 @@ static void socket_is_ready(struct connection *connection, uint32_t events)
 	}
 	if (++client->doorbells == DOORBELLS_PER_DRAIN)
 		drain_doorbells(client);
-	attach_schedule_turn(client);
-}
-
-bool client_has_hung_up(const struct client *client)
-{
-	struct pollfd socket = { .fd = client->connection.fd, .events = POLLRDHUP };
-
-	return poll(&socket, 1, 0) > 0;
+	schedule_turn(client);
 }
 
 /* Returns the memory's descriptor. The seals keep the program from causing SIGBUS here. */
@@ -261,14 +260,14 @@ int client_open(struct attach *attach, struct connection connection, struct node
 	client->point = point_get(port);
 	memory = client->point ? create_ring(client) : -ENOMEM;
 	result = memory < 0 ? memory
-			    : attach_watch(attach, &client->connection,
-					   EPOLLIN | EPOLLRDHUP | EPOLLET);
+			    : connection_add(attach, &client->connection,
+					     EPOLLIN | EPOLLRDHUP | EPOLLET);
 	if (result) {
 		free_client(client);
 	} else {
 		list_append(&attach->clients, &client->link);
 		attach->client_count++;
-		handshake_reply(connection.fd, &opened, memory);
+		connection_reply(connection.fd, &opened, memory);
 	}
 	if (memory >= 0)
 		close(memory);
@@ -292,7 +291,7 @@ void client_close(struct client *client)
 	list_remove(&client->unpublished_link);
 	client->attach->client_count--;
 
-	attach_close(client->attach, &client->connection);
+	connection_close(client->attach, &client->connection);
 	client->ring->closed = true;
 	free_client(client);
 }

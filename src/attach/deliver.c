@@ -1,4 +1,5 @@
-/* Messages for a program: into its ring if there is room, and otherwise into a backlog. */
+#include "deliver.h"
+
 #include <limits.h>
 #include <linux/futex.h>
 #include <sys/socket.h>
@@ -6,7 +7,8 @@
 #include <unistd.h>
 
 #include "gsad/core/umad_address.h"
-#include "internal.h"
+#include "message.h"
+#include "schedule.h"
 
 #define HAND_OVER_PATIENCE (50 * MILLISECOND)
 
@@ -58,7 +60,7 @@ static uint8_t *enqueue(struct client *client, const struct slot_header *header)
 	if (unread_at_most(client) >= client->info.recv_depth &&
 	    deliver_unread_count(client) >= client->info.recv_depth)
 		return NULL;
-	attach_schedule_publishing(client);
+	schedule_publishing(client);
 
 	if (header->length <= MAD_SIZE && list_empty(&client->backlog) && has_room(client)) {
 		client->messages_queued++;

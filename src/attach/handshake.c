@@ -3,32 +3,14 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
+#include "client.h"
+#include "connection.h"
 #include "gsad/node/tables.h"
-#include "internal.h"
+#include "issm.h"
 
 #define MBPS_PER_GBPS 1000
 
 _Static_assert(ATTACH_MAX_PKEYS >= MAX_PKEYS, "a reply has room for any P_Key table");
-
-void handshake_reply(int fd, const struct attach_reply *reply, int passed)
-{
-	alignas(struct cmsghdr) char control[CMSG_SPACE(sizeof(passed))] = { 0 };
-	struct iovec whole = { (void *)reply, sizeof(*reply) };
-	struct msghdr message = { .msg_iov = &whole, .msg_iovlen = 1 };
-	struct cmsghdr *rights = (struct cmsghdr *)(void *)control;
-
-	if (passed >= 0) {
-		message.msg_control = control;
-		message.msg_controllen = sizeof(control);
-		rights->cmsg_level = SOL_SOCKET;
-		rights->cmsg_type = SCM_RIGHTS;
-		rights->cmsg_len = CMSG_LEN(sizeof(passed));
-		memcpy(CMSG_DATA(rights), &passed, sizeof(passed));
-	}
-	/* A new socket has room for it. After a failure, both ends see a hang-up and clean up. */
-	if (sendmsg(fd, &message, MSG_DONTWAIT | MSG_NOSIGNAL) != sizeof(*reply))
-		shutdown(fd, SHUT_RDWR);
-}
 
 static void describe_port(const struct node_port *port, struct attach_port_info *info)
 {
@@ -127,7 +109,7 @@ void attach_accept(struct attach *attach, int fd)
 	struct attach_request request;
 	struct node *node = NULL;
 
-	attach_poll(attach);
+	connections_poll(attach);
 
 	reply.result = read_request(fd, &request, &reply.error);
 	if (!reply.result)
@@ -139,7 +121,7 @@ void attach_accept(struct attach *attach, int fd)
 		if (!reply.result)
 			return;
 	}
-	handshake_reply(fd, &reply, -1);
+	connection_reply(fd, &reply, -1);
 	close(fd);
 }
 
@@ -148,6 +130,6 @@ void attach_refuse(int fd, const char *reason)
 	struct attach_reply reply = { 0 };
 
 	reply.result = error_set(&reply.error, ENODEV, "%s", reason);
-	handshake_reply(fd, &reply, -1);
+	connection_reply(fd, &reply, -1);
 	close(fd);
 }

@@ -1,9 +1,11 @@
-/* A port has IsSM while one program holds a connection for it. Others may wait in line. */
+#include "issm.h"
+
 #include <stdlib.h>
 #include <sys/epoll.h>
 #include <sys/socket.h>
 
-#include "internal.h"
+#include "connection.h"
+#include "point.h"
 
 struct hold {
 	struct connection connection;
@@ -28,7 +30,7 @@ static void grant(const struct hold *hold)
 {
 	static const struct attach_reply granted;
 
-	handshake_reply(hold->connection.fd, &granted, -1);
+	connection_reply(hold->connection.fd, &granted, -1);
 }
 
 static void close_hold(struct hold *hold)
@@ -43,7 +45,7 @@ static void close_hold(struct hold *hold)
 	else if (held)
 		grant(holder(point));
 
-	attach_close(hold->attach, &hold->connection);
+	connection_close(hold->attach, &hold->connection);
 	point_put(point);
 	free(hold);
 }
@@ -68,7 +70,7 @@ int issm_open(struct attach *attach, struct connection connection, struct node_p
 	*hold = (struct hold){ .connection = connection, .attach = attach };
 
 	hold->point = point_get(port);
-	result = hold->point ? attach_watch(attach, &hold->connection, EPOLLRDHUP) : -ENOMEM;
+	result = hold->point ? connection_add(attach, &hold->connection, EPOLLRDHUP) : -ENOMEM;
 	if (result) {
 		if (hold->point)
 			point_put(hold->point);

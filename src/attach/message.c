@@ -1,7 +1,6 @@
-/* Copies of messages. Freed ones are kept for reuse, so that a MAD costs no allocation. */
-#include <stdlib.h>
+#include "message.h"
 
-#include "internal.h"
+#include <stdlib.h>
 
 /* About 4 MB, and enough for a descriptor at the default depth. */
 #define MAX_SPARES 8192

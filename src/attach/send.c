@@ -1,6 +1,9 @@
-/* A program's sends: Linux's checks, then the subnet, then retries until an answer comes. */
+#include "send.h"
+
+#include "deliver.h"
 #include "gsad/core/umad_address.h"
-#include "internal.h"
+#include "message.h"
+#include "schedule.h"
 
 /* An agent's TIDs differ in their lower half. Its responses may share one, if their LIDs differ. */
 static uint64_t pending_key(uint32_t agent, const struct umad_hdr *mad, uint16_t response_lid)
@@ -49,7 +52,7 @@ void send_settle(struct client *client, const struct slot_header *header,
 		return;
 	--*ring_tid_bucket(client->ring, mad);
 	client->sends_settled++;
-	attach_schedule_publishing(client);
+	schedule_publishing(client);
 }
 
 static void finish(struct message *message)

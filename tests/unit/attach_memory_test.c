@@ -1,5 +1,5 @@
 /* The limits on what gsad holds for attached programs. The memory is never touched. */
-#include "../../src/attach/internal.h"
+#include "../../src/attach/message.h"
 #include "support/test.h"
 
 #define CLIENTS 12

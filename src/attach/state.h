@@ -1,18 +1,10 @@
-/* What the files of this directory share. */
+/* The state of attached programs. Each file's header has the calls that change it. */
 #pragma once
 
 #include "gsad/attach/attach.h"
 #include "gsad/attach/ring.h"
 #include "gsad/attach/spin.h"
 #include "gsad/wire/segments.h"
-
-/*
- * The most that gsad holds in unread messages and copies for retries: for one descriptor, and
- * for all. Past the second, each descriptor still gets its reserve.
- */
-#define CLIENT_MAX_BYTES ((size_t)128 << 20)
-#define ATTACH_MAX_BYTES ((size_t)1 << 30)
-#define CLIENT_RESERVE_BYTES ((size_t)64 << 10)
 
 struct attach {
 	struct subnet_programs programs;
@@ -32,6 +24,7 @@ struct attach {
 	struct list busy;	 /* clients that wait for a turn */
 	struct list unpublished; /* clients with news that is not in their ring yet */
 	struct timer turn;
+	void (*take_turns)(struct timer *turn);
 	bool in_turn;
 
 	struct map agents; /* by the top half of their TIDs */
@@ -110,50 +103,6 @@ struct client {
 	uint32_t begun_before[RING_SLOTS]; /* messages_begun, as each slot was written */
 };
 
-/* attach.c */
-
-int attach_watch(struct attach *attach, struct connection *connection, uint32_t events);
-void attach_close(struct attach *attach, struct connection *connection);
-/* Handles what has happened on the sockets, so that a program that has left is known to have. */
-void attach_poll(struct attach *attach);
-void attach_schedule_turn(struct client *client);
-void attach_schedule_publishing(struct client *client);
-
-/* Takes a reference, or returns NULL. */
-struct attach_point *point_get(struct node_port *port);
-void point_put(struct attach_point *point);
-
-/* handshake.c */
-
-/* Sends the reply to a request, with the descriptor @passed unless that is -1. */
-void handshake_reply(int fd, const struct attach_reply *reply, int passed);
-
-/* issm.c */
-
-/* On success it owns the connection, and replies when the port is free. */
-int issm_open(struct attach *attach, struct connection connection, struct node_port *port,
-	      bool wait);
-void issm_close_all(struct attach *attach);
-bool issm_is_held_by(const struct attach_point *point, pid_t pid);
-
-/* client.c */
-
-/* On success it owns the connection, and has replied. */
-int client_open(struct attach *attach, struct connection connection, struct node_port *port,
-		const char *program);
-void client_close(struct client *client);
-bool client_has_hung_up(const struct client *client);
-/* Serves requests until @deadline. It may close the client, or schedule another turn. */
-void client_take_turn(struct client *client, uint64_t deadline);
-
-/* agent.c */
-
-/* Returns the agent's number. */
-int agent_register(struct client *client, const struct umad_reg_attr *registration);
-int agent_unregister(struct client *client, uint32_t number);
-/* The one agent that @mad is for, or NULL. */
-struct agent *agent_find(struct attach *attach, const struct mad *mad);
-
 static inline uint32_t agent_number(const struct agent *agent)
 {
 	return (uint32_t)(agent - agent->client->agents);
@@ -164,34 +113,6 @@ static inline bool agent_has_rmpp(const struct agent *agent)
 {
 	return agent->registration.rmpp_version && !(agent->registration.flags & UMAD_USER_RMPP);
 }
-
-/* message.c */
-
-/* With room for @header->length bytes; NULL past the limits above, or without memory. */
-struct message *message_create(struct client *client, const struct slot_header *header);
-/* Also takes it off its list. */
-void message_destroy(struct message *message);
-void message_free_spares(struct attach *attach);
-
-/* send.c */
-
-/* Takes a whole message from a program, and returns what write() on a umad device would. */
-int send_submit(struct message *message);
-/* Tells the ring that a send is over. */
-void send_settle(struct client *client, const struct slot_header *header,
-		 const struct umad_hdr *mad);
-/* Ends the send that @response answers. Returns false if none awaits it. */
-bool send_answer(struct agent *agent, const struct umad_hdr *response);
-void send_cancel_all(struct agent *agent);
-
-/* deliver.c */
-
-void deliver_mad(struct agent *agent, const struct mad *mad);
-void deliver_timeout(struct client *client, const struct slot_header *send,
-		     const struct umad_hdr *mad);
-uint32_t deliver_unread_count(struct client *client);
-/* Makes the client's progress visible, and wakes the program if it waits for that. */
-void deliver_publish(struct client *client);
 
 /* Linux's rule, which takes in TrapRepress and baseboard management's way of answering. */
 static inline bool header_is_response(const struct umad_hdr *header)

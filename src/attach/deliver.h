@@ -1,0 +1,11 @@
+/* Messages for a program: into its ring if there is room, and otherwise into a backlog. */
+#pragma once
+
+#include "state.h"
+
+void deliver_mad(struct agent *agent, const struct mad *mad);
+void deliver_timeout(struct client *client, const struct slot_header *send,
+		     const struct umad_hdr *mad);
+uint32_t deliver_unread_count(struct client *client);
+/* Makes the client's progress visible, and wakes the program if it waits for that. */
+void deliver_publish(struct client *client);
