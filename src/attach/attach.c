@@ -66,8 +66,10 @@ static bool offer(struct subnet_programs *programs, const struct mad *mad)
 
 	if (!agent)
 		return false;
+	if (header_is_response(mad->header) && send_answer(agent, mad))
+		return true;
 	/* An agent that does its own RMPP needs the segments after the one that ended its send. */
-	if (!header_is_response(mad->header) || send_answer(agent, mad->header) ||
+	if (!header_is_response(mad->header) ||
 	    (!agent_has_rmpp(agent) && segments_active(mad->data)))
 		deliver_mad(agent, mad);
 	else
@@ -127,6 +129,17 @@ void attach_destroy(struct attach *attach)
 	if (attach->epoll >= 0)
 		close(attach->epoll);
 	free(attach);
+}
+
+void attach_update_depths(struct attach *attach)
+{
+	struct client *client;
+
+	list_for_each(client, &attach->clients, link) {
+		client->ring->send_depth = client->info.send_depth =
+			attach->subnet->port.send_depth;
+		client->info.recv_depth = attach->subnet->port.recv_depth;
+	}
 }
 
 size_t attach_client_count(const struct attach *attach)

@@ -86,7 +86,7 @@ static bool is_whole_message(const struct mad *mad)
 	       (mad->length < MAD_SIZE || !packet->rmpp_hdr.seg_num);
 }
 
-void deliver_mad(struct agent *agent, const struct mad *mad)
+bool deliver_mad(struct agent *agent, const struct mad *mad)
 {
 	struct client *client = agent->client;
 	bool whole = is_whole_message(mad);
@@ -104,15 +104,16 @@ void deliver_mad(struct agent *agent, const struct mad *mad)
 	if (!data) {
 		client->info.recv_drops++;
 		port_count_drop(&client->attach->subnet->port, mad, DROP_RECV_QUEUE_FULL);
-		return;
+		return false;
 	}
 	client->info.received++;
 	memcpy(data, mad->data, MAX(header.length, MAD_SIZE));
 	if (whole)
 		segments_mark(data, mad->length, 0);
+	return true;
 }
 
-void deliver_timeout(struct client *client, const struct slot_header *send,
+bool deliver_timeout(struct client *client, const struct slot_header *send,
 		     const struct umad_hdr *mad)
 {
 	struct slot_header header = *send;
@@ -122,12 +123,9 @@ void deliver_timeout(struct client *client, const struct slot_header *send,
 	header.status = ETIMEDOUT;
 	header.length = MAD_HEADER_SIZE;
 	data = enqueue(client, &header);
-	if (data) {
+	if (data)
 		memcpy(data, mad, MAD_HEADER_SIZE);
-	} else {
-		client->info.recv_drops++;
-		client->attach->subnet->port.stats.drops[DROP_RECV_QUEUE_FULL]++;
-	}
+	return data;
 }
 
 static void write_backlog(struct client *client)

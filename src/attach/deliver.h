@@ -3,8 +3,9 @@
 
 #include "state.h"
 
-void deliver_mad(struct agent *agent, const struct mad *mad);
-void deliver_timeout(struct client *client, const struct slot_header *send,
+/* These two give false if the descriptor is full. A MAD is then counted as dropped. */
+bool deliver_mad(struct agent *agent, const struct mad *mad);
+bool deliver_timeout(struct client *client, const struct slot_header *send,
 		     const struct umad_hdr *mad);
 uint32_t deliver_unread_count(struct client *client);
 /* Makes the client's progress visible, and wakes the program if it waits for that. */

@@ -52,6 +52,7 @@ struct message *message_create(struct client *client, const struct slot_header *
 	message->timer = (struct timer){ 0 };
 	message->progress = 0;
 	message->attempts = 0;
+	message->unheard = false;
 	message->header = *header;
 	client->bytes_held += footprint(header);
 	client->attach->bytes_held += footprint(header);

@@ -5,6 +5,9 @@
 #include "message.h"
 #include "schedule.h"
 
+/* How often a timeout is offered again to a descriptor that is full. */
+#define FULL_RETRY (100 * MILLISECOND)
+
 /* An agent's TIDs differ in their lower half. Its responses may share one, if their LIDs differ. */
 static uint64_t pending_key(uint32_t agent, const struct umad_hdr *mad, uint16_t response_lid)
 {
@@ -70,14 +73,36 @@ static void finish(struct message *message)
 	message_destroy(message);
 }
 
+static void timed_out(struct timer *timer);
+
+static void mark_unheard(struct message *message)
+{
+	message->unheard = true;
+	if (message == message->client->leaving)
+		return;
+	list_remove(&message->link);
+	list_append(message->client->pending.next, &message->link);
+}
+
 static void give_up(struct message *message)
 {
-	message->client->info.timeouts++;
+	struct client *client = message->client;
+
+	if (deliver_timeout(client, &message->header, message->mad)) {
+		client->info.timeouts++;
+		finish(message);
+		return;
+	}
+	mark_unheard(message);
+	timer_start(client->attach->timers, &message->timer, FULL_RETRY, timed_out);
+}
+
+/* Ends a send that never got to wait. */
+static void bounce(struct message *message)
+{
 	deliver_timeout(message->client, &message->header, message->mad);
 	finish(message);
 }
-
-static void timed_out(struct timer *timer);
 
 static void start_timer(struct message *message)
 {
@@ -102,10 +127,10 @@ static void await_answer(struct message *message)
 	struct client *client = message->client;
 
 	if (map_put(&client->pending_by_key, message->key, message)) {
-		give_up(message);
+		bounce(message);
 		return;
 	}
-	list_append(&client->pending, &message->link);
+	list_append(message->unheard ? client->pending.next : &client->pending, &message->link);
 	client->info.sending++;
 	start_timer(message);
 }
@@ -128,16 +153,22 @@ static int check_message(const struct message *message)
 	return 0;
 }
 
+/* Linux forgets a send whose answer it drops, so such a send must not be in the way of another. */
 static int check_queue(struct message *message)
 {
 	struct client *client = message->client;
+	struct message *twin = map_get(&client->pending_by_key, message->key);
 
-	if (map_get(&client->pending_by_key, message->key)) {
+	if (twin) {
 		/* All the segments of a program's own RMPP have one TID. */
-		if (agent_has_rmpp(sender(message)) || !segments_active(message->data))
+		if (!twin->unheard &&
+		    (agent_has_rmpp(sender(message)) || !segments_active(message->data)))
 			return -EINVAL;
-		finish(map_get(&client->pending_by_key, message->key));
+		finish(twin);
 	}
+	while (client->info.sending >= client->info.send_depth &&
+	       list_first(&client->pending, struct message, link)->unheard)
+		finish(list_first(&client->pending, struct message, link));
 	if (client->info.sending >= client->info.send_depth) {
 		client->info.send_drops++;
 		client->attach->subnet->port.stats.drops[DROP_SEND_QUEUE_FULL]++;
@@ -159,7 +190,12 @@ int send_submit(struct message *message)
 		result = check_queue(message);
 	}
 	if (result) {
-		finish(message);
+		/* A reload may have lowered the depth since the program was told all is well. */
+		if (result == -ENOMEM && message->header.kind == SLOT_MESSAGE &&
+		    message->header.timeout_ms)
+			bounce(message);
+		else
+			finish(message);
 		return result;
 	}
 
@@ -182,17 +218,20 @@ int send_submit(struct message *message)
 	return 0;
 }
 
-bool send_answer(struct agent *agent, const struct umad_hdr *response)
+bool send_answer(struct agent *agent, const struct mad *response)
 {
 	struct client *client = agent->client;
-	uint64_t key = pending_key(agent_number(agent), response, 0);
+	uint64_t key = pending_key(agent_number(agent), response->header, 0);
 	struct message *message = client->leaving;
 
 	if (!message || message->key != key)
 		message = map_get(&client->pending_by_key, key);
 	if (!message || !message->header.timeout_ms || header_is_response(message->mad))
 		return false;
-	finish(message);
+	if (deliver_mad(agent, response))
+		finish(message);
+	else
+		mark_unheard(message); /* as if it were lost on the way: the timeout stands */
 	return true;
 }
 

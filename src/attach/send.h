@@ -8,6 +8,6 @@ int send_submit(struct message *message);
 /* Tells the ring that a send is over. */
 void send_settle(struct client *client, const struct slot_header *header,
 		 const struct umad_hdr *mad);
-/* Ends the send that @response answers. Returns false if none awaits it. */
-bool send_answer(struct agent *agent, const struct umad_hdr *response);
+/* Delivers @response, and ends the send that it answers. Returns false if none awaits it. */
+bool send_answer(struct agent *agent, const struct mad *response);
 void send_cancel_all(struct agent *agent);

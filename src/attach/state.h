@@ -65,6 +65,7 @@ struct message {
 	uint64_t key;	   /* of a send, in client->pending_by_key */
 	uint32_t progress; /* how much of it has gone through the ring */
 	uint32_t attempts;
+	bool unheard; /* a send whose answer, or timeout, found the descriptor full */
 	struct slot_header header;
 	union {
 		uint8_t *data; /* never fewer than MAD_SIZE bytes */
@@ -88,7 +89,7 @@ struct client {
 	uint32_t sends_settled;
 	struct message *arriving; /* a send whose last slots are still to come */
 	struct message *leaving;  /* the send that the subnet is carrying right now */
-	struct list pending;
+	struct list pending;	  /* the unheard come first */
 	struct map pending_by_key;
 
 	uint32_t deliveries_written;

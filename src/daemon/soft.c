@@ -88,6 +88,7 @@ static void reload(void *state)
 
 	daemon->subnet->port.send_depth = daemon->config.gsa.send_depth;
 	daemon->subnet->port.recv_depth = daemon->config.gsa.recv_depth;
+	attach_update_depths(daemon->attach);
 }
 
 static void add_client(const struct attach_client *client, void *clients)

@@ -98,6 +98,21 @@ test_recv_depth_is_per_descriptor() {
 	expect_eq "$(drops recv_queue_full)" 5
 }
 
+test_a_send_whose_answer_is_dropped_times_out() {
+	start_with_small_depths
+	play dropped_answers
+}
+
+test_every_query_for_a_long_table_returns() {
+	start_gsad --topology fat-tree:2,36
+	play dropped_tables
+}
+
+test_a_reload_reaches_open_descriptors() {
+	start_with_small_depths
+	play reloaded_depths
+}
+
 test_a_half_read_message_takes_no_room() {
 	start_with_small_depths
 	play half_read

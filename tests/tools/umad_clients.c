@@ -4,6 +4,7 @@
  *
  *   umad_clients SCENE
  */
+#include <infiniband/umad_sa.h>
 #include <linux/filter.h>
 #include <linux/seccomp.h>
 #include <signal.h>
@@ -526,6 +527,93 @@ TEST(recv_depth)
 	expect_responses(idle, 100, SMALL_DEPTH);
 }
 
+/* The sends whose answers find no room come back as timed out, once there is room. */
+TEST(dropped_answers)
+{
+	const uint32_t count = SMALL_DEPTH + 5;
+	struct peer idle = peer_open(NEAR, 0);
+	uint64_t returned = 0;
+
+	for (uint32_t tid = 0; tid < count; tid++)
+		peer_send(idle, vendor_packet(server.lid, ANSWERED_BY_NODE, tid), 1, 0);
+	catch_up(idle);
+	/* This one's timeout comes after theirs. */
+	peer_send(client, vendor_packet(server.lid, UMAD_METHOD_REPORT, 0), 2, 0);
+	assert_int_equal(peer_receive(client).status, ETIMEDOUT);
+
+	for (uint32_t i = 0; i < count; i++) {
+		struct packet packet = peer_receive(idle);
+
+		assert_int_equal(packet.status, i < SMALL_DEPTH ? 0 : ETIMEDOUT);
+		returned |= BIT(packet_tid(&packet));
+	}
+	assert_int_equal(returned, BIT(count) - 1);
+}
+
+static void ask_for_all_paths(struct peer asker, uint32_t tid, int timeout_ms)
+{
+	struct packet query = vendor_packet(asker.lid, UMAD_SA_METHOD_GET_TABLE, tid);
+
+	query.mad.mgmt_class = UMAD_CLASS_SUBN_ADM;
+	query.mad.class_version = UMAD_SA_CLASS_VERSION;
+	query.mad.attr_id = htobe16(UMAD_SA_ATTR_PATH_REC);
+	memset(query.vendor.oui, 0, sizeof(query.vendor.oui));
+	peer_send(asker, query, timeout_ms, 0);
+	catch_up(asker);
+}
+
+/* All paths of the subnet are 31 MB, so a descriptor has room for four such tables. */
+TEST(dropped_tables)
+{
+	const struct umad_reg_attr registration = { .mgmt_class = UMAD_CLASS_SUBN_ADM,
+						    .mgmt_class_version = UMAD_SA_CLASS_VERSION,
+						    .rmpp_version = UMAD_RMPP_VERSION };
+	struct peer asker = peer_open_with(NEAR, registration);
+	struct peer last = peer_open_with(NEAR, registration);
+	struct packet *reply = malloc(sizeof(*reply) + MAD_MAX_LENGTH);
+	uint64_t returned = 0;
+
+	for (uint32_t tid = 0; tid < 5; tid++)
+		ask_for_all_paths(asker, tid, 2000);
+	ask_for_all_paths(last, 0, PATIENCE_MS);
+	assert_int_equal(umad_poll(last.fd, -1), 0);
+	for (int i = 0; i < 5; i++) {
+		int length = MAD_MAX_LENGTH;
+
+		assert_true(umad_recv(asker.fd, reply, &length, PATIENCE_MS) >= 0);
+		returned |= BIT(packet_tid(reply));
+	}
+	assert_int_equal(returned, BIT(5) - 1);
+	free(reply);
+}
+
+static void reload_with_depth(unsigned int depth)
+{
+	FILE *out = fopen("gsa.conf", "w");
+
+	assert_non_null(out);
+	fprintf(out, "[gsa]\nSendQDepth = %u\nRecvQDepth = %u\n", depth, depth);
+	fclose(out);
+	assert_int_equal(system("gsactl reload"), 0); /* NOLINT(cert-env33-c) */
+}
+
+TEST(reloaded_depths)
+{
+	struct peer asker = peer_open(NEAR, 0);
+
+	reload_with_depth(100);
+	ask_node(asker, 0, 100);
+	catch_up(asker);
+	expect_responses(asker, 0, 100);
+	for (uint32_t tid = 0; tid < 100; tid++)
+		peer_send(asker, vendor_packet(server.lid, UMAD_METHOD_REPORT, tid), PATIENCE_MS,
+			  0);
+	catch_up(asker);
+	reload_with_depth(SMALL_DEPTH);
+	expect_refusal(asker, vendor_packet(server.lid, UMAD_METHOD_REPORT, 100), PACKET_SIZE,
+		       ENOMEM);
+}
+
 /* Nothing answers Report, so gsad keeps each for its retries. */
 TEST(byte_limit)
 {
@@ -571,6 +659,9 @@ int main(int argc, char **argv)
 		cmocka_unit_test_setup(outlives_gsad, open_peers),
 		SCENE(send_depth),
 		SCENE(recv_depth),
+		SCENE(dropped_answers),
+		SCENE(dropped_tables),
+		SCENE(reloaded_depths),
 		SCENE(byte_limit),
 	};
 

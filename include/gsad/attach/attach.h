@@ -51,6 +51,9 @@ void attach_accept(struct attach *attach, int fd);
 /* Closes a connection, and gives the program @reason to print. */
 void attach_refuse(int fd, const char *reason);
 
+/* Gives the open descriptors the depths that the subnet's port has now. */
+void attach_update_depths(struct attach *attach);
+
 size_t attach_client_count(const struct attach *attach);
 
 /* Oldest first. @client lasts for the call. */

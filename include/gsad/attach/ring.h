@@ -66,7 +66,7 @@ struct ring_slot {
 /* Counts run freely and wrap. Members share a cache line if they change together. */
 struct ring { /* NOLINT(clang-analyzer-optin.performance.Padding) */
 	/* gsad writes these, and seldom. */
-	uint32_t send_depth;
+	_Atomic uint32_t send_depth;
 	uint32_t port;		 /* its number: 0 on a switch */
 	_Atomic uint32_t agents; /* a bit for each registered agent */
 	_Atomic bool closed;
