@@ -42,28 +42,43 @@ static bool subject_in_scope(const struct checker *checker, const struct finding
 
 static bool in_scope(const struct checker *checker, const struct finding *finding)
 {
+	for (size_t i = 0; i < ARRAY_SIZE(checks); i++)
+		if (checks[i]->whole_fabric && !strcmp(checks[i]->name, finding->check))
+			return true;
 	for (size_t i = 0; i < finding->subjects.count; i++)
 		if (subject_in_scope(checker, &finding->subjects.items[i]))
 			return true;
 	return !finding->subjects.count;
 }
 
-static void run(struct checker *checker, const struct check *check)
+static void run(struct checker *checker, const struct check *check, uint16_t incomplete)
 {
-	const struct findings *findings = &checker->result->findings;
 	uint16_t lacking = check->needs & (uint16_t)~checker->fabric->have;
-	size_t first = findings->count;
 
 	checker->check = check;
-	if (lacking)
+	if (checker->blind) {
+		checker_omit(checker, NULL, "the local port is down");
+	} else if (lacking) {
 		checker_omit(checker, check->part, lack_of(lacking));
-	else
+	} else {
 		check->run(checker);
+		if (check->needs & incomplete)
+			checker_omit(checker, "some nodes", "they could not be read");
+	}
+}
 
-	/* What is out of scope stays for now, since it may explain something. */
-	for (size_t i = first; i < findings->count; i++)
-		if (checker->input->scope && !check->whole_fabric &&
-		    !in_scope(checker, findings->items[i]))
+static void run_all(struct checker *checker)
+{
+	const struct findings *findings = &checker->result->findings;
+	uint16_t incomplete = 0;
+
+	/* The silent check reports PortInfo that is missing. */
+	for (uint32_t i = 0; i < checker->fabric->gap_count; i++)
+		incomplete |= checker->fabric->gaps[i].part & (uint16_t)~PART_PORT_INFO;
+	for (size_t i = 0; i < ARRAY_SIZE(checks); i++)
+		run(checker, checks[i], incomplete);
+	for (size_t i = 0; checker->input->scope && i < findings->count; i++)
+		if (!in_scope(checker, findings->items[i]))
 			findings->items[i]->severity = SEVERITY_NONE;
 }
 
@@ -119,8 +134,8 @@ int check_fabric(const struct check_input *input, struct check_result *result)
 	int err = prepare(&checker);
 
 	*result = (struct check_result){ 0 };
-	for (size_t i = 0; !err && i < ARRAY_SIZE(checks); i++)
-		run(&checker, checks[i]);
+	if (!err)
+		run_all(&checker);
 	put_worst_first(&checker);
 
 	map_clear(&checker.causes);

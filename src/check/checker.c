@@ -8,6 +8,7 @@
 #include "gsad/util/array.h"
 
 #define SUBJECTS_LISTED 4
+#define TEXT_SIZE 1024
 
 void checker_no_memory(struct checker *checker)
 {
@@ -26,8 +27,14 @@ void *checker_alloc(struct checker *checker, size_t count, size_t size)
 void checker_omit(struct checker *checker, const char *part, const char *reason)
 {
 	struct check_result *result = checker->result;
-	struct check_omission *omission = array_append(result->omissions, result->omission_count);
+	struct check_omission *omission;
 
+	/* Rows that share a name often share the reason too. */
+	for (size_t i = 0; i < result->omission_count; i++)
+		if (!strcmp(result->omissions[i].check, checker->check->name) &&
+		    !strcmp(result->omissions[i].reason, reason))
+			return;
+	omission = array_append(result->omissions, result->omission_count);
 	if (omission)
 		*omission = (struct check_omission){ checker->check->name, part, reason };
 	else
@@ -120,9 +127,14 @@ struct finding *checker_node_cause(const struct checker *checker, const struct f
 	return map_get(&checker->causes, key_of(node->index, 0));
 }
 
+struct finding *checker_port_cause(const struct checker *checker, const struct fabric_port *port)
+{
+	return find_link(&checker->causes, port);
+}
+
 struct finding *checker_link_cause(const struct checker *checker, const struct fabric_port *port)
 {
-	struct finding *cause = find_link(&checker->causes, port);
+	struct finding *cause = checker_port_cause(checker, port);
 
 	if (!cause)
 		cause = map_get(&checker->causes, key_of(port->node, 0));
@@ -133,8 +145,8 @@ struct finding *checker_report_link(struct checker *checker, const struct fabric
 				    enum severity severity, const char *kind, const char *format,
 				    ...)
 {
-	struct finding *finding = find_link(&checker->causes, port);
-	char text[1024];
+	struct finding *finding = checker_port_cause(checker, port);
+	char text[TEXT_SIZE];
 	va_list arguments;
 
 	va_start(arguments, format);
@@ -172,4 +184,43 @@ void checker_list_subjects(const struct checker *checker, struct finding *findin
 	}
 	if (count > SUBJECTS_LISTED)
 		finding_append(finding, " and %zu more", count - SUBJECTS_LISTED);
+}
+
+static bool gathers(struct checker *checker, struct finding **finding, enum severity severity,
+		    const char *kind, const struct fabric_port *port)
+{
+	if (port->number && !checker->check->whole_fabric && !checker_judges(checker, port))
+		return false;
+	if (!*finding)
+		*finding = checker_add(checker, severity, kind, "%s", "");
+	return true;
+}
+
+void checker_gather(struct checker *checker, struct finding **finding, enum severity severity,
+		    const char *kind, const struct fabric_port *port)
+{
+	if (gathers(checker, finding, severity, kind, port))
+		checker_name_port(checker, *finding, port);
+}
+
+void checker_gather_link(struct checker *checker, struct finding **finding, enum severity severity,
+			 const char *kind, const struct fabric_port *port)
+{
+	if (gathers(checker, finding, severity, kind, port))
+		checker_blame_link(checker, *finding, port);
+	if (*finding)
+		(*finding)->blame = BLAME_FABRIC;
+}
+
+void checker_conclude(const struct checker *checker, struct finding *finding, const char *format,
+		      ...)
+{
+	char text[TEXT_SIZE];
+	va_list arguments;
+
+	va_start(arguments, format);
+	vsnprintf(text, sizeof(text), format, arguments);
+	va_end(arguments);
+	checker_list_subjects(checker, finding, 0);
+	finding_append(finding, ": %s", text);
 }

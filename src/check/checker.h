@@ -18,7 +18,9 @@ struct checker {
 
 	const struct check *check; /* the one that runs */
 	struct check_result *result;
-	struct map causes; /* findings, by the port that they explain */
+	struct map causes;	   /* findings, by the port that they explain */
+	struct finding *unmanaged; /* explains all that a manager would have set; or NULL */
+	bool blind;		   /* the local port is down, so no further check runs */
 };
 
 struct check {
@@ -30,7 +32,27 @@ struct check {
 };
 
 /* From causes to effects: a check may leave to an earlier one's finding what that explains. */
-#define CHECKS(X) X(check_rate)
+/* clang-format off */
+#define CHECKS(X)		\
+	X(check_origin)		\
+	X(check_duplicate)	\
+	X(check_manager)	\
+	X(check_lost)		\
+	X(check_down)		\
+	X(check_errors)		\
+	X(check_silent)		\
+	X(check_rate)		\
+	X(check_stuck)		\
+	X(check_uplinks)	\
+	X(check_dropped)	\
+	X(check_mtu)		\
+	X(check_vl)		\
+	X(check_pkey)		\
+	X(check_congestion)	\
+	X(check_rails)		\
+	X(check_firmware)	\
+	X(check_description)
+/* clang-format on */
 
 #define DECLARE_CHECK(name) extern const struct check name;
 CHECKS(DECLARE_CHECK)
@@ -73,6 +95,8 @@ void checker_explain(struct checker *checker, struct finding *finding,
 /* The finding that explains a node as a whole; or a link, or a node at either end. Or NULL. */
 struct finding *checker_node_cause(const struct checker *checker, const struct fabric_node *node);
 struct finding *checker_link_cause(const struct checker *checker, const struct fabric_port *port);
+/* The one that blames this very link. */
+struct finding *checker_port_cause(const struct checker *checker, const struct fabric_port *port);
 
 /*
  * Reports "LINK: text" and blames the link. If a finding as severe blames this link already, the
@@ -81,6 +105,21 @@ struct finding *checker_link_cause(const struct checker *checker, const struct f
 struct finding *checker_report_link(struct checker *checker, const struct fabric_port *port,
 				    enum severity severity, const char *kind, const char *format,
 				    ...) PRINTF(5, 6);
+
+/* Past so many findings of one kind, a common cause is likelier, and they are gathered. */
+#define FEW_FINDINGS 3
+
+/*
+ * Adds a port, or by its port 0 a node, to one finding for many. *@finding starts as NULL. The
+ * second also blames the link.
+ */
+void checker_gather(struct checker *checker, struct finding **finding, enum severity severity,
+		    const char *kind, const struct fabric_port *port);
+void checker_gather_link(struct checker *checker, struct finding **finding, enum severity severity,
+			 const char *kind, const struct fabric_port *port);
+/* Gives such a finding its text: "SUBJECTS: text". */
+void checker_conclude(const struct checker *checker, struct finding *finding, const char *format,
+		      ...) PRINTF(3, 4);
 
 /* Continues a finding's text with its subjects from @first on: "a:1, b:2, c:1 and 40 more". */
 void checker_list_subjects(const struct checker *checker, struct finding *finding, size_t first);

@@ -17,6 +17,14 @@ bool node_is_nameless(const struct fabric_node *node)
 	return !name[strspn(name, " ")] || !strncmp(name, "localhost", strlen("localhost"));
 }
 
+bool nodes_share_host(const struct fabric_node *a, const struct fabric_node *b)
+{
+	size_t length = strcspn(a->description, " ");
+
+	return length == strcspn(b->description, " ") &&
+	       !strncmp(a->description, b->description, length) && !node_is_nameless(a) && !a->name;
+}
+
 static PRINTF(1, 2) struct label label_of(const char *format, ...)
 {
 	struct label label;

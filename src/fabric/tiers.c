@@ -150,6 +150,17 @@ static bool is_tree(const struct tiers *tiers, const struct fabric *fabric)
 	return 2 * hosts_on_leaves > hosts && (switches <= 2 || sideways * SIDEWAYS_SHARE <= links);
 }
 
+static void tally_ports(struct tiers *tiers, const struct fabric *fabric)
+{
+	fabric_for_each_node(node, fabric) {
+		if (!fabric_is_switch(node) || tiers->level[node->index] > TIER_LEAF)
+			continue;
+		fabric_for_each_port(port, node)
+			tiers->switch_lead[port->number] +=
+				leads_to_switch(fabric, port) - leads_to_host(fabric, port);
+	}
+}
+
 static void arrange(struct tiers *tiers, const struct fabric *fabric, uint32_t *scratch)
 {
 	fabric_for_each_node(node, fabric)
@@ -163,6 +174,7 @@ static void arrange(struct tiers *tiers, const struct fabric *fabric, uint32_t *
 		memset(tiers->level, 0, fabric->node_count * sizeof(*tiers->level));
 	}
 	find_pods(tiers, fabric);
+	tally_ports(tiers, fabric);
 }
 
 int tiers_find(struct tiers *tiers, const struct fabric *fabric)
