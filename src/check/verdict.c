@@ -1,6 +1,6 @@
 #include "gsad/check/verdict.h"
 
-struct link_rate rate_best(struct link_support near, struct link_support far)
+struct link_rate rate_best(struct link_abilities near, struct link_abilities far)
 {
 	const struct speed_bits speeds = {
 		.base = near.speeds.base & far.speeds.base,

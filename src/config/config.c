@@ -33,13 +33,15 @@ void config_init(struct config *config)
 		option_set(&config_options[i], config, config_options[i].preset, &unused);
 }
 
-static void print_overrides(const struct config *config, FILE *out)
+static void print_overrides(const struct config *config, bool with_keys, FILE *out)
 {
 	const char *port = "";
 
 	for (uint32_t i = 0; i < config->override_count; i++) {
 		const struct config_override *override = &config->overrides[i];
 
+		if (!with_keys && config_options[override->option].type == OPTION_KEY)
+			continue;
 		if (strcmp(port, override->port) != 0)
 			fprintf(out, "\n[port %s]\n", override->port);
 		port = override->port;
@@ -47,7 +49,7 @@ static void print_overrides(const struct config *config, FILE *out)
 	}
 }
 
-void config_print(const struct config *config, FILE *out)
+static void print_settings(const struct config *config, bool with_keys, FILE *out)
 {
 	for (size_t i = 0; i < config_option_count; i++) {
 		const struct config_option *option = &config_options[i];
@@ -57,10 +59,36 @@ void config_print(const struct config *config, FILE *out)
 			fprintf(out, "%s[%s]\n", i ? "\n" : "", option->section);
 		if (option_is_text(option))
 			fprintf(out, "%s =%s%s\n", option->key, *field ? " " : "", field);
-		else
+		else if (with_keys || option->type != OPTION_KEY)
 			option_print(option, option_load(option, field), out);
 	}
-	print_overrides(config, out);
+	print_overrides(config, with_keys, out);
+}
+
+void config_print(const struct config *config, FILE *out)
+{
+	print_settings(config, true, out);
+}
+
+void config_save(const struct config *config, FILE *out)
+{
+	print_settings(config, false, out);
+}
+
+bool config_next_named_port(const struct config *config, size_t *place,
+			    char name[static CONFIG_PORT_NAME_SIZE])
+{
+	const char *word = config->ports.include + *place;
+	char port[CONFIG_PORT_NAME_SIZE + sizeof("/1")];
+
+	for (size_t length; (length = next_in_list(&word)); word += length) {
+		snprintf(name, CONFIG_PORT_NAME_SIZE, "%.*s", (int)length, word);
+		snprintf(port, sizeof(port), "%s%s", name, strchr(name, '/') ? "" : "/1");
+		*place = (size_t)(word + length - config->ports.include);
+		if (!strpbrk(name, "*?[") && !port_patterns_match(config->ports.exclude, port))
+			return true;
+	}
+	return false;
 }
 
 bool config_serves_port(const struct config *config, const char *device, unsigned int number)

@@ -194,6 +194,16 @@ static int match_host(void *context, const char *pattern)
 	return 0;
 }
 
+/* A counter's threshold goes by any of that counter's names. */
+static const char *usual_name(const char *key)
+{
+	enum counter counter;
+
+	if (counter_find(key, &counter))
+		return key;
+	return counter == COUNTER_LINK_DOWNED ? "FlapCount" : counter_name(counter);
+}
+
 static int take_setting(struct ini_listener *listener, const char *key, char *value)
 {
 	struct reader *reader = container_of(listener, struct reader, listener);
@@ -202,6 +212,7 @@ static int take_setting(struct ini_listener *listener, const char *key, char *va
 		reader->names_hosts = true;
 		return hostlist_expand(value, match_host, reader, reader->error);
 	}
+	key = usual_name(key);
 	for (size_t i = 0; i < config_option_count; i++) {
 		const struct config_option *option = &config_options[i];
 

@@ -13,6 +13,9 @@
 	#section, offsetof(struct config, section.field), /* NOLINT: a member takes no brackets */ \
 	sizeof(((struct config *)NULL)->section.field)
 
+#define THRESHOLD(counter, key) \
+	{ FIELD(health, thresholds[counter]), key, "default", OPTION_THRESHOLD, PORT, 0, 0 }
+
 const struct config_option config_options[] = {
 	{ FIELD(gsa, send_depth), "SendQDepth",
 	  "8192", OPTION_NUMBER, PORT, 1, MAX_COUNT },
@@ -69,16 +72,31 @@ const struct config_option config_options[] = {
 
 	{ FIELD(health, interval), "Interval",
 	  "10s", OPTION_DURATION, 0, 10 * MILLISECOND, DAY },
+	{ FIELD(health, expected_ports), "ExpectedPorts",
+	  "0", OPTION_NUMBER, 0, 0, 1024 },
 	{ FIELD(health, expected_mbps), "ExpectedRate",
-	  "any", OPTION_RATE, PORT, 0, 0 },
+	  "best", OPTION_RATE, PORT, 0, 0 },
+	{ FIELD(health, read_switch), "ReadSwitch",
+	  "yes", OPTION_BOOL, PORT, 0, 0 },
 	{ FIELD(health, flap_count), "FlapCount",
 	  "3", OPTION_NUMBER, PORT, 1, 64 },
 	{ FIELD(health, flap_window), "FlapWindow",
 	  "10m", OPTION_DURATION, PORT | WINDOW, MILLISECOND, 7 * DAY },
 	{ FIELD(health, error_threshold), "ErrorThreshold",
-	  "10", OPTION_NUMBER, PORT, 1, UINT32_MAX },
+	  "default", OPTION_THRESHOLD, PORT, 0, 0 },
 	{ FIELD(health, error_window), "ErrorWindow",
 	  "10m", OPTION_DURATION, PORT | WINDOW, MILLISECOND, 7 * DAY },
+	THRESHOLD(COUNTER_SYMBOL_ERRORS, "SymbolErrorCounter"),
+	THRESHOLD(COUNTER_LINK_RECOVERIES, "LinkErrorRecoveryCounter"),
+	THRESHOLD(COUNTER_RCV_ERRORS, "PortRcvErrors"),
+	THRESHOLD(COUNTER_LINK_INTEGRITY_ERRORS, "LocalLinkIntegrityErrors"),
+	THRESHOLD(COUNTER_BUFFER_OVERRUNS, "ExcessiveBufferOverrunErrors"),
+	THRESHOLD(COUNTER_RCV_REMOTE_PHYSICAL_ERRORS, "PortRcvRemotePhysicalErrors"),
+	THRESHOLD(COUNTER_RCV_SWITCH_RELAY_ERRORS, "PortRcvSwitchRelayErrors"),
+	THRESHOLD(COUNTER_XMIT_DISCARDS, "PortXmitDiscards"),
+	THRESHOLD(COUNTER_XMIT_CONSTRAINT_ERRORS, "PortXmitConstraintErrors"),
+	THRESHOLD(COUNTER_RCV_CONSTRAINT_ERRORS, "PortRcvConstraintErrors"),
+	THRESHOLD(COUNTER_VL15_DROPPED, "VL15Dropped"),
 
 	{ FIELD(metrics, enable), "Enable",
 	  "no", OPTION_BOOL, RESTART, 0, 0 },

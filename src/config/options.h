@@ -5,7 +5,7 @@
 
 #include "gsad/config/config.h"
 
-#define CONFIG_MAX_OPTIONS 64
+#define CONFIG_MAX_OPTIONS 96
 
 enum option_type {
 	OPTION_BOOL,
@@ -13,6 +13,7 @@ enum option_type {
 	OPTION_KEY, /* a number that is never shown */
 	OPTION_DURATION,
 	OPTION_RATE,
+	OPTION_THRESHOLD,
 	OPTION_LEVEL,
 	OPTION_NAME,
 	OPTION_ADDRESS,

@@ -115,8 +115,8 @@ static int parse_rate(const char *text, uint64_t *mbps)
 	struct link_rate rate;
 	int end = 0;
 
-	*mbps = 0;
-	if (!strcasecmp(text, "any"))
+	*mbps = strcasecmp(text, "any") ? EXPECT_BEST_RATE : EXPECT_ANY_RATE;
+	if (!strcasecmp(text, "any") || !strcasecmp(text, "best"))
 		return 0;
 	/* As sysfs and ibstatus have it: "200 Gb/sec (4X HDR)". */
 	if (sscanf(text, "%*[0-9.] Gb/sec (%17[^)])%n", name, &end) == 1 && end && !text[end])
@@ -125,6 +125,14 @@ static int parse_rate(const char *text, uint64_t *mbps)
 		return parse_gbps(text, mbps);
 	*mbps = link_rate_mbps(rate);
 	return 0;
+}
+
+static bool parse_threshold(const char *text, uint64_t *threshold)
+{
+	*threshold = strcasecmp(text, "off") ? THRESHOLD_DEFAULT : THRESHOLD_OFF;
+	if (!strcasecmp(text, "off") || !strcasecmp(text, "default"))
+		return true;
+	return !parse_number(text, UINT32_MAX, threshold) && *threshold;
 }
 
 static int parse_level(const char *text, uint64_t *level)
@@ -154,6 +162,8 @@ static bool value_valid(const struct config_option *option, const char *text, ui
 		       *value <= option->max;
 	case OPTION_RATE:
 		return !parse_rate(text, value);
+	case OPTION_THRESHOLD:
+		return parse_threshold(text, value);
 	case OPTION_LEVEL:
 		return !parse_level(text, value);
 	case OPTION_NAME:
@@ -171,7 +181,8 @@ static void describe_type(const struct config_option *option, struct error *word
 	static const char *const fixed[] = {
 		[OPTION_BOOL] = "yes or no",
 		[OPTION_KEY] = "a number of up to 64 bits",
-		[OPTION_RATE] = "any, a rate such as 4xHDR or HDR100, or a number of Gb/s",
+		[OPTION_RATE] = "best, any, a rate such as 4xHDR or HDR100, or a number of Gb/s",
+		[OPTION_THRESHOLD] = "default, off, or a number from 1 to 4294967295",
 		[OPTION_LEVEL] = "error, warning, notice, info or debug",
 		[OPTION_NAME] = "a name of letters, digits and _-.",
 		[OPTION_ADDRESS] = "a numeric IPv4 or IPv6 address",
@@ -251,8 +262,12 @@ void option_print(const struct config_option *option, uint64_t value, FILE *out)
 		fprintf(out, "(hidden)\n");
 	else if (option->type == OPTION_DURATION)
 		fprintf(out, "%s\n", duration_name(value, name));
-	else if (option->type == OPTION_RATE && !value)
-		fprintf(out, "any\n");
+	else if (option->type == OPTION_RATE &&
+		 (value == EXPECT_ANY_RATE || value == EXPECT_BEST_RATE))
+		fprintf(out, "%s\n", value == EXPECT_ANY_RATE ? "any" : "best");
+	else if (option->type == OPTION_THRESHOLD &&
+		 (value == THRESHOLD_DEFAULT || value == THRESHOLD_OFF))
+		fprintf(out, "%s\n", value == THRESHOLD_OFF ? "off" : "default");
 	else if (option->type == OPTION_RATE)
 		fprintf(out, "%.9g Gb/s\n", (double)value / 1000);
 	else if (option->type == OPTION_LEVEL)

@@ -55,16 +55,11 @@ static bool keep_attribute(uint8_t **kept, const uint8_t *data)
 
 static void read_rates(struct fabric_port *port, const uint8_t *end_port_info)
 {
-	uint32_t capabilities = port_info_capabilities(end_port_info);
+	struct link_abilities supported = port_info_abilities(port->info, end_port_info);
 
 	port->have |= PART_SUPPORTED;
-	port->widths = port_info_width_supported(port->info);
-	port->speeds = (struct speed_bits){ .base = port_info_speed_supported(port->info) };
-	if (capabilities & CAP_EXTENDED_SPEEDS)
-		port->speeds.extended = port_info_speed_ext_supported(port->info);
-	if (capabilities & CAP_CAPABILITIES2 &&
-	    port_info_capabilities2(end_port_info) & CAP2_EXTENDED_SPEEDS2)
-		port->speeds.extended2 = port_info_speed_ext2_supported(port->info);
+	port->widths = supported.widths;
+	port->speeds = supported.speeds;
 	if (port->state > PORT_DOWN)
 		port->rate = port_info_rate(port->info, end_port_info, 0);
 }

@@ -1,32 +1,6 @@
 #include "gsad/health/health.h"
 
-#include <inttypes.h>
-#include <stdarg.h>
-#include <stdio.h>
-
 #include "gsad/util/saturate.h"
-#include "gsad/util/time.h"
-
-#define MINUTE (60 * SECOND)
-#define SPAN_SIZE 32
-#define MBPS_PER_GBPS 1000.0
-
-struct verdict {
-	const struct health *health;
-	uint64_t now;
-	struct health_finding *findings;
-	size_t count;
-};
-
-const char *health_check_name(enum health_check check)
-{
-	static const char *const names[CHECK_COUNT] = {
-		[CHECK_STATE] = "state",     [CHECK_FLAPS] = "flaps",	[CHECK_RATE] = "rate",
-		[CHECK_MANAGER] = "manager", [CHECK_ERRORS] = "errors",
-	};
-
-	return names[check];
-}
 
 static uint64_t rise_between(uint64_t before, uint64_t after)
 {
@@ -36,29 +10,39 @@ static uint64_t rise_between(uint64_t before, uint64_t after)
 static void record_downs(struct health *health, uint64_t now)
 {
 	uint64_t downs = MAX(health->downs_seen, health->downs_counted);
+	uint64_t *times = health->down_times;
+	size_t added = MIN(downs - health->downs, HEALTH_MAX_FLAPS);
 
-	for (uint64_t i = 0; i < MIN(downs - health->downs, HEALTH_MAX_FLAPS); i++)
-		health->down_times[(downs - 1 - i) % HEALTH_MAX_FLAPS] = now;
+	memmove(times + added, times, (HEALTH_MAX_FLAPS - added) * sizeof(*times));
+	for (size_t i = 0; i < added; i++)
+		times[i] = now;
+	health->down_count = (uint8_t)MIN(health->down_count + added, HEALTH_MAX_FLAPS);
 	health->downs = downs;
+	health->unsaved |= added > 0;
 }
 
 void health_note_state(struct health *health, enum port_state state, uint64_t now)
 {
 	health->downs_seen += health->state == PORT_ACTIVE && state != PORT_ACTIVE;
+	health->unsaved |= state != health->state || (state == PORT_ACTIVE && !health->was_up);
 	health->state = state;
 	record_downs(health, now);
+	if (state != PORT_ACTIVE)
+		return;
+	health->was_up = true;
+	if (link_rate_data_mbps(health->rate) > link_rate_data_mbps(health->best_reached)) {
+		health->best_reached = health->rate;
+		health->unsaved = true;
+	}
 }
 
-void health_note_downs(struct health *health, uint64_t value, uint64_t ceiling, uint64_t now)
+/* The port's own count also has the downs that raised no event. */
+static void count_downs(struct health *health, uint64_t rise, bool saturated, uint64_t now)
 {
-	if (health->has_down_counter)
-		health->downs_counted = saturating_add(health->downs_counted,
-						       rise_between(health->down_counter, value));
-	health->has_down_counter = true;
-	health->down_counter = value;
+	health->downs_counted = saturating_add(health->downs_counted, rise);
 	record_downs(health, now);
 	/* Both have now had their say, so neither may hide the other's next. */
-	if (value >= ceiling)
+	if (saturated)
 		health->downs_seen = health->downs;
 	health->downs_counted = health->downs;
 }
@@ -68,6 +52,8 @@ static void record_rise(struct health_counter *counter, uint64_t amount, uint64_
 {
 	struct health_rise *rise = &counter->rises[counter->newest];
 
+	if (!amount)
+		return;
 	if (!rise->amount || now - rise->first >= DIV_ROUND_UP(window, HEALTH_WINDOW_PARTS)) {
 		counter->newest = (uint8_t)((counter->newest + 1U) % ARRAY_SIZE(counter->rises));
 		rise = &counter->rises[counter->newest];
@@ -75,133 +61,79 @@ static void record_rise(struct health_counter *counter, uint64_t amount, uint64_
 	}
 	rise->amount = saturating_add(rise->amount, amount);
 	rise->last = now;
-	counter->total = saturating_add(counter->total, amount);
 }
 
-void health_note_errors(struct health *health, const char *name, uint64_t value, uint64_t ceiling,
+/* What has risen over days in which nobody looked did not all rise in the last window. */
+static uint64_t recent_share(uint64_t rise, uint64_t span, uint64_t window)
+{
+	window = MAX(window, COUNTER_WINDOW);
+	return span <= window ? rise : (uint64_t)((double)rise * (double)window / (double)span);
+}
+
+void health_note_counts(struct health *health, enum link_end which, const struct counts *counts,
 			uint64_t now)
 {
-	struct health_counter *counter;
-	size_t i = 0;
+	struct health_end *end = &health->ends[which];
+	uint64_t window = health->limits.error_window;
+	uint32_t read = counts->present & (BIT(ERROR_COUNTERS) - 1);
 
-	while (i < health->counter_count && strcmp(health->counters[i].name, name) != 0)
-		i++;
-	if (i == HEALTH_MAX_COUNTERS)
-		return;
-	counter = &health->counters[i];
-	if (i == health->counter_count) {
-		health->counter_count++;
-		counter->name = name;
-	} else if (rise_between(counter->value, value)) {
-		record_rise(counter, rise_between(counter->value, value),
-			    health->limits.error_window, now);
+	for (enum counter counter = 0; counter < ERROR_COUNTERS; counter++) {
+		struct health_counter *history = &end->counters[counter];
+		uint64_t before = end->latest.values[counter], value = counts->values[counter];
+		bool has_base = end->latest.present & BIT(counter);
+		uint64_t rise = has_base ? rise_between(before, value) : 0;
+
+		if (!(read & BIT(counter)))
+			continue;
+		end->latest.values[counter] = value;
+		if (counter == COUNTER_LINK_DOWNED && which == END_OWN)
+			count_downs(health, rise, counts->saturated & BIT(counter), now);
+		history->total = saturating_add(history->total, rise);
+		if (!health_judges(health, which, counter))
+			continue;
+		record_rise(history, recent_share(rise, now - end->read_at, window), window, now);
+		health->unsaved |= !has_base || value != before;
 	}
-	counter->value = value;
-	counter->saturated = value >= ceiling;
+	end->latest.present |= read;
+	end->latest.saturated = (end->latest.saturated & ~read) | (counts->saturated & read);
+	if (read)
+		end->read_at = now;
 }
 
-static PRINTF(3, 4) struct health_finding *find(struct verdict *verdict, enum health_check check,
-						const char *format, ...)
+void health_note_peer(struct health *health, const struct health_peer *peer,
+		      struct link_rate best_common)
 {
-	struct health_finding *finding = &verdict->findings[verdict->count++];
-	va_list arguments;
+	uint8_t uplink = peer->guid == health->peer.guid ? health->peer.uplink : 0;
 
-	*finding = (struct health_finding){ .check = check, .id = check };
-	va_start(arguments, format);
-	vsnprintf(finding->text, sizeof(finding->text), format, arguments);
-	va_end(arguments);
-	return finding;
+	if (peer->guid != health->peer.guid || peer->port != health->peer.port) {
+		health->ends[END_PEER].latest = (struct counts){ 0 };
+		health->unsaved = true;
+	}
+	health->unsaved |= link_rate_mbps(best_common) != link_rate_mbps(health->best_common);
+	health->peer = *peer;
+	health->peer.uplink = uplink;
+	health->best_common = best_common;
 }
 
-static const char *span_text(uint64_t span, char text[static SPAN_SIZE])
+void health_forget(struct health *health)
 {
-	if (span % MINUTE)
-		snprintf(text, SPAN_SIZE, "%gs", (double)span / SECOND);
-	else
-		snprintf(text, SPAN_SIZE, "%" PRIu64 "m", span / MINUTE);
-	return text;
+	for (struct health_end *end = health->ends; end < health->ends + LINK_ENDS; end++) {
+		end->latest = (struct counts){ 0 };
+		for (enum counter counter = 0; counter < ERROR_COUNTERS; counter++)
+			memset(end->counters[counter].rises, 0, sizeof(end->counters->rises));
+	}
+	health->was_up = health->cut_off = false;
+	health->best_reached = health->best_common = (struct link_rate){ 0 };
+	health->peer = (struct health_peer){ 0 };
+	health->downs_seen = health->downs_counted = health->downs;
+	health->down_count = 0;
+	health->unsaved = true;
 }
 
-static void check_state(struct verdict *verdict)
+const char *health_counter_name(const struct health *health, enum counter counter)
 {
-	const struct health *health = verdict->health;
+	const char *statistic = counter_statistic(counter);
 
-	if (health->gone)
-		find(verdict, CHECK_STATE, "the device has gone");
-	else if (health->state <= PORT_DOWN)
-		find(verdict, CHECK_STATE, "the link is down (%s)",
-		     physical_state_name(health->physical_state));
-	else if (health->state != PORT_ACTIVE)
-		find(verdict, CHECK_STATE, "the port is in %s: no manager has made it Active",
-		     port_state_name(health->state));
-}
-
-static void check_flaps(struct verdict *verdict)
-{
-	const struct health *health = verdict->health;
-	unsigned int recent = 0;
-	char span[SPAN_SIZE];
-
-	for (uint64_t i = 0; i < MIN(health->downs, HEALTH_MAX_FLAPS); i++)
-		recent += verdict->now - health->down_times[i] < health->limits.flap_window;
-	if (recent >= health->limits.flap_count)
-		find(verdict, CHECK_FLAPS, "the link went down %u%s time%s in the last %s", recent,
-		     recent == HEALTH_MAX_FLAPS ? " or more" : "", recent == 1 ? "" : "s",
-		     span_text(health->limits.flap_window, span));
-}
-
-static void check_rate(struct verdict *verdict)
-{
-	const struct health *health = verdict->health;
-	char name[LINK_RATE_NAME_SIZE];
-
-	if (health->gone || health->state <= PORT_DOWN || !health->rate.width ||
-	    link_rate_mbps(health->rate) >= health->limits.expected_mbps)
-		return;
-	find(verdict, CHECK_RATE, "the link runs at %g Gb/s (%s), below the expected %g Gb/s",
-	     link_rate_mbps(health->rate) / MBPS_PER_GBPS, link_rate_name(health->rate, name),
-	     health->limits.expected_mbps / MBPS_PER_GBPS);
-}
-
-static void check_manager(struct verdict *verdict)
-{
-	const struct health *health = verdict->health;
-
-	if (!health->gone && health->state == PORT_ACTIVE && health->manager_silent)
-		find(verdict, CHECK_MANAGER, "no subnet manager answers at LID %u", health->sm_lid);
-}
-
-static void check_errors(struct verdict *verdict, unsigned int index)
-{
-	const struct health_limits *limits = &verdict->health->limits;
-	const struct health_counter *counter = &verdict->health->counters[index];
-	struct health_finding *finding;
-	char span[SPAN_SIZE];
-	uint64_t rise = 0;
-
-	for (size_t i = 0; i < ARRAY_SIZE(counter->rises); i++)
-		if (verdict->now - counter->rises[i].last < limits->error_window)
-			rise = saturating_add(rise, counter->rises[i].amount);
-	/* One that has run into its ceiling may have risen by any amount. */
-	if (rise < (counter->saturated ? 1 : limits->error_threshold))
-		return;
-	finding = find(verdict, CHECK_ERRORS, "%s rose by %" PRIu64 " in the last %s%s",
-		       counter->name, rise, span_text(limits->error_window, span),
-		       counter->saturated ? ", to its ceiling" : "");
-	finding->counter = counter->name;
-	finding->id += index;
-}
-
-size_t health_judge(const struct health *health, uint64_t now,
-		    struct health_finding findings[static HEALTH_MAX_FINDINGS])
-{
-	struct verdict verdict = { .health = health, .now = now, .findings = findings };
-
-	check_state(&verdict);
-	check_flaps(&verdict);
-	check_rate(&verdict);
-	check_manager(&verdict);
-	for (unsigned int i = 0; i < health->counter_count; i++)
-		check_errors(&verdict, i);
-	return verdict.count;
+	return health->link_layer != LINK_INFINIBAND && statistic ? statistic
+								  : counter_table[counter].file;
 }

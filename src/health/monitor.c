@@ -1,27 +1,122 @@
 #include "gsad/health/monitor.h"
 
-#include "errors.h"
+#include "gsad/health/soft.h"
 #include "gsad/hw/port.h"
-#include "gsad/node/node_set.h"
 #include "gsad/node/tables.h"
-#include "gsad/wire/pma.h"
+#include "sysfs_counters.h"
 
-/* Patient enough for a busy manager, and still quick enough for a node's health check. */
-static const struct transaction_policy policy = {
-	.attempts = 4,
-	.timeout = 500 * MILLISECOND,
-	.max_timeout = 2 * SECOND,
+/* Patient with a busy manager, which would work on every copy of the query. */
+static const struct transaction_policy manager_policy = {
+	.attempts = 2,
+	.timeout = 3 * SECOND,
 };
+
+static uint64_t now(const struct monitor *monitor)
+{
+	return timers_now(monitor->timers);
+}
+
+static bool has_sysfs(const struct monitor *monitor)
+{
+	return monitor->hw->id.directory[0];
+}
+
+/* Without sysfs only the Gb/s are known, and several rates have the same. */
+static struct link_rate hardware_rate(const struct monitor *monitor)
+{
+	struct link_rate rate = monitor->hw->rate, own = monitor->probe.rate;
+
+	return !has_sysfs(monitor) && link_rate_mbps(own) == link_rate_mbps(rate) ? own : rate;
+}
 
 static void read_state(struct monitor *monitor)
 {
 	struct health *health = &monitor->health;
 	const struct node_port *local = monitor->local;
+	const char *description = local->node->description;
 
+	memcpy(monitor->description, *description ? description : monitor->probe.description,
+	       sizeof(monitor->description));
 	health->physical_state = port_info_physical_state(local->info);
-	health->rate = monitor->link ? monitor->link->rate : port_rate(local);
+	health->rate = monitor->hw ? hardware_rate(monitor) : port_rate(local);
 	health->sm_lid = port_info_sm_lid(local->info);
-	health_note_state(health, port_state(local), timers_now(monitor->timers));
+	health_note_state(health, port_state(local), now(monitor));
+}
+
+static void survey_anew(struct monitor *monitor)
+{
+	if (!monitor->probe.port)
+		return;
+	probe_reset(&monitor->probe);
+	probe_poll(&monitor->probe, false);
+}
+
+static void read_files(struct monitor *monitor)
+{
+	struct counts counts = { 0 };
+
+	read_sysfs_counters(&monitor->files, &monitor->hw->id, &counts);
+	health_note_counts(&monitor->health, END_OWN, &counts, now(monitor));
+}
+
+static void end_round(struct monitor *monitor)
+{
+	if (monitor->poll_again && !monitor_is_reading(monitor))
+		monitor_poll(monitor, true);
+	monitor->changed(monitor);
+}
+
+static void probe_done(struct probe *probe)
+{
+	struct monitor *monitor = container_of(probe, struct monitor, probe);
+
+	read_state(monitor);
+	end_round(monitor);
+}
+
+static void counters_answered(struct transaction *query, int error, const struct mad *response)
+{
+	struct monitor *monitor = container_of(query, struct monitor, counter_query);
+	uint64_t downs = monitor->health.downs;
+	struct counts counts = { 0 };
+
+	if (error == -ECANCELED || error == -ENODEV)
+		return;
+	if (!error && !header_status(response->header)) {
+		counts_take(&counts, (struct pma_abilities){ 0 }, response->data);
+		health_note_counts(&monitor->health, END_OWN, &counts, now(monitor));
+	} else if (has_sysfs(monitor)) {
+		monitor->agent_failed = true;
+		read_files(monitor);
+	}
+	/* With no event to say so, the cable may lead elsewhere now. */
+	if (monitor->health.downs != downs)
+		survey_anew(monitor);
+	end_round(monitor);
+}
+
+/* One Get costs the firmware what one file does. But a limited member cannot talk to itself. */
+static bool can_ask_own_agent(const struct monitor *monitor)
+{
+	if (!monitor->port || monitor->health.state != PORT_ACTIVE || monitor->agent_failed)
+		return false;
+	return !has_sysfs(monitor) || port_match_pkey(monitor->local, PKEY_BASE_MASK) >= 0;
+}
+
+static void read_counters(struct monitor *monitor)
+{
+	struct transaction *query = &monitor->counter_query;
+
+	if (transaction_running(query))
+		return;
+	if (can_ask_own_agent(monitor)) {
+		prepare_port_counters(query, monitor->local, port_lid(monitor->local),
+				      monitor->number);
+		query->done = counters_answered;
+		transaction_start(monitor->port, query);
+	} else if (has_sysfs(monitor) && monitor->health.was_up) {
+		read_files(monitor);
+	}
 }
 
 static void hear_event(struct port_listener *listener, struct node_port *local,
@@ -38,11 +133,41 @@ static void hear_event(struct port_listener *listener, struct node_port *local,
 		monitor->health.manager_silent = false;
 	}
 	/* It may be Active again by now. */
-	if (event == EVENT_LINK_DOWN)
-		health_note_state(&monitor->health, PORT_DOWN, timers_now(monitor->timers));
+	if (event == EVENT_LINK_DOWN) {
+		transaction_cancel(&monitor->counter_query);
+		health_note_state(&monitor->health, PORT_DOWN, now(monitor));
+	}
 	if (event != EVENT_LINK_DOWN || port_state(local) != PORT_ACTIVE)
 		read_state(monitor);
+	if (monitor->hw && event == EVENT_ACTIVE) {
+		monitor->agent_failed = false;
+		monitor->files = (struct counter_files){ 0 };
+		read_counters(monitor);
+	}
+	if (event != EVENT_PKEY_CHANGE && event != EVENT_GID_CHANGE)
+		survey_anew(monitor);
 	monitor->changed(monitor);
+}
+
+void monitor_poll(struct monitor *monitor, bool thorough)
+{
+	uint32_t mbps = link_rate_mbps(monitor->health.rate);
+
+	if (!monitor->local || monitor->role != HW_ROLE_FABRIC)
+		return;
+	monitor->poll_again = monitor_is_reading(monitor) && (thorough || monitor->poll_again);
+	if (!monitor->hw) {
+		read_state(monitor);
+		read_soft_link(&monitor->health, monitor->local, now(monitor));
+		return;
+	}
+	hw_link_poll(monitor->hw);
+	read_state(monitor);
+	read_counters(monitor);
+	if (link_rate_mbps(monitor->health.rate) != mbps)
+		survey_anew(monitor);
+	else if (monitor->probe.port)
+		probe_poll(&monitor->probe, thorough);
 }
 
 /* If only the manager has died, its kernel refuses the attribute. Any other answer is an SA's. */
@@ -56,111 +181,81 @@ static void manager_answered(struct sa_request *request, const struct sa_answer 
 }
 
 /* A port keeps its state and its SM LID when the manager dies, so only asking tells. */
-static void check_manager(struct monitor *monitor, bool thorough)
+bool monitor_ask_manager(struct monitor *monitor)
 {
 	static const struct sa_query query = { .method = UMAD_METHOD_GET,
 					       .attribute = UMAD_ATTR_CLASS_PORT_INFO };
-	bool due = !monitor->polls_to_manager_check;
 
-	monitor->polls_to_manager_check =
-		(due ? POLLS_PER_MANAGER_CHECK : monitor->polls_to_manager_check) - 1;
-	if ((!due && !thorough) || monitor->manager_check.client)
-		return;
-	if (sa_send(&monitor->sa, &monitor->manager_check, &query) == -ENETUNREACH)
+	if (!monitor->port || monitor->health.state != PORT_ACTIVE)
+		return false;
+	if (!monitor_awaits_manager(monitor) &&
+	    sa_send(&monitor->sa, &monitor->manager_check, &query) == -ENETUNREACH)
 		monitor->health.manager_silent = true;
+	return true;
 }
 
-static void counters_answered(struct transaction *query, int error, const struct mad *response)
+void monitor_configure(struct monitor *monitor, const struct config_health *limits)
 {
-	struct monitor *monitor = container_of(query, struct monitor, counter_query);
+	bool did_read_switch = monitor->health.limits.read_switch;
 
-	if (error == -ECANCELED)
-		return;
-	if (!error && !header_status(response->header))
-		errors_from_port_counters(&monitor->health, response->data + PMA_DATA_OFFSET,
-					  timers_now(monitor->timers));
-	monitor->changed(monitor);
+	monitor->health.limits = *limits;
+	if (limits->read_switch != did_read_switch)
+		survey_anew(monitor);
 }
 
-/* For a gsad that is itself attached to a soft subnet, and so has no sysfs. */
-static void query_counters(struct monitor *monitor)
+void monitor_forget(struct monitor *monitor)
 {
-	struct transaction *query = &monitor->counter_query;
-	int pkey_index = port_find_partition(monitor->local, PKEY_DEFAULT);
-
-	if (transaction_running(query))
-		return;
-	*query = (struct transaction){
-		.local = monitor->local,
-		.peer = { .lid = port_lid(monitor->local),
-			  .pkey_index = (uint16_t)MAX(pkey_index, 0),
-			  .qp = QP_GSI,
-			  .qkey = UMAD_QKEY },
-		.policy = policy,
-		.done = counters_answered,
-	};
-	header_init(&query->header, UMAD_CLASS_PERF_MGMT, PMA_CLASS_VERSION, UMAD_METHOD_GET,
-		    PMA_PORT_COUNTERS, 0);
-	pma_select_set_port(query->request + PMA_DATA_OFFSET, monitor->local->number);
-	transaction_start(monitor->port, query);
+	health_forget(&monitor->health);
+	if (monitor->probe.port)
+		probe_reset(&monitor->probe);
+	monitor_poll(monitor, true);
 }
 
-void monitor_poll(struct monitor *monitor, bool thorough)
+bool monitor_is_reading(const struct monitor *monitor)
 {
-	struct health *health = &monitor->health;
-	struct hw_link *link = monitor->link;
-	bool can_ask;
-
-	if (!monitor->local)
-		return;
-	if (link)
-		hw_link_poll(link);
-	read_state(monitor);
-	can_ask = monitor->port && health->state == PORT_ACTIVE;
-
-	if (!link)
-		errors_from_soft_port(health, monitor->local, timers_now(monitor->timers));
-	else if (link->id.directory[0])
-		errors_from_sysfs(health, &link->id, timers_now(monitor->timers));
-	else if (can_ask)
-		query_counters(monitor);
-	/* A soft subnet carries no traffic that its user did not ask for. */
-	if (can_ask && (link || thorough || health->manager_silent))
-		check_manager(monitor, thorough);
+	return transaction_running(&monitor->counter_query) || probe_is_busy(&monitor->probe);
 }
 
-bool monitor_is_busy(const struct monitor *monitor)
+bool monitor_awaits_manager(const struct monitor *monitor)
 {
-	return monitor->manager_check.client || transaction_running(&monitor->counter_query);
+	return monitor->manager_check.client;
 }
 
 static void start(struct monitor *monitor, struct port *port, struct node_port *local,
 		  struct list *listeners)
 {
+	monitor->node_guid = local->node->guid;
+	monitor->number = local->number;
 	monitor->local = local;
 	monitor->port = port;
 	monitor->listener.event = hear_event;
 	list_append(listeners, &monitor->listener.link);
 	if (port) {
 		sa_client_init(&monitor->sa, port, local);
-		monitor->sa.policy = policy;
+		monitor->sa.policy = manager_policy;
 		monitor->manager_check.done = manager_answered;
-		/* Nodes that boot together then ask at different times, and none at once. */
-		monitor->polls_to_manager_check =
-			1 + (unsigned int)random_mix(local->guid) % POLLS_PER_MANAGER_CHECK;
 	}
 	monitor->health.gone = false;
 	monitor->health.manager_silent = false;
+	read_state(monitor);
 	monitor_poll(monitor, false);
 }
 
-void monitor_start_hardware(struct monitor *monitor, struct hw_link *link)
+void monitor_start_hardware(struct monitor *monitor, struct hw_link *hw)
 {
-	bool can_ask =
-		link->id.link_layer == LINK_INFINIBAND && link->port && hw_port_has_gsi(link->port);
+	bool can_ask = hw->id.link_layer == LINK_INFINIBAND && hw->id.role == HW_ROLE_FABRIC &&
+		       hw->port && hw_port_has_gsi(hw->port);
 
-	monitor->link = link;
-	start(monitor, can_ask ? link->port : NULL, link->local, &link->listeners);
+	monitor->hw = hw;
+	monitor->role = hw->id.role;
+	monitor->health.link_layer = hw->id.link_layer;
+	monitor->agent_failed = false;
+	monitor->files = (struct counter_files){ 0 };
+	monitor->probe = (struct probe){ .port = can_ask ? hw->port : NULL,
+					 .local = hw->local,
+					 .health = &monitor->health,
+					 .done = probe_done };
+	start(monitor, monitor->probe.port, hw->local, &hw->listeners);
 }
 
 void monitor_start_soft(struct monitor *monitor, struct port *port, struct node_port *local)
@@ -173,9 +268,11 @@ void monitor_stop(struct monitor *monitor)
 	if (!monitor->local)
 		return;
 	transaction_cancel(&monitor->counter_query);
+	transaction_cancel(&monitor->probe.request);
 	sa_client_close(&monitor->sa);
 	list_remove(&monitor->listener.link);
-	monitor->link = NULL;
+	monitor->health.gone = true;
+	monitor->hw = NULL;
 	monitor->local = NULL;
-	monitor->port = NULL;
+	monitor->port = monitor->probe.port = NULL;
 }

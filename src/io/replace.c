@@ -54,3 +54,17 @@ void replacement_abandon(struct replacement *replacement)
 	close(replacement->fd);
 	unlink(replacement->temporary);
 }
+
+int replace_file(const char *path, const char *text, struct error *error)
+{
+	struct replacement replacement;
+	int err = replacement_open(&replacement, path, error);
+
+	if (err)
+		return err;
+	if (dprintf(replacement.fd, "%s\n", text) >= 0)
+		return replacement_commit(&replacement, error);
+	err = error_set(error, EIO, "cannot write %s: %s", path, strerror(errno));
+	replacement_abandon(&replacement);
+	return err;
+}

@@ -75,26 +75,12 @@ bool state_file_load(const char *path, const struct state_format *format,
 	return !err;
 }
 
-static int write_text(const char *path, const char *text, struct error *error)
-{
-	struct replacement replacement;
-	int err = replacement_open(&replacement, path, error);
-
-	if (err)
-		return err;
-	if (dprintf(replacement.fd, "%s\n", text) >= 0)
-		return replacement_commit(&replacement, error);
-	err = error_set(error, EIO, "cannot write %s: %s", path, strerror(errno));
-	replacement_abandon(&replacement);
-	return err;
-}
-
 int state_file_save(const char *path, const struct state_format *format, json_t *state,
 		    struct error *error)
 {
 	json_t *whole = json_pack("{s:s, s:i}", "format", format->name, "version", format->version);
 	char *text = json_object_update(whole, state) ? NULL : json_dumps(whole, JSON_INDENT(1));
-	int err = text ? write_text(path, text, error) : error_no_memory(error);
+	int err = text ? replace_file(path, text, error) : error_no_memory(error);
 
 	free(text);
 	json_decref(whole);

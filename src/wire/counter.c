@@ -106,13 +106,28 @@ const char *counter_name(enum counter counter)
 	return counter_field(counter)->label;
 }
 
+const char *counter_statistic(enum counter counter)
+{
+	static const char *const names[] = {
+		[COUNTER_SYMBOL_ERRORS] = "rx_crc_errors",
+		[COUNTER_LINK_DOWNED] = "carrier_down_count",
+		[COUNTER_RCV_ERRORS] = "rx_errors",
+		[COUNTER_XMIT_DISCARDS] = "tx_errors",
+	};
+
+	return NAME_IN(names, counter, NULL);
+}
+
 static bool is_called(enum counter counter, const char *name)
 {
 	const struct counter_info *info = counter < MAIN_COUNTERS ? &counter_table[counter] : NULL;
+	const char *const names[] = { counter_name(counter), counter_statistic(counter),
+				      info ? info->name : NULL, info ? info->file : NULL };
 
-	return !strcasecmp(name, counter_name(counter)) ||
-	       (info && !strcasecmp(name, info->name)) ||
-	       (info && info->file && !strcasecmp(name, info->file));
+	for (size_t i = 0; i < ARRAY_SIZE(names); i++)
+		if (names[i] && !strcasecmp(name, names[i]))
+			return true;
+	return false;
 }
 
 int counter_find(const char *name, enum counter *counter)

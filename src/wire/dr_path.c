@@ -44,3 +44,18 @@ char *dr_path_text(const struct dr_path *path, char text[static DR_PATH_TEXT_SIZ
 		used += snprintf(text + used, DR_PATH_TEXT_SIZE - used, ",%u", path->ports[hop]);
 	return text;
 }
+
+void smp_init_directed(struct umad_smp *smp, const struct dr_path *path, uint16_t attribute,
+		       uint32_t modifier)
+{
+	smp->base_version = UMAD_BASE_VERSION;
+	smp->mgmt_class = UMAD_CLASS_SUBN_DIRECTED_ROUTE;
+	smp->class_version = SMP_CLASS_VERSION;
+	smp->method = UMAD_METHOD_GET;
+	smp->attr_id = htobe16(attribute);
+	smp->attr_mod = htobe32(modifier);
+	smp->dr_slid = htobe16(LID_PERMISSIVE);
+	smp->dr_dlid = htobe16(LID_PERMISSIVE);
+	smp->hop_cnt = path->hops;
+	memcpy(smp->initial_path + 1, path->ports, path->hops);
+}

@@ -27,6 +27,39 @@ struct link_rate port_info_rate(const uint8_t *info, const uint8_t *end_port_inf
 				   speed_fastest(active) };
 }
 
+struct link_abilities port_info_abilities(const uint8_t *info, const uint8_t *end_port_info)
+{
+	uint32_t capabilities = port_info_capabilities(end_port_info);
+	struct speed_bits speeds = { .base = port_info_speed_supported(info) };
+
+	if (capabilities & CAP_EXTENDED_SPEEDS)
+		speeds.extended = port_info_speed_ext_supported(info);
+	if (capabilities & CAP_CAPABILITIES2 &&
+	    port_info_capabilities2(end_port_info) & CAP2_EXTENDED_SPEEDS2)
+		speeds.extended2 = port_info_speed_ext2_supported(info);
+	return (struct link_abilities){ port_info_width_supported(info), speeds };
+}
+
+/* Another vendor may mean something else by the attribute's number. */
+bool rate_may_be_fdr10(const uint8_t *node_info, struct link_rate rate)
+{
+	enum {
+		SWITCHX = 0xc738,
+		SWITCHX_LAST = 0xc73b,
+		CONNECTX3 = 0x1003,
+		CONNECTX6 = 0x101b
+	};
+	enum {
+		OUI_BULL = 0x119f
+	};
+	uint32_t vendor = node_info_vendor_id(node_info);
+	uint16_t device = node_info_device_id(node_info);
+
+	return rate.speed == SPEED_QDR && (vendor == OUI_MELLANOX || vendor == OUI_BULL ||
+					   (device >= SWITCHX && device <= SWITCHX_LAST) ||
+					   (device >= CONNECTX3 && device <= CONNECTX6));
+}
+
 const char *node_type_name(enum node_type type)
 {
 	static const char *const names[] = { NULL, "adapter", "switch", "router" };

@@ -92,8 +92,8 @@ test_a_soft_subnet_checks_its_default_node() {
 	start_gsad --topology fat-tree:2,4
 	gsactl link down h1:1
 	expect_match "$(gsactl health 2>&1)" 'only the default node.*h0:1'
-	gsactl counter add h0:1 PortXmitDiscards 10
-	expect_failure '^h0:1: port_xmit_discards rose by 10' gsactl health
+	gsactl counter add h0:1 port_xmit_discards 100
+	expect_failure '^h0:1: port_xmit_discards rose by 100' gsactl health
 	expect_eq "$(gsactl status --json | jq .metrics)" null
 }
 

@@ -56,8 +56,8 @@ static bool asks_the_fabric(void)
 	assert_int_equal(hw_port_open(link, &core, &config.gsa, &error), 0);
 
 	monitor_start_hardware(&monitor, link);
-	monitor_poll(&monitor, true);
-	asked = monitor_is_busy(&monitor);
+	monitor_ask_manager(&monitor);
+	asked = monitor_awaits_manager(&monitor);
 
 	monitor_stop(&monitor);
 	hw_port_close(link);

@@ -4,16 +4,10 @@
 
 #include "gsad/check/finding.h"
 #include "gsad/wire/counter.h"
-#include "gsad/wire/rate.h"
-
-/* What one end of a link supports. A zeroed one is not known. */
-struct link_support {
-	uint8_t widths;
-	struct speed_bits speeds;
-};
+#include "gsad/wire/smp.h"
 
 /* The best that both support; zeroed if either is not known. */
-struct link_rate rate_best(struct link_support near, struct link_support far);
+struct link_rate rate_best(struct link_abilities near, struct link_abilities far);
 
 /* Whether both are known, and @rate carries less than @best. */
 bool rate_is_below(struct link_rate rate, struct link_rate best);

@@ -11,6 +11,7 @@
 
 #include "gsad/core/settings.h"
 #include "gsad/util/error.h"
+#include "gsad/wire/counter.h"
 
 #define CONFIG_MAX_OVERRIDES 1024
 #define CONFIG_PORT_NAME_SIZE 72
@@ -52,13 +53,21 @@ struct config_cm {
 	uint32_t max_connections;
 };
 
+#define EXPECT_ANY_RATE 0
+#define EXPECT_BEST_RATE UINT32_MAX
+#define THRESHOLD_DEFAULT 0
+#define THRESHOLD_OFF UINT32_MAX
+
 struct config_health {
 	uint64_t interval;
-	uint32_t expected_mbps; /* as link_rate_mbps() counts; 0 if any rate will do */
+	uint32_t expected_ports;
+	uint32_t expected_mbps; /* as link_rate_mbps() counts, or one of the two above */
+	bool read_switch;
 	uint32_t flap_count;
 	uint64_t flap_window;
-	uint32_t error_threshold;
 	uint64_t error_window;
+	uint32_t error_threshold;
+	uint32_t thresholds[ERROR_COUNTERS];
 };
 
 struct config_metrics {
@@ -109,6 +118,13 @@ void config_init(struct config *config);
 
 /* Writes every setting as "Key = value" under its section's heading, with keys masked. */
 void config_print(const struct config *config, FILE *out);
+
+/* The same without the keys, so that it can be loaded again. */
+void config_save(const struct config *config, FILE *out);
+
+/* Each port or device that [ports] selects by its full name. *@place starts at 0. */
+bool config_next_named_port(const struct config *config, size_t *place,
+			    char name[static CONFIG_PORT_NAME_SIZE]);
 
 /* Whether [ports] selects port @number of @device, such as "mlx5_0". */
 bool config_serves_port(const struct config *config, const char *device, unsigned int number);

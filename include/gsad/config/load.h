@@ -3,6 +3,8 @@
 
 #include "gsad/config/config.h"
 
+#define DEFAULT_CONFIG "/etc/gsad/gsa.conf"
+
 struct config_source {
 	const char *path;
 	bool optional;	   /* the file may be absent, as its directory always may */

@@ -1,50 +1,41 @@
 /*
- * Judges one port from what it is told. There is no I/O here, and the time is handed in.
- * A zeroed record is that of a port of which nothing is known.
+ * What is known of one port's link, and the verdict on it. There is no I/O here, and the time is
+ * handed in. A zeroed record is that of a port of which nothing is known.
  */
 #pragma once
 
+#include "gsad/check/verdict.h"
+#include "gsad/config/config.h"
+#include "gsad/core/port.h"
+#include "gsad/hw/scan.h"
 #include "gsad/wire/smp.h"
 
 #define HEALTH_MAX_FLAPS 64
-#define HEALTH_MAX_COUNTERS 16
-#define HEALTH_MAX_FINDINGS (CHECK_ERRORS + HEALTH_MAX_COUNTERS)
-#define HEALTH_TEXT_SIZE 160
 /* A rise is remembered for its window, and for at most one such part of it longer. */
 #define HEALTH_WINDOW_PARTS 16
 
-struct health_limits {
-	uint32_t expected_mbps; /* 0 if any rate will do */
-	uint32_t flap_count;	/* 1 to HEALTH_MAX_FLAPS */
-	uint64_t flap_window;
-	uint32_t error_threshold;
-	uint64_t error_window;
-};
-
 enum health_check {
-	CHECK_STATE,
-	CHECK_FLAPS,
-	CHECK_RATE,
-	CHECK_MANAGER,
-	CHECK_ERRORS,
-	CHECK_COUNT,
+	HEALTH_STATE,
+	HEALTH_FLAPS,
+	HEALTH_RATE,
+	HEALTH_UPLINKS,
+	HEALTH_MANAGER,
+	HEALTH_ERRORS,
+	HEALTH_SATURATED,
+	HEALTH_CHECKS,
 };
 
-/* "state", "flaps", "rate", "manager", "errors". Stable, for JSON and metrics. */
-const char *health_check_name(enum health_check check);
+/* Stable, for JSON and metrics. */
+extern const char *const health_check_names[HEALTH_CHECKS];
 
-struct health_finding {
-	enum health_check check;
-	const char *counter; /* for CHECK_ERRORS; otherwise NULL */
-	unsigned int id;     /* the same while the finding lasts; below HEALTH_MAX_FINDINGS */
-	char text[HEALTH_TEXT_SIZE];
+enum link_end {
+	END_OWN,
+	END_PEER,
+	LINK_ENDS,
 };
 
 struct health_counter {
-	const char *name;
-	uint64_t value;
-	uint64_t total; /* of the rises since the first reading */
-	bool saturated;
+	uint64_t total; /* of the rises since gsad started */
 	struct health_rise {
 		uint64_t amount;
 		uint64_t first, last; /* when */
@@ -52,39 +43,88 @@ struct health_counter {
 	uint8_t newest;
 };
 
-struct health {
-	struct health_limits limits; /* may be changed at any time */
+struct health_end {
+	struct counts latest; /* of each counter; what is not present has no base for a rise yet */
+	uint64_t read_at;
+	struct health_counter counters[ERROR_COUNTERS];
+};
 
+/* The far end of the cable. */
+struct health_peer {
+	uint64_t guid; /* 0 if it has never answered */
+	uint8_t port;
+	uint8_t uplink; /* a port of its own that has led to another switch, or 0 */
+	char description[NODE_DESCRIPTION_SIZE + 1];
+};
+
+struct health {
 	/* The owner keeps these current. */
+	char name[PORT_NAME_SIZE]; /* "mlx5_0/1", or on a soft subnet "h0:1"; not escaped */
+	enum link_layer link_layer;
+	struct config_health limits;
 	bool gone; /* the device has been removed */
 	enum physical_state physical_state;
 	struct link_rate rate;
+	uint8_t widths; /* that the port supports; 0 if it does not say */
 	uint16_t sm_lid;
 	bool manager_silent;
+	bool cut_off; /* its switch has no link to another any more */
 
+	/* What has been learnt. */
+	bool unsaved;
 	enum port_state state;
+	bool was_up;
+	struct link_rate best_reached;
+	struct link_rate best_common; /* that both ends support */
+	struct health_peer peer;
+	struct health_end ends[LINK_ENDS];
 	uint64_t downs; /* the larger of the next two, since each may miss what the other sees */
 	uint64_t downs_seen, downs_counted;
-	uint64_t down_times[HEALTH_MAX_FLAPS]; /* the latest, as a ring */
-	bool has_down_counter;
-	uint64_t down_counter;
-	struct health_counter counters[HEALTH_MAX_COUNTERS];
-	size_t counter_count;
+	uint64_t down_times[HEALTH_MAX_FLAPS]; /* the latest first */
+	uint8_t down_count;
 };
 
-/* Leaving Active counts as going down once, however often it is reported. */
+/* Leaving Active counts as going down once, however often it is reported. Set the rate first. */
 void health_note_state(struct health *health, enum port_state state, uint64_t now);
 
-/* A reading of the port's own count of downs, which also has those that raised no event. */
-void health_note_downs(struct health *health, uint64_t value, uint64_t ceiling, uint64_t now);
-
-/*
- * A reading of an error counter. The first only sets the base, and a fall means a reset.
- * @name must last. Counters past HEALTH_MAX_COUNTERS are ignored.
- */
-void health_note_errors(struct health *health, const char *name, uint64_t value, uint64_t ceiling,
+/* The first reading of a counter only sets its base, and a fall means a reset. */
+void health_note_counts(struct health *health, enum link_end end, const struct counts *counts,
 			uint64_t now);
 
-/* Returns how many findings there are. */
-size_t health_judge(const struct health *health, uint64_t now,
-		    struct health_finding findings[static HEALTH_MAX_FINDINGS]);
+/* Leaves peer.uplink as it is, unless this is another node. */
+void health_note_peer(struct health *health, const struct health_peer *peer,
+		      struct link_rate best_common);
+
+/* After a repair: all that was learnt, but for the totals. */
+void health_forget(struct health *health);
+
+/* The kernel's name for it. On Ethernet, three of an interface's statistics take their place. */
+const char *health_counter_name(const struct health *health, enum counter counter);
+
+/* The rate below which the link is at fault, in Mb/s; 0 if any will do. */
+uint32_t health_expected_mbps(const struct health *health);
+
+/* Whether a rise in it is a finding. Flaps are counted apart, so not LinkDownedCounter. */
+bool health_judges(const struct health *health, enum link_end end, enum counter counter);
+
+/*
+ * Adds the port's findings, with its name as their subject. Unless it is @needed, a port that has
+ * never been up may stay down.
+ */
+void health_judge(const struct health *health, bool needed, uint64_t now,
+		  struct findings *findings);
+
+/* Whether no job should start on the node. */
+static inline bool finding_is_local_error(const struct finding *finding)
+{
+	return finding->severity == SEVERITY_ERROR && finding->blame == BLAME_LOCAL;
+}
+
+/* The port that a finding of health is about, or NULL if it is about the node. */
+static inline const char *finding_port(const struct finding *finding)
+{
+	return finding->subjects.count ? finding->subjects.items->name : NULL;
+}
+
+/* Puts local errors first, and keeps the order otherwise. Returns how many those are. */
+size_t health_rank(struct findings *findings);

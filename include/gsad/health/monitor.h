@@ -1,40 +1,65 @@
 /*
- * Feeds one port's health record: from its events, from its error counters, and by asking the SA
- * whether a manager is still there. Only the owner's calls to monitor_poll() set it going.
+ * Feeds one port's health record: from its events, from the counters at both ends of its cable,
+ * and by asking the SA whether a manager is still there. Only its owner's calls set it going.
  */
 #pragma once
 
-#include "gsad/health/health.h"
+#include "gsad/health/probe.h"
 #include "gsad/hw/link.h"
 #include "gsad/sa_client/client.h"
 
-/* So that a large fabric's nodes do not load its SA, they ask it in one of this many polls. */
-#define POLLS_PER_MANAGER_CHECK 6
+/* The counter files that have failed in a row. Each try may cost a line in the kernel's log. */
+struct counter_files {
+	uint8_t failures[ERROR_COUNTERS];
+};
 
+/* It outlasts its device, since a device that has gone is a finding. */
 struct monitor {
 	/* The owner fills these in, and zeroes the rest. */
 	struct timers *timers;
 	void (*changed)(struct monitor *monitor); /* after an event, or an answer or its lack */
-	struct health health;			  /* its limits */
+	void *owner;
+	struct health health; /* its name and limits */
 
-	struct hw_link *link;	 /* NULL on a soft subnet */
+	struct list link; /* for the owner */
+	bool is_new;	  /* likewise */
+
+	/* Which port it is, or was. */
+	uint64_t node_guid;
+	uint8_t number;
+	enum hw_role role;
+	char description[NODE_DESCRIPTION_SIZE + 1];
+
+	struct hw_link *hw;	 /* NULL on a soft subnet */
 	struct node_port *local; /* NULL while stopped */
-	struct port *port;	 /* NULL if no SA can be asked from it */
+	struct port *port;	 /* NULL if it can ask the fabric nothing */
 	struct port_listener listener;
 	struct sa_client sa;
 	struct sa_request manager_check;
-	unsigned int polls_to_manager_check;
+	struct probe probe;
 	struct transaction counter_query;
+	bool agent_failed; /* so the counters come from sysfs */
+	struct counter_files files;
+	bool poll_again;
 };
 
-void monitor_start_hardware(struct monitor *monitor, struct hw_link *link);
+void monitor_start_hardware(struct monitor *monitor, struct hw_link *hw);
 /* @port is the soft subnet's. */
 void monitor_start_soft(struct monitor *monitor, struct port *port, struct node_port *local);
 /* Keeps the record, and may be followed by another start. Does nothing to a stopped one. */
 void monitor_stop(struct monitor *monitor);
 
-/* Reads the port. If @thorough, asks the SA whether or not it is this poll's turn. */
+void monitor_configure(struct monitor *monitor, const struct config_health *limits);
+
+/* Reads both ends. If @thorough, it settles for no answer that was on its way already. */
 void monitor_poll(struct monitor *monitor, bool thorough);
 
-/* Whether a poll still waits for an answer. That ends within a few seconds. */
-bool monitor_is_busy(const struct monitor *monitor);
+/* Returns false if the port can ask no SA. */
+bool monitor_ask_manager(struct monitor *monitor);
+
+/* Drops what was learnt, and learns anew. */
+void monitor_forget(struct monitor *monitor);
+
+/* Whether answers are still awaited. That ends within a few seconds. */
+bool monitor_is_reading(const struct monitor *monitor);
+bool monitor_awaits_manager(const struct monitor *monitor);

@@ -20,3 +20,6 @@ int replacement_open(struct replacement *replacement, const char *path, struct e
 /* Either of these ends it. */
 int replacement_commit(struct replacement *replacement, struct error *error);
 void replacement_abandon(struct replacement *replacement);
+
+/* All three steps, for @text and a newline. */
+int replace_file(const char *path, const char *text, struct error *error);

@@ -14,12 +14,6 @@ static inline bool link_is_up(const struct node_port *port)
 /* Sets the states as after power-on, and enables all that the port supports. */
 void link_power_on(struct node_port *port);
 
-/* The widths and speeds that a port supports. */
-struct link_abilities {
-	uint8_t widths;
-	struct speed_bits speeds;
-};
-
 struct link_abilities link_abilities(const struct node_port *port);
 /* Enables those that are new; the others stay as a manager left them. */
 void link_set_abilities(struct node_port *port, struct link_abilities abilities);

@@ -54,6 +54,9 @@ enum counter {
 	COUNTER_COUNT = COUNTER_RCV_DATA_SL + SL_COUNT,
 };
 
+/* The first counters are all errors, and every port has them. */
+#define ERROR_COUNTERS (COUNTER_VL15_DROPPED + 1)
+
 /* PortCounters shows the first counters in narrow fields, which are reset on their own. */
 #define NARROW_COUNTERS (COUNTER_QP1_DROPPED + 1)
 
@@ -92,7 +95,9 @@ uint64_t counter_file_ceiling(enum counter counter);
 
 /* As perfquery prints it. */
 const char *counter_name(enum counter counter);
-/* By perfquery's name, ibquery's or the kernel's, in any case. Returns 0 or -ENOENT. */
+/* What an Ethernet interface has in its place, or NULL. */
+const char *counter_statistic(enum counter counter);
+/* By any of the names above, in any case. Returns 0 or -ENOENT. */
 int counter_find(const char *name, enum counter *counter);
 /* How many of what @name counts make one step of its counter: 4 for "xmit_bytes", else 1. */
 unsigned int counter_unit(const char *name);

@@ -19,3 +19,7 @@ bool dr_path_extend(struct dr_path *path, uint8_t port);
 int dr_path_parse(const char *text, struct dr_path *path);
 
 char *dr_path_text(const struct dr_path *path, char text[static DR_PATH_TEXT_SIZE]);
+
+/* Makes a zeroed @smp a Get that takes @path. */
+void smp_init_directed(struct umad_smp *smp, const struct dr_path *path, uint16_t attribute,
+		       uint32_t modifier);

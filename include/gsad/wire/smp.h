@@ -220,6 +220,18 @@ DECLARE_LAYOUT(led_info, LED_INFO_FIELDS);
 struct link_rate port_info_rate(const uint8_t *info, const uint8_t *end_port_info,
 				uint8_t mellanox_active);
 
+/* The widths and speeds that a port supports. A zeroed one is not known. */
+struct link_abilities {
+	uint8_t widths;
+	struct speed_bits speeds;
+};
+
+/* What a PortInfo shows as supported, but for FDR10. */
+struct link_abilities port_info_abilities(const uint8_t *info, const uint8_t *end_port_info);
+
+/* Whether a link that reads as @rate may be FDR10, which only Mellanox's attribute shows. */
+bool rate_may_be_fdr10(const uint8_t *node_info, struct link_rate rate);
+
 /* "adapter", "Active", "LinkUp"; "unknown" for other values. */
 const char *node_type_name(enum node_type type);
 const char *port_state_name(enum port_state state);
