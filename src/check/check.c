@@ -6,6 +6,14 @@
 #define CHECK_ROW(name) &name,
 static const struct check *const checks[] = { CHECKS(CHECK_ROW) };
 
+bool check_exists(const char *name, size_t length)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(checks); i++)
+		if (strlen(checks[i]->name) == length && !strncmp(checks[i]->name, name, length))
+			return true;
+	return false;
+}
+
 static const char *lack_of(uint16_t parts)
 {
 	static const struct {

@@ -6,15 +6,19 @@
 
 #define LONGEST_NAME NODE_DESCRIPTION_SIZE
 
-bool node_is_nameless(const struct fabric_node *node)
+bool name_is_factory(const char *name)
 {
 	static const char *const marks[] = { "Mellanox Technologies", "QLogic Infiniband HCA" };
-	const char *name = fabric_node_name(node);
 
 	for (size_t i = 0; i < ARRAY_SIZE(marks); i++)
 		if (strstr(name, marks[i]))
 			return true;
 	return !name[strspn(name, " ")] || !strncmp(name, "localhost", strlen("localhost"));
+}
+
+bool node_is_nameless(const struct fabric_node *node)
+{
+	return name_is_factory(fabric_node_name(node));
 }
 
 bool nodes_share_host(const struct fabric_node *a, const struct fabric_node *b)

@@ -29,5 +29,8 @@ struct check_result {
 int check_fabric(const struct check_input *input, struct check_result *result);
 void check_result_free(struct check_result *result);
 
+/* Whether the first @length bytes of @name are those of a check. */
+bool check_exists(const char *name, size_t length);
+
 /* Adds the link at @port, by either of its ends. Returns 0 or -ENOMEM. */
 int check_scope_add(struct map *scope, const struct fabric_port *port);
