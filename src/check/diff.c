@@ -95,9 +95,10 @@ static void compare_node(const struct diff *diff, const struct fabric_node *old,
 				     old->description, node->description),
 			  node);
 	if (old->have & node->have & PART_FIRMWARE && memcmp(was, is, sizeof(*is)) != 0)
-		name_node(add_change(diff, "node", "firmware", "%s: %u.%u.%u is now %u.%u.%u",
-				     node_label(node).text, was->major, was->minor, was->sub_minor,
-				     is->major, is->minor, is->sub_minor),
+		name_node(add_change(diff, "node", "firmware",
+				     "%s: firmware %u.%u.%u is now %u.%u.%u", node_label(node).text,
+				     was->major, was->minor, was->sub_minor, is->major, is->minor,
+				     is->sub_minor),
 			  node);
 }
 
