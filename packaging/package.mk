@@ -12,12 +12,26 @@ SYSTEM_WIDE := $(filter /usr /usr/ /usr/local /usr/local/,$(PREFIX))
 # $(call put,FILES,DIRECTORY[,MODE])
 put = install -D -m $(or $(3),644) -t "$(DESTDIR)$(2)" $(1)
 
+# The commands and options in a man page come from the program's own tables.
+MAN_PAGES := $(patsubst docs/man/%.in,$(BUILD)/man/%,$(wildcard docs/man/*.8.in))
+FILL_MAN_PAGE := $(BUILD)/obj/packaging/fill_man_page
+
+all: $(MAN_PAGES)
+
+$(FILL_MAN_PAGE): $(FILL_MAN_PAGE).o $(ARCHIVE)
+	$(link) $(LDLIBS)
+
+$(BUILD)/man/%.8: docs/man/%.8.in $(FILL_MAN_PAGE)
+	$(call quiet,MAN,$@)mkdir -p $(@D) && $(FILL_MAN_PAGE) $* <$< >$@
+
+-include $(wildcard $(FILL_MAN_PAGE).d)
+
 install: all
 	$(call put,$(PROGRAMS),$(PREFIX)/bin,755)
 	$(call put,$(PRELOAD),$(PREFIX)/lib/gsad)
 	$(call put,conf/gsa.conf systemd/path-cache.conf,$(PREFIX)/share/gsad)
 	$(call put,docs/man/*.5,$(PREFIX)/share/man/man5)
-	$(call put,docs/man/*.8,$(PREFIX)/share/man/man8)
+	$(call put,$(MAN_PAGES),$(PREFIX)/share/man/man8)
 	$(call put,docs/*.*,$(PREFIX)/share/doc/gsad)
 	for name in $(notdir $(PROGRAMS)); do \
 		install -D -m 644 packaging/completion.bash \

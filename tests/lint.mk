@@ -1,4 +1,4 @@
-C_FILES := $(shell find include src tests -name '*.[ch]')
+C_FILES := $(shell find include packaging src tests -name '*.[ch]')
 SCRIPTS := $(shell grep -rlE '^\#(!.*\b(ba)?sh\b| shellcheck shell=)' .ci packaging tests)
 
 # Kernel modules compile against the kernel's headers only; tests/vm checks those.

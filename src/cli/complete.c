@@ -21,30 +21,36 @@ static void offer_options(const struct cli_option *const *options)
 	cli_for_each(option, options) printf("--%s\n", option->name);
 }
 
+static void offer_arguments(const struct cli_line *line)
+{
+	const struct cli_program *program = line->program;
+	char *const *words = line->words;
+
+	if (line->command != &program->self)
+		offer_word(line->command->arguments ?: "", line->argument_count);
+	cli_for_each(command,
+		     program->commands) if (!words[0] ||
+					    (!words[1] && cli_is_in_family(command, words[0])))
+		offer_word(command->name, !!words[0]);
+}
+
 static void offer(const struct cli_line *line, const char *word)
 {
 	const struct cli_use *last = line->use_count ? &line->uses[line->use_count - 1] : NULL;
-	const struct cli_command *command = line->command;
 	const struct cli_program *program = line->program;
+	bool option = !line->separated && (*word == '-' || !program->commands);
 
-	if (command->runs_program && (line->separated || line->argument_count)) {
-		printf("PROGRAM %zu\n", line->argument_count);
-	} else if (last && last->option->value && !last->text) {
+	if (last && last->option->value && !last->text) {
 		offer_word(last->option->value, 0);
-	} else if (*word == '-') {
-		offer_options(command == &program->self ? NULL : command->options);
+	} else if (line->command->runs_program && (line->argument_count || !option)) {
+		printf("PROGRAM %zu\n", line->argument_count);
+	} else if (option) {
+		offer_options(line->command->options);
 		offer_options(program->self.options);
 		offer_options(cli_standard_options);
-	} else if (command != &program->self) {
-		offer_word(command->arguments ?: "", line->argument_count);
+	} else {
+		offer_arguments(line);
 	}
-
-	if (*word == '-' || (last && last->option->value && !last->text))
-		return;
-	cli_for_each(other, program->commands) if (!line->words[0] ||
-						   (!line->words[1] &&
-						    cli_is_in_family(other, line->words[0])))
-		offer_word(other->name, !!line->words[0]);
 }
 
 void cli_complete(const struct cli_program *program, char **argv)

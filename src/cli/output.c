@@ -80,7 +80,7 @@ void output_result(enum output_format format, json_t *result)
 	output_lists(format, result, NULL, 0);
 }
 
-int output_event(enum output_format format, json_t *event)
+void output_line(enum output_format format, json_t *event)
 {
 	if (format == OUTPUT_TEXT)
 		text_print_event(event);
@@ -88,6 +88,11 @@ int output_event(enum output_format format, json_t *event)
 		json_dumpf(event, stdout, JSON_STYLE | (format == OUTPUT_JSON ? 0 : JSON_COMPACT));
 	json_decref(event);
 	putchar('\n');
+}
+
+int output_event(enum output_format format, json_t *event)
+{
+	output_line(format, event);
 	return output_flush();
 }
 

@@ -4,6 +4,7 @@
  */
 #include "parse.h"
 
+#include <ctype.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -181,6 +182,12 @@ static size_t name_words(const struct cli_line *line)
 	return line->command == &line->program->self ? 0 : 1 + !!strchr(line->command->name, ' ');
 }
 
+/* Not "-", which is a file, nor a negative number. */
+static bool is_option(const char *word)
+{
+	return word[0] == '-' && word[1] && !isdigit((uint8_t)word[1]);
+}
+
 static int read_words(struct parser *parser, char **argv)
 {
 	struct cli_line *line = parser->line;
@@ -193,7 +200,7 @@ static int read_words(struct parser *parser, char **argv)
 	for (parser->next = argv + !!*argv; *parser->next && (!err || parser->lenient);) {
 		char *word = *parser->next++;
 
-		if (literal || word[0] != '-' || !word[1]) {
+		if (literal || !is_option(word)) {
 			line->words[count++] = word;
 			literal |= line->command->runs_program && count > named;
 		} else if (!strcmp(word, "--")) {

@@ -2,6 +2,7 @@
 #include "text.h"
 
 #include <limits.h>
+#include <stdlib.h>
 #include <string.h>
 #include <uniwidth.h>
 
@@ -25,6 +26,13 @@ void output_padded(const char *text, int width)
 	printf("%s%*s", text, MAX(width - output_width(text), 0), "");
 }
 
+/* To a thousandth, without the zeros at its end. */
+static void format_real(double value, char cell[static CELL_SIZE])
+{
+	snprintf(cell, CELL_SIZE, "%.3f", value);
+	snprintf(cell, CELL_SIZE, "%.15g", strtod(cell, NULL));
+}
+
 static const char *format_scalar(const json_t *value, int digits, char cell[static CELL_SIZE])
 {
 	if (json_is_string(value))
@@ -34,7 +42,7 @@ static const char *format_scalar(const json_t *value, int digits, char cell[stat
 	if (json_is_integer(value))
 		snprintf(cell, CELL_SIZE, "%*lld", digits, json_integer_value(value));
 	else if (json_is_real(value))
-		snprintf(cell, CELL_SIZE, "%.3f", json_real_value(value));
+		format_real(json_real_value(value), cell);
 	return json_is_number(value) ? cell : "-";
 }
 

@@ -1,8 +1,6 @@
-/* `gsactl capture`: a pcap file of ERF records, the one form in which Wireshark takes InfiniBand.
- */
+/* A pcap file of ERF records, the one form in which Wireshark takes InfiniBand. */
 #include <fcntl.h>
 #include <pcap/pcap.h>
-#include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -12,6 +10,11 @@
 #define ERF_TYPE_INFINIBAND 21
 #define ERF_VARYING_LENGTH 0x04
 #define ERF_INTERFACE_OUTBOUND 0x01
+
+static const struct cli_option option_keys = {
+	"keys",
+	.help = "leave the keys in the packets, and make FILE private",
+};
 
 struct erf_record {
 	__le64 time; /* seconds, with 32 bits after the point */
@@ -31,10 +34,10 @@ struct writer {
 	pcap_dumper_t *dumper;
 };
 
-static bool fail(const struct writer *writer)
+static int fail(struct writer *writer)
 {
-	log_error("cannot write %s: %m", writer->path ?: "the output");
-	return false;
+	return error_set(&writer->reader.call.error, EIO, "cannot write %s: %m",
+			 writer->path ?: "the output");
 }
 
 /* A file that is there already would keep its mode. */
@@ -60,7 +63,7 @@ static FILE *open_output(const struct writer *writer)
 }
 
 /* Not before now, so that a mistyped option costs nobody their last capture. */
-static bool begin(struct frame_reader *reader)
+static int begin(struct frame_reader *reader)
 {
 	struct writer *writer = container_of(reader, struct writer, reader);
 	FILE *file;
@@ -68,10 +71,10 @@ static bool begin(struct frame_reader *reader)
 	writer->pcap = pcap_open_dead(DLT_ERF, sizeof(struct erf_record));
 	file = writer->pcap ? open_output(writer) : NULL;
 	writer->dumper = file ? pcap_dump_fopen(writer->pcap, file) : NULL;
-	return writer->dumper || fail(writer);
+	return writer->dumper ? 0 : fail(writer);
 }
 
-static bool write_frame(struct frame_reader *reader, const uint8_t *frame)
+static void write_frame(struct frame_reader *reader, const uint8_t *frame)
 {
 	const struct writer *writer = container_of(reader, struct writer, reader);
 	uint64_t seconds = frame_time(frame) / SECOND, fraction = frame_time(frame) % SECOND;
@@ -94,44 +97,54 @@ static bool write_frame(struct frame_reader *reader, const uint8_t *frame)
 
 	memcpy(record.packet, frame_packet(frame), size);
 	pcap_dump((u_char *)writer->dumper, &header, (const u_char *)&record);
-	return true;
 }
 
-static bool flush(struct frame_reader *reader)
+static int flush(struct frame_reader *reader)
 {
-	const struct writer *writer = container_of(reader, struct writer, reader);
+	struct writer *writer = container_of(reader, struct writer, reader);
 
-	return (!pcap_dump_flush(writer->dumper) && !ferror(pcap_dump_file(writer->dumper))) ||
-	       fail(writer);
+	return pcap_dump_flush(writer->dumper) || ferror(pcap_dump_file(writer->dumper))
+		       ? fail(writer)
+		       : 0;
 }
 
-int run_capture(const struct invocation *invocation)
+static int run(const struct cli_line *line)
 {
-	struct writer writer = { .reader = {
-					 .begin = begin, .frame = write_frame, .flush = flush } };
-	json_t *request = frames_request(invocation, 1);
+	struct writer writer = {
+		.reader = { .begin = begin, .frame = write_frame, .flush = flush },
+		.path = strcmp(line->arguments[0], "-") != 0 ? line->arguments[0] : NULL,
+		.secret = cli_given(line, &option_keys),
+	};
 	int status;
 
-	if (!request)
-		return refuse_usage(invocation);
-	writer.path = invocation->argv[invocation->argc - 1];
-	writer.secret = json_true_at(request, "keys");
-	if (!strcmp(writer.path, "-"))
-		writer.path = NULL;
 	if (!writer.path && isatty(STDOUT_FILENO)) {
 		log_error("a capture is binary: pipe it to `tshark -r -`, or use `gsactl trace`");
-		json_decref(request);
 		return EXIT_USAGE;
 	}
-	json_object_set_new(request, "segments", json_true());
-	status = frames_read(&writer.reader, request);
+	status = frames_read(
+		&writer.reader, line,
+		json_of({ "segments", json_true() }, { "keys", json_boolean(writer.secret) }));
 
-	if (invocation->json && writer.path && writer.reader.totals)
-		print_json(writer.reader.totals);
-	json_decref(writer.reader.totals);
+	if (format_of(line) != OUTPUT_TEXT && writer.path && writer.reader.call.result)
+		output_result(OUTPUT_JSON, json_incref(writer.reader.call.result));
+	json_decref(writer.reader.call.result);
 	if (writer.dumper)
 		pcap_dump_close(writer.dumper);
 	if (writer.pcap)
 		pcap_close(writer.pcap);
 	return status;
 }
+
+const struct gsactl_command gsactl_capture = {
+	.cli = {
+		.name = "capture",
+		.arguments = "FILE",
+		.summary = "write MADs to a pcap file",
+		.details = "Runs until it is stopped. The FILE - is standard output. Keys are "
+			   "zeroed. A reader that is too slow loses packets, and is told how many.",
+		.example = "gsactl capture --class sa sa.pcap\n"
+			   "gsactl capture - | tshark -r -",
+		.options = CLI_OPTIONS(&option_nodes, &option_classes, &option_keys),
+	},
+	.run = run,
+};

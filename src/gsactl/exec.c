@@ -1,46 +1,55 @@
-/* `gsactl exec`: runs a program attached to the running soft subnet. */
-#include <getopt.h>
-#include <stdbool.h>
-
-#include "gsactl.h"
+#include "commands.h"
 #include "gsad/io/launch.h"
 #include "gsad/io/log.h"
-#include "gsad/util/socket_path.h"
 #include "sysfs.h"
 
-int run_exec(const struct invocation *invocation)
+static const struct cli_option option_node = {
+	"node",
+	.kind = CLI_TEXT,
+	.value = "NODES",
+	.help = "the nodes that the program sees as its adapters, with commas between "
+		"them (default: $GSAD_NODE, or the subnet's default node)",
+};
+
+static const struct cli_option option_sysfs = {
+	"sysfs",
+	.help = "show those adapters in /sys/class/infiniband too, in a mount namespace",
+};
+
+static int run(const struct cli_line *line)
 {
-	static const struct option options[] = {
-		{ "node", required_argument, NULL, 'n' },
-		{ "adapters", required_argument, NULL, 'a' },
-		{ "sysfs", no_argument, NULL, 's' },
-		{ 0 },
-	};
 	struct sockaddr_un address;
 	struct error error;
-	bool sysfs = false;
-	int option;
 
-	opterr = 0;
-	while ((option = getopt_long(invocation->argc, invocation->argv, "+", options, NULL)) !=
-	       -1) {
-		if (option == 's')
-			sysfs = true;
-		else if (option == 'n' || option == 'a')
-			setenv(option == 'n' ? "GSAD_NODE" : "GSAD_ADAPTERS", optarg, true);
-		else
-			return refuse_usage(invocation);
-	}
-	if (optind == invocation->argc)
-		return refuse_usage(invocation);
+	if (cli_given(line, &option_node))
+		setenv("GSAD_NODE", cli_text(line, &option_node), true);
+	if (cli_given(line, &option_adapters))
+		setenv("GSAD_ADAPTERS", cli_text(line, &option_adapters), true);
 
 	/* The program itself would only say that it found no adapter. */
-	if (!client_do(adapters_request("adapters")) || (sysfs && !sysfs_enter()))
+	if (!call_for_effect(line, adapters_request("adapters")) ||
+	    (cli_given(line, &option_sysfs) && !sysfs_enter(line)))
 		return EXIT_FAILURE;
-	socket_client_address(&address);
+	control_address(&address, socket_of(line));
 	if (launch_prepare(address.sun_path, &error)) {
 		log_error("%s", error.text);
 		return EXIT_FAILURE;
 	}
-	return launch_exec(invocation->argv + optind);
+	return launch_exec(line->arguments);
 }
+
+const struct gsactl_command gsactl_exec = {
+	.cli = {
+		.name = "exec",
+		.arguments = "PROGRAM [ARGUMENT...]",
+		.heading = "A soft subnet",
+		.summary = "run a program attached to the subnet",
+		.details = "All that follows PROGRAM belongs to it, and the exit status is the "
+			   "program's.",
+		.example = "gsactl exec --node h3 ibstat\n"
+			   "gsactl exec --node h0,h1 --adapters mlx5_0,mlx5_1 --sysfs -- bash",
+		.options = CLI_OPTIONS(&option_node, &option_adapters, &option_sysfs),
+		.runs_program = true,
+	},
+	.run = run,
+};

@@ -1,40 +1,31 @@
 #include "frames.h"
 
-#include <getopt.h>
-
 #include "gsad/io/log.h"
 
-json_t *frames_request(const struct invocation *invocation, int operands)
+const struct cli_option option_nodes = {
+	"node",
+	.kind = CLI_TEXT,
+	.value = "NODES",
+	.help = "only the MADs of these nodes, with commas between them; on hardware, a "
+		"peer's LID or a local device or port",
+};
+
+const struct cli_option option_classes = {
+	"class",
+	.kind = CLI_TEXT,
+	.value = "CLASSES",
+	.help = "only these classes, with commas between them: smp, smp_directed, sa, "
+		"pma, cm, vendor or a number",
+};
+
+static json_t *every_use(const struct cli_line *line, const struct cli_option *option)
 {
-	static const struct option options[] = {
-		{ "node", required_argument, NULL, 'n' },
-		{ "class", required_argument, NULL, 'c' },
-		{ "keys", no_argument, NULL, 'k' },
-		{ 0 },
-	};
-	json_t *request = json_pack("{s:s, s:[], s:[]}", "command", "capture", "nodes", "classes");
-	int option;
+	json_t *words = json_array();
+	const char *list;
 
-	opterr = 0;
-	while ((option = getopt_long(invocation->argc, invocation->argv, "", options, NULL)) !=
-	       -1) {
-		json_t *words;
-
-		if (option == 'k') {
-			json_object_set_new(request, "keys", json_true());
-			continue;
-		}
-		if (option == '?' || !*optarg)
-			break;
-		words = split_list(optarg);
-		json_array_extend(json_object_get(request, option == 'n' ? "nodes" : "classes"),
-				  words);
-		json_decref(words);
-	}
-	if (option == -1 && invocation->argc - optind == operands)
-		return request;
-	json_decref(request);
-	return NULL;
+	for (size_t i = 0; (list = cli_text_at(line, option, i)); i++)
+		append_list(words, list);
+	return words;
 }
 
 static bool is_frame(const uint8_t *frame)
@@ -43,42 +34,42 @@ static bool is_frame(const uint8_t *frame)
 	       frame_packet_size(frame) >= PACKET_WORDS * PACKET_WORD_SIZE + VCRC_SIZE;
 }
 
-static bool take_frames(struct follower *follower, const json_t *item, const uint8_t *bytes,
-			size_t size)
+static int take_frames(struct control_call *call, const json_t *item, const uint8_t *bytes,
+		       size_t size)
 {
-	struct frame_reader *reader = container_of(follower, struct frame_reader, follower);
+	struct frame_reader *reader = container_of(call, struct frame_reader, call);
 	size_t step = (size_t)json_integer_at(item, "frame_size");
+	int err = !reader->begun && reader->begin ? reader->begin(reader) : 0;
 
-	if (!reader->begun && reader->begin && !reader->begin(reader))
-		return false;
+	if (err)
+		return err;
 	for (; size; bytes += step, size -= step) {
-		if (step < FRAME_SIZE || step > size || !is_frame(bytes)) {
-			log_error("cannot read gsad's frames");
-			return false;
-		}
-		if (!reader->frame(reader, bytes))
-			return false;
+		if (step < FRAME_SIZE || step > size || !is_frame(bytes))
+			return error_set(&call->error, EPROTO, "cannot read gsad's frames");
+		reader->frame(reader, bytes);
 	}
-	if (!reader->flush(reader))
-		return false;
-	if (!reader->begun)
+	err = reader->flush(reader);
+	if (!err && !reader->begun)
 		log_info("capturing");
 	reader->begun = true;
-	return true;
+	return err;
 }
 
-static void take_totals(struct follower *follower, const json_t *totals)
+int frames_read(struct frame_reader *reader, const struct cli_line *line, json_t *wishes)
 {
-	long long lost = json_integer_at(totals, "lost");
+	json_t *request = json_of({ "command", json_string("capture") },
+				  { "nodes", every_use(line, &option_nodes) },
+				  { "classes", every_use(line, &option_classes) });
+	struct control_call *call = &reader->call;
+	long long lost;
+	int status;
 
-	container_of(follower, struct frame_reader, follower)->totals = json_deep_copy(totals);
-	log_message(lost ? LOG_WARNING : LOG_INFO, "%lld captured, %lld lost by reading too slowly",
-		    json_integer_at(totals, "captured"), lost);
-}
-
-int frames_read(struct frame_reader *reader, json_t *request)
-{
-	reader->follower =
-		(struct follower){ .bytes = take_frames, .result = take_totals, .until = -1 };
-	return follow(&reader->follower, request);
+	*call = (struct control_call){ .item = take_frames, .drains = true };
+	status = call_and_follow(line, call, json_merge(request, wishes));
+	lost = json_integer_at(call->result, "lost");
+	if (call->result)
+		log_message(lost ? LOG_WARNING : LOG_INFO,
+			    "%lld captured, %lld lost by reading too slowly",
+			    json_integer_at(call->result, "captured"), lost);
+	return status;
 }

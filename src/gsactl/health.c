@@ -1,24 +1,12 @@
 /* `gsactl health`: a line for each finding, and nothing if all is well. */
-#include <signal.h>
-#include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
-#include "gsactl.h"
+#include "commands.h"
 #include "gsad/io/log.h"
 
 #define EXIT_UNKNOWN 3
 /* Well above what a silent manager costs, and below the minute that Slurm allows. */
-#define PATIENCE_SECONDS 30
-
-/* A frozen gsad must not freeze the node's health check. */
-static void give_up(int signal UNUSED)
-{
-	static const char message[] = "gsactl: gsad does not answer\n";
-	ssize_t written UNUSED = write(STDERR_FILENO, message, sizeof(message) - 1);
-
-	_exit(EXIT_UNKNOWN);
-}
+#define PATIENCE (30 * SECOND)
 
 static void print_findings(const json_t *report)
 {
@@ -46,22 +34,21 @@ static void print_caveats(const json_t *report, const json_t *port)
 			    name, json_string_value(counter));
 }
 
-int run_health(const struct invocation *invocation)
+static int run(const struct cli_line *line)
 {
+	struct control_call call = { .socket = socket_of(line), .limit = PATIENCE };
 	json_t *report, *port;
 	size_t index;
 	int status;
 
-	if (invocation->argc != 1)
-		return refuse_usage(invocation);
-	signal(SIGALRM, give_up);
-	alarm(PATIENCE_SECONDS);
-	report = client_call(request_create("health", 0, NULL), NULL, NULL);
-	alarm(0);
-	if (!report)
+	if (control_call(&call, control_request("health", NULL))) {
+		log_error("%s", call.error.text);
 		return EXIT_UNKNOWN;
-	if (invocation->json) {
-		print_json(report);
+	}
+	report = call.result;
+	if (format_of(line) != OUTPUT_TEXT) {
+		output_result(OUTPUT_JSON, json_incref(report));
+
 	} else {
 		print_findings(report);
 		json_array_foreach(json_object_get(report, "ports"), index, port)
@@ -71,3 +58,15 @@ int run_health(const struct invocation *invocation)
 	json_decref(report);
 	return status;
 }
+
+const struct gsactl_command gsactl_health = {
+	.cli = {
+		.name = "health",
+		.summary = "say what is wrong with this node's links",
+		.details = "Prints a line for each finding. The exit status is 1 if a link is "
+			   "unhealthy, and 3 if gsad cannot be asked. The limits are in gsa.conf. "
+			   "On a soft subnet, it checks the default node's port.",
+		.example = "gsactl health",
+	},
+	.run = run,
+};

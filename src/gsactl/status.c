@@ -1,21 +1,5 @@
-/* `gsactl status` and `gsactl stats` as text. */
-#include "gsactl.h"
-
-void print_pool(const json_t *pool)
-{
-	printf("pool: %lld of %lld buffers in use, peak %lld, %lld reserved, ceiling %lld\n",
-	       json_integer_at(pool, "in_use"), json_integer_at(pool, "size"),
-	       json_integer_at(pool, "peak"), json_integer_at(pool, "reserved"),
-	       json_integer_at(pool, "max"));
-}
-
-static void print_queues(const json_t *port)
-{
-	printf("\n%s: sending %lld of %lld, receiving %lld of %lld, %lld buffers held\n",
-	       json_string_at(port, "name"), json_integer_at(port, "sending"),
-	       json_integer_at(port, "send_depth"), json_integer_at(port, "receiving"),
-	       json_integer_at(port, "recv_depth"), json_integer_at(port, "buffers"));
-}
+#include "commands.h"
+#include "print.h"
 
 static void print_classes(const json_t *port)
 {
@@ -85,14 +69,14 @@ static void print_subnet(const json_t *subnet)
 	       json_string_at(subnet, "manager"));
 }
 
-void print_status(const json_t *status)
+static void print_status(const json_t *status)
 {
-	static const struct column client_columns[] = {
-		{ "PID", "pid" },	    { "PROGRAM", "program" },
-		{ "NODE", "node" },	    { "PORT", "port" },
-		{ "MANAGER", "manager" },   { "SENDING", "sending" },
-		{ "UNREAD", "receiving" },  { "SENT", "sent" },
-		{ "RECEIVED", "received" }, { 0 },
+	static const struct output_column client_columns[] = {
+		{ "PID", .key = "pid" },	   { "PROGRAM", .key = "program" },
+		{ "NODE", .key = "node" },	   { "PORT", .key = "port" },
+		{ "MANAGER", .key = "manager" },   { "SENDING", .key = "sending" },
+		{ "UNREAD", .key = "receiving" },  { "SENT", .key = "sent" },
+		{ "RECEIVED", .key = "received" }, { 0 },
 	};
 	const json_t *subnet = json_object_get(status, "subnet");
 	const json_t *clients = json_object_get(status, "clients");
@@ -105,55 +89,18 @@ void print_status(const json_t *status)
 	print_port_list(status);
 	if (json_array_size(clients)) {
 		putchar('\n');
-		print_table(clients, client_columns);
+		output_table(clients, client_columns);
 	}
 }
 
-static void print_traffic(const json_t *port)
-{
-	json_t *received = json_object_get(port, "received"), *sent = json_object_get(port, "sent");
-	json_t *classes = json_copy(received), *count;
-	const char *name;
-
-	json_object_update(classes, sent);
-	printf("  %-22s %12s %12s\n", "CLASS", "RECEIVED", "SENT");
-	json_object_foreach(classes, name, count)
-		printf("  %-22s %12lld %12lld\n", name, json_integer_at(received, name),
-		       json_integer_at(sent, name));
-	json_decref(classes);
-}
-
-static void print_drops(const json_t *port)
-{
-	const char *reason;
-	json_t *count;
-
-	printf("  %-22s %12s\n", "DROPPED", "MADS");
-	json_object_foreach(json_object_get(port, "drops"), reason, count)
-		if (json_integer_value(count))
-			printf("  %-22s %12lld\n", reason, json_integer_value(count));
-}
-
-void print_stats(const json_t *stats)
-{
-	const json_t *port;
-	size_t index;
-
-	print_pool(json_object_get(stats, "pool"));
-	json_array_foreach(json_object_get(stats, "ports"), index, port) {
-		print_queues(port);
-		print_traffic(port);
-		print_drops(port);
-		printf("  %lld requests refused; %lld of gsad's own timed out\n",
-		       json_integer_at(port, "refused"), json_integer_at(port, "timeouts"));
-	}
-}
-
-void print_reload(const json_t *result)
-{
-	const json_t *name;
-	size_t i;
-
-	json_array_foreach(json_object_get(result, "need_restart"), i, name)
-		printf("%s needs a restart\n", json_string_value(name));
-}
+const struct gsactl_command gsactl_status = {
+	.cli = {
+		.name = "status",
+		.heading = "Any gsad",
+		.summary = "show the pool, the ports and the clients",
+		.details = "On a fabric node, it shows for each port and class whether gsad serves "
+			   "it, and if not, why.",
+		.example = "gsactl status",
+	},
+	.print = print_status,
+};

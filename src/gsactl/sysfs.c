@@ -2,20 +2,25 @@
 #include "sysfs.h"
 
 #include <fcntl.h>
-#include <getopt.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "follow.h"
-#include "gsactl.h"
+#include "commands.h"
 #include "gsad/io/log.h"
-#include "tree.h"
+#include "sysfs_tree.h"
 
-struct keeper {
-	struct follower follower;
+const struct cli_option option_adapters = {
+	"adapters",
+	.kind = CLI_TEXT,
+	.value = "NAMES",
+	.help = "the names of the adapters, with commas between them (default: mlx5_0, "
+		"mlx5_1 and so on)",
+};
+
+struct writer {
+	struct control_call call;
 	const char *directory;
 	struct tree tree;
 	bool opened;
@@ -25,80 +30,80 @@ struct keeper {
 json_t *adapters_request(const char *command)
 {
 	const char *nodes = getenv("GSAD_NODE");
-	char *ibsim_node = getenv("SIM_HOST");
-	json_t *request = request_create(command, ibsim_node != NULL, &ibsim_node);
+	json_t *request = control_request(command, (char *[]){ getenv("SIM_HOST"), NULL });
 
 	if (nodes && *nodes)
-		json_object_set_new(request, "arguments", split_list(nodes));
-	json_object_set_new(request, "adapters", split_list(getenv("GSAD_ADAPTERS")));
+		json_object_set_new(request, "arguments", append_list(json_array(), nodes));
+	json_object_set_new(request, "adapters",
+			    append_list(json_array(), getenv("GSAD_ADAPTERS")));
 	return request;
 }
 
 /* Only now, so that a wrong node leaves no directory behind. */
-static int write_first(struct keeper *keeper, json_t *files, struct error *error)
+static int write_first(struct writer *writer, json_t *files, struct error *error)
 {
 	int err;
 
-	keeper->opened = true;
-	err = tree_open(&keeper->tree, keeper->directory, error);
+	writer->opened = true;
+	err = tree_open(&writer->tree, writer->directory, error);
 	if (!err)
-		err = tree_write(&keeper->tree, files, error);
+		err = tree_write(&writer->tree, files, error);
 	if (err)
 		return err;
-	if (keeper->ready < 0)
-		log_info("keeping %s/class/infiniband", keeper->directory);
-	else if (write(keeper->ready, "", 1) != 1)
+	if (writer->ready < 0)
+		log_info("keeping %s/class/infiniband", writer->directory);
+	else if (write(writer->ready, "", 1) != 1)
 		return error_set(error, EPIPE, "cannot start the command: %m");
 	return 0;
 }
 
-static bool write_changes(struct follower *follower, const json_t *item)
+static int write_changes(struct control_call *call, const json_t *item, const uint8_t *bytes UNUSED,
+			 size_t size UNUSED)
 {
-	struct keeper *keeper = container_of(follower, struct keeper, follower);
+	struct writer *writer = container_of(call, struct writer, call);
 	json_t *files = json_object_get(item, "files"), *receipt = json_object_get(item, "receipt");
-	struct error error;
+	struct control_call written = { .socket = call->socket };
+	int err = writer->opened ? tree_write(&writer->tree, files, &call->error)
+				 : write_first(writer, files, &call->error);
 
-	if (keeper->opened ? tree_write(&keeper->tree, files, &error)
-			   : write_first(keeper, files, &error)) {
-		log_error("%s", error.text);
-		return false;
-	}
-	return !receipt ||
-	       client_do(json_pack("{s:s, s:O}", "command", "sysfs written", "receipt", receipt));
+	if (err || !receipt)
+		return err;
+	err = control_call(&written, json_of({ "command", json_string("sysfs written") },
+					     { "receipt", json_incref(receipt) }));
+	call->error = written.error;
+	json_decref(written.result);
+	return err;
 }
 
-static int keep_tree(const char *directory, int until, int ready)
+static int keep_tree(const struct cli_line *line, const char *directory, int until, int ready)
 {
-	struct keeper keeper = {
-		.follower = { .item = write_changes, .until = until },
+	struct writer writer = {
+		.call = { .item = write_changes, .until = &until },
 		.directory = directory,
 		.ready = ready,
 	};
-	int status = follow(&keeper.follower, adapters_request("sysfs"));
+	int status = call_and_follow(line, &writer.call, adapters_request("sysfs"));
 
-	if (keeper.opened)
-		tree_close(&keeper.tree);
+	json_decref(writer.call.result);
+	if (writer.opened)
+		tree_close(&writer.tree);
 	return status;
 }
 
-int run_sysfs(const struct invocation *invocation)
+static int run(const struct cli_line *line)
 {
-	static const struct option options[] = { { "adapters", required_argument, NULL, 'a' },
-						 { 0 } };
-	char **argv = invocation->argv;
-	int option;
-
-	opterr = 0;
-	while ((option = getopt_long(invocation->argc, argv, "", options, NULL)) == 'a')
-		setenv("GSAD_ADAPTERS", optarg, true);
-	if (option != -1 || optind != invocation->argc - 2 || !*argv[optind + 1])
-		return refuse_usage(invocation);
-	setenv("GSAD_NODE", argv[optind], true);
-	return keep_tree(argv[optind + 1], -1, -1);
+	if (!*line->arguments[1]) {
+		log_error("DIR is empty");
+		return EXIT_USAGE;
+	}
+	if (cli_given(line, &option_adapters))
+		setenv("GSAD_ADAPTERS", cli_text(line, &option_adapters), true);
+	setenv("GSAD_NODE", line->arguments[0], true);
+	return keep_tree(line, line->arguments[1], -1, -1);
 }
 
 /* A grandchild in a session of its own: the command neither waits for it nor shares its signals. */
-static void start_keeper(int command, int ready)
+static void start_writer(const struct cli_line *line, int command, int ready)
 {
 	pid_t child = fork();
 
@@ -115,10 +120,10 @@ static void start_keeper(int command, int ready)
 	setsid();
 	if (!freopen("/dev/null", "r", stdin) || !freopen("/dev/null", "w", stdout))
 		log_warning("cannot open /dev/null: %m");
-	_exit(keep_tree("/sys", command, ready));
+	_exit(keep_tree(line, "/sys", command, ready));
 }
 
-bool sysfs_enter(void)
+bool sysfs_enter(const struct cli_line *line)
 {
 	struct error error;
 	int self, ready[2];
@@ -134,10 +139,23 @@ bool sysfs_enter(void)
 		log_error("cannot watch for the command's end, which takes Linux 5.3: %m");
 		return false;
 	}
-	start_keeper(self, ready[1]);
+	start_writer(line, self, ready[1]);
 	close(self);
 	close(ready[1]);
 	entered = read(ready[0], &byte, 1) == 1;
 	close(ready[0]);
 	return entered;
 }
+
+const struct gsactl_command gsactl_sysfs = {
+	.cli = {
+		.name = "sysfs",
+		.arguments = "NODES DIR",
+		.summary = "keep a live DIR/class/infiniband",
+		.details = "Shows these nodes there as the kernel would show adapters, until it is "
+			   "stopped.",
+		.example = "gsactl sysfs h0,h1 /tmp/sys",
+		.options = CLI_OPTIONS(&option_adapters),
+	},
+	.run = run,
+};

@@ -1,10 +1,10 @@
 /* What `gsactl exec` shares with `gsactl sysfs`. */
 #pragma once
 
-#include <stdbool.h>
-
+#include "gsad/cli/command.h"
 #include "gsad/io/json.h"
-#include "gsad/util/error.h"
+
+extern const struct cli_option option_adapters;
 
 /* A request about the adapters that the environment gives an attached program. */
 json_t *adapters_request(const char *command);
@@ -13,7 +13,7 @@ json_t *adapters_request(const char *command);
  * Moves this process to a mount namespace where /sys/class/infiniband shows those adapters, for
  * as long as it lives. Returns false after saying why.
  */
-bool sysfs_enter(void);
+bool sysfs_enter(const struct cli_line *line);
 
 /*
  * Enters a mount namespace, through a user namespace if need be. There /sys/class can be written

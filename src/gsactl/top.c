@@ -1,30 +1,33 @@
 /* `gsactl top`. It asks for `stats` and `status`, so the daemon does nothing between two looks. */
-#include <getopt.h>
-#include <stdlib.h>
+#include <limits.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
 
-#include "follow.h"
-#include "gsactl.h"
+#include "commands.h"
 #include "gsad/io/clock.h"
-#include "gsad/io/log.h"
-#include "gsad/util/parse.h"
-#include "rates.h"
+#include "gsad/io/stop.h"
+#include "print.h"
+#include "top_rates.h"
 
-#define MIN_INTERVAL (10 * MILLISECOND)
 #define MAX_ROWS 10 /* of a table, where the screen does not set a limit */
 #define CLEAR_SCREEN "\033[H\033[2J"
 #define CUT_LONG_LINES "\033[?7l"
 #define WRAP_LONG_LINES "\033[?7h"
 
-struct top_options {
-	uint64_t interval;
-	uint64_t count; /* 0 for no end */
+static const struct cli_option option_interval = {
+	"interval",	   .kind = CLI_DURATION,
+	.value = "TIME",   .min = 10 * MILLISECOND,
+	.initial = SECOND, .help = "the time between two looks (default: 1s)",
+};
+
+static const struct cli_option option_count = {
+	"count",  .kind = CLI_NUMBER, .value = "NUMBER",
+	.min = 1, .max = UINT32_MAX,  .help = "stop after so many",
 };
 
 struct section {
 	const char *name;
-	const struct column *columns;
+	const struct output_column *columns;
 };
 
 /* With a blank line and the headings, and a last line if rows are left out. */
@@ -44,7 +47,7 @@ static void print_section(const json_t *rates, const struct section *section, in
 		json_array_remove(rows, json_array_size(rows) - 1);
 	if (count) {
 		putchar('\n');
-		print_table(rows, section->columns);
+		output_table(rows, section->columns);
 	}
 	if (count > most_rows)
 		printf("and %d more\n", count - most_rows);
@@ -74,20 +77,41 @@ static void print_sections(const json_t *rates, const struct section *sections, 
 
 static void print_rates(const json_t *rates, int lines)
 {
-	static const struct column classes[] = {
-		{ "CLASS", "class" },	    { "RECEIVED/S", "received_per_second" },
-		{ "SENT/S", "sent_per_second" }, { "RECEIVED", "received" },
-		{ "SENT", "sent" },	    { 0 },
-	}, drops[] = {
-		{ "DROP", "reason" }, { "MADS/S", "dropped_per_second" }, { "MADS", "dropped" }, { 0 },
-	}, clients[] = {
-		{ "PID", "pid" }, { "PROGRAM", "program" }, { "SENT/S", "sent_per_second" },
-		{ "RECEIVED/S", "received_per_second" }, { "TIMEOUTS/S", "timeouts_per_second" },
-		{ "SENDING", "sending" }, { "UNREAD", "receiving" }, { "NODE", "node" }, { 0 },
-	}, ports[] = {
-		{ "PORT", "name" }, { "SENDING", "sending" }, { "OF", "send_depth" },
-		{ "RECEIVING", "receiving" }, { "OF", "recv_depth" }, { "BUFFERS", "buffers" },
-		{ "REFUSED", "refused" }, { "TIMEOUTS", "timeouts" }, { 0 },
+	static const struct output_column classes[] = {
+		{ "CLASS", .key = "class" },
+		{ "RECEIVED/S", .key = "received_per_second" },
+		{ "SENT/S", .key = "sent_per_second" },
+		{ "RECEIVED", .key = "received" },
+		{ "SENT", .key = "sent" },
+		{ 0 },
+	};
+	static const struct output_column drops[] = {
+		{ "DROP", .key = "reason" },
+		{ "MADS/S", .key = "dropped_per_second" },
+		{ "MADS", .key = "dropped" },
+		{ 0 },
+	};
+	static const struct output_column clients[] = {
+		{ "PID", .key = "pid" },
+		{ "PROGRAM", .key = "program" },
+		{ "SENT/S", .key = "sent_per_second" },
+		{ "RECEIVED/S", .key = "received_per_second" },
+		{ "TIMEOUTS/S", .key = "timeouts_per_second" },
+		{ "SENDING", .key = "sending" },
+		{ "UNREAD", .key = "receiving" },
+		{ "NODE", .key = "node" },
+		{ 0 },
+	};
+	static const struct output_column ports[] = {
+		{ "PORT", .key = "name" },
+		{ "SENDING", .key = "sending" },
+		{ "OF", .key = "send_depth" },
+		{ "RECEIVING", .key = "receiving" },
+		{ "OF", .key = "recv_depth" },
+		{ "BUFFERS", .key = "buffers" },
+		{ "REFUSED", .key = "refused" },
+		{ "TIMEOUTS", .key = "timeouts" },
+		{ 0 },
 	};
 	static const struct section sections[] = {
 		{ "classes", classes },
@@ -101,12 +125,12 @@ static void print_rates(const json_t *rates, int lines)
 	print_sections(rates, sections, ARRAY_SIZE(sections), lines - 2);
 }
 
-static void show(const json_t *rates, bool json)
+static void show(json_t *rates, enum output_format format)
 {
 	struct winsize screen = { 0 };
 
-	if (json) {
-		print_json_line(rates);
+	if (format != OUTPUT_TEXT) {
+		output_line(format, json_incref(rates));
 	} else if (!ioctl(STDOUT_FILENO, TIOCGWINSZ, &screen) && screen.ws_row) {
 		fputs(CLEAR_SCREEN CUT_LONG_LINES, stdout);
 		print_rates(rates, screen.ws_row - 1);
@@ -117,12 +141,12 @@ static void show(const json_t *rates, bool json)
 	}
 }
 
-static bool take_sample(struct sample *sample)
+static bool take_sample(const struct cli_line *line, struct sample *sample)
 {
-	sample->stats = client_call(request_create("stats", 0, NULL), NULL, NULL);
+	sample->stats = call_for_result(line, control_request("stats", NULL));
 	sample->time = monotonic_clock();
 	sample->status =
-		sample->stats ? client_call(request_create("status", 0, NULL), NULL, NULL) : NULL;
+		sample->stats ? call_for_result(line, control_request("status", NULL)) : NULL;
 	return sample->status;
 }
 
@@ -132,54 +156,25 @@ static void free_sample(struct sample *sample)
 	json_decref(sample->status);
 }
 
-static int read_options(const struct invocation *invocation, struct top_options *top)
+static int run(const struct cli_line *line)
 {
-	static const struct option options[] = { { "interval", required_argument, NULL, 'i' },
-						 { "count", required_argument, NULL, 'c' },
-						 { 0 } };
-	int option;
-
-	opterr = 0;
-	while ((option = getopt_long(invocation->argc, invocation->argv, "", options, NULL)) !=
-	       -1) {
-		if (option == '?')
-			return refuse_usage(invocation);
-		if (option == 'i' &&
-		    (parse_duration(optarg, &top->interval) || top->interval < MIN_INTERVAL)) {
-			log_error("--interval takes a time of 10ms or more, such as 2s, not \"%s\"",
-				  optarg);
-			return EXIT_USAGE;
-		}
-		if (option == 'c' &&
-		    (parse_number(optarg, UINT64_MAX, &top->count) || !top->count)) {
-			log_error("--count takes a number from 1, not \"%s\"", optarg);
-			return EXIT_USAGE;
-		}
-	}
-	return optind == invocation->argc ? 0 : refuse_usage(invocation);
-}
-
-int run_top(const struct invocation *invocation)
-{
-	struct top_options top = { .interval = SECOND };
-	int status = read_options(invocation, &top);
+	uint64_t interval = cli_number(line, &option_interval),
+		 count = cli_number(line, &option_count);
 	struct sample before, after;
 	bool sound;
 
-	if (status)
-		return status;
-	catch_stop_signals();
-	sound = take_sample(&before);
-	for (uint64_t shown = 0; sound && (!top.count || shown < top.count) &&
-				 wait_unless_stopped(NULL, 0, top.interval);
+	stop_catch_signals();
+	sound = take_sample(line, &before);
+	for (uint64_t shown = 0;
+	     sound && (!count || shown < count) && wait_unless_stopped(NULL, 0, interval);
 	     shown++) {
-		sound = take_sample(&after);
+		sound = take_sample(line, &after);
 		if (sound) {
 			json_t *rates = rates_between(&before, &after);
 
-			show(rates, invocation->json);
+			show(rates, format_of(line));
 			json_decref(rates);
-			sound = !fflush(stdout);
+			sound = !output_flush();
 		}
 		free_sample(&before);
 		before = after;
@@ -187,3 +182,15 @@ int run_top(const struct invocation *invocation)
 	free_sample(&before);
 	return sound ? EXIT_SUCCESS : EXIT_FAILURE;
 }
+
+const struct gsactl_command gsactl_top = {
+	.cli = {
+		.name = "top",
+		.summary = "watch rates, the pool and drops",
+		.details = "Shows MADs by class, drops by reason, the busiest clients, and the use "
+			   "of the pool and the queues, until it is stopped.",
+		.example = "gsactl top --interval 5s",
+		.options = CLI_OPTIONS(&option_interval, &option_count),
+	},
+	.run = run,
+};

@@ -4,13 +4,14 @@
 
 #include "decode.h"
 #include "frames.h"
+#include "gsad/util/escape.h"
 
 #define PLACE_WIDTH 14
 #define WAY_WIDTH 21
 
 struct tracer {
 	struct frame_reader reader;
-	bool json;
+	enum output_format format;
 };
 
 static json_t *place_json(const uint8_t *frame)
@@ -35,26 +36,23 @@ static json_t *place_json(const uint8_t *frame)
 	return json_from(members);
 }
 
-/* Pads what took @used columns. */
-static void pad(int used, int width)
-{
-	printf("%*s ", MAX(width - used, 0), "");
-}
-
-static void print_place(const json_t *place)
+static void print_way(const json_t *place)
 {
 	long long slid = json_integer_at(place, "slid"), dlid = json_integer_at(place, "dlid");
 	const char *event = json_string_at(place, "event");
+	char text[ESCAPED_SIZE(FRAME_NAME_SIZE) + sizeof(":255")];
 
 	printf("%s ", json_string_at(place, "time"));
-	pad(printf("%s:%lld", json_string_at(place, "node"), json_integer_at(place, "port")),
-	    PLACE_WIDTH);
+	snprintf(text, sizeof(text), "%s:%lld", json_string_at(place, "node"),
+		 json_integer_at(place, "port"));
+	output_padded(text, PLACE_WIDTH);
 	if (json_object_get(place, "drop"))
-		pad(printf("%s (%s)", event, json_string_at(place, "drop")), WAY_WIDTH);
+		snprintf(text, sizeof(text), "%s (%s)", event, json_string_at(place, "drop"));
 	else if (slid == LID_PERMISSIVE && dlid == LID_PERMISSIVE)
-		pad(printf("%s", event), WAY_WIDTH);
+		snprintf(text, sizeof(text), "%s", event);
 	else
-		pad(printf("%s %lld > %lld", event, slid, dlid), WAY_WIDTH);
+		snprintf(text, sizeof(text), "%s %lld > %lld", event, slid, dlid);
+	printf(" %-*s ", WAY_WIDTH, text);
 }
 
 /* The first three members need no names, and words stand in brackets after their number. */
@@ -77,47 +75,53 @@ static void print_mad(json_t *mad)
 	putchar('\n');
 }
 
-static bool print_frame(struct frame_reader *reader, const uint8_t *frame)
+static void print_frame(struct frame_reader *reader, const uint8_t *frame)
 {
+	enum output_format format = container_of(reader, struct tracer, reader)->format;
 	alignas(8) uint8_t packet[MAD_SIZE];
 	json_t *place = place_json(frame), *mad;
 
 	memcpy(packet, packet_mad(frame_packet(frame), frame_packet_size(frame)), MAD_SIZE);
 	mad = decode_mad(packet, frame_length(frame));
-	if (container_of(reader, struct tracer, reader)->json) {
+	if (format != OUTPUT_TEXT) {
 		json_object_update(place, mad);
-		print_json_line(place);
+		output_line(format, json_incref(place));
 	} else {
 		if (frame_lost_before(frame))
 			printf("%" PRIu64 " lost by reading too slowly\n",
 			       frame_lost_before(frame));
-		print_place(place);
+		print_way(place);
 		print_mad(mad);
 	}
 	json_decref(place);
 	json_decref(mad);
-	return true;
 }
 
-/* main() says why. */
-static bool flush(struct frame_reader *reader UNUSED)
+static int flush(struct frame_reader *reader UNUSED)
 {
-	return !fflush(stdout);
+	return output_flush();
 }
 
-int run_trace(const struct invocation *invocation)
+static int run(const struct cli_line *line)
 {
-	struct tracer tracer = { .reader = { .frame = print_frame, .flush = flush },
-				 .json = invocation->json };
-	json_t *request = frames_request(invocation, 0);
-	int status;
+	struct tracer tracer = {
+		.reader = { .frame = print_frame, .flush = flush },
+		.format = format_of(line),
+	};
+	int status = frames_read(&tracer.reader, line, json_of({ "drops", json_true() }));
 
-	if (!request || json_true_at(request, "keys")) {
-		json_decref(request);
-		return refuse_usage(invocation);
-	}
-	json_object_set_new(request, "drops", json_true());
-	status = frames_read(&tracer.reader, request);
-	json_decref(tracer.reader.totals);
+	json_decref(tracer.reader.call.result);
 	return status;
 }
+
+const struct gsactl_command gsactl_trace = {
+	.cli = {
+		.name = "trace",
+		.summary = "print a line for each MAD",
+		.details = "Decodes each MAD, and prints another line if it is dropped, until it is "
+			   "stopped.",
+		.example = "gsactl trace --node h0 --class sa,pma",
+		.options = CLI_OPTIONS(&option_nodes, &option_classes),
+	},
+	.run = run,
+};

@@ -37,4 +37,4 @@ $(BUILD)/tests/fuzz/%_fuzzer: $(BUILD)/obj/tests/fuzz/%_fuzz.o $(FUZZ_SHARED) $(
 $(BUILD)/tests/fuzz/topology_%: FUZZ_LDFLAGS := -Wl,--wrap=textfile_open
 $(BUILD)/tests/fuzz/control_%: FUZZ_LDFLAGS := -Wl,--wrap=loop_run
 $(BUILD)/tests/fuzz/ibquery_%: FUZZ_LDFLAGS := -Wl,--wrap=loop_run
-$(BUILD)/tests/fuzz/trace_%: FUZZ_LDFLAGS := -Wl,--wrap=follow
+$(BUILD)/tests/fuzz/trace_%: FUZZ_LDFLAGS := -Wl,--wrap=control_call,--wrap=stop_catch_signals

@@ -2,7 +2,6 @@
  * Any MAD, under any node's name, goes through what a capture does to it, and then to
  * `gsactl trace`. The lines are escaped text or JSON.
  */
-#include <getopt.h>
 #include <stdalign.h>
 
 #include "../../src/gsactl/frames.h"
@@ -41,38 +40,42 @@ static void take_frame(uint8_t frame[static FRAME_SIZE])
 	memcpy(frame, head, FRAME_PACKET_OFFSET);
 }
 
-/* The real one is in gsactl's main.c. */
-int refuse_usage(const struct invocation *invocation UNUSED)
-{
-	abort();
-}
-
-int __wrap_follow(struct follower *follower, json_t *request);
+int __wrap_control_call(struct control_call *call, json_t *request);
 
 /* Stands in for the daemon. */
-int __wrap_follow(struct follower *follower, json_t *request)
+int __wrap_control_call(struct control_call *call, json_t *request)
 {
-	json_t *item = json_pack("{s:i}", "frame_size", FRAME_SIZE);
+	json_t *item = json_of({ "frame_size", json_count(FRAME_SIZE) });
 	uint8_t frame[FRAME_SIZE];
 
 	do
 		take_frame(frame);
-	while (follower->bytes(follower, item, frame, sizeof(frame)) && input.left);
+	while (!call->item(call, item, frame, sizeof(frame)) && input.left);
 	json_decref(item);
 	json_decref(request);
-	return EXIT_SUCCESS;
+	return 0;
+}
+
+void __wrap_stop_catch_signals(void);
+
+/* The signals are the fuzzer's. */
+void __wrap_stop_catch_signals(void)
+{
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-	char name[] = "trace";
-	struct invocation invocation = { .argc = 1, .argv = (char *[]){ name, NULL } };
+	char program[] = "gsactl", command[] = "trace", json[] = "--json";
+	char *argv[] = { program, command, NULL, NULL };
+	struct cli_line line;
+	struct error error;
 
 	input = (struct input){ data, size };
-	invocation.json = take_byte(&input) & 1;
-	optind = 0;
+	argv[2] = take_byte(&input) & 1 ? json : NULL;
+	require(!cli_parse(&line, &gsactl_program, argv, &error));
 	printed_begin();
-	run_trace(&invocation);
-	printed_end(invocation.json ? PRINTED_JSON : PRINTED_TEXT);
+	gsactl_run(&line);
+	printed_end(argv[2] ? PRINTED_JSON : PRINTED_TEXT);
+	cli_free(&line);
 	return 0;
 }

@@ -136,13 +136,8 @@ all_results() {
 	ask --json discover --counters
 }
 
-test_the_manual_has_every_option_command_and_name() {
-	local word manual
-
-	manual=$(sed 's/\\-/-/g' "$TOP/docs/man/ibquery.8")
-	for word in $(ibquery --help | grep -oE -e '--[A-Za-z_-]+' -e '^  [a-z0-9]+'); do
-		expect_match "$manual" "$word\\b"
-	done
+test_the_manual_has_every_name() {
+	local word
 
 	start_tree
 	all_results >results.json

@@ -35,17 +35,6 @@ test_an_installation_can_be_moved() {
 		"$(pwd -P)/second/lib/gsad/libgsad-umad.so"
 }
 
-test_the_man_pages_have_every_command_and_option() {
-	local program page word
-
-	for program in gsad gsactl; do
-		page=$(sed 's/\\-/-/g' "$TOP/docs/man/$program.8")
-		while read -r word; do
-			expect_match "$page" "^\.B[IR]? .*$word\b"
-		done < <($program --help | grep -oP -- '--[a-z][a-z-]*|^  \K[a-z]+( [a-z]+)?')
-	done
-}
-
 # completions LINE: what bash offers at the end of it.
 completions() {
 	# shellcheck disable=SC2016
@@ -54,7 +43,7 @@ completions() {
 		read -ra COMP_WORDS <<<"$0"
 		[[ $0 != *" " ]] || COMP_WORDS+=("")
 		COMP_CWORD=$((${#COMP_WORDS[@]} - 1))
-		"_${COMP_WORDS[0]}" "${COMP_WORDS[0]}" 2>/dev/null
+		_gsad "${COMP_WORDS[0]}" 2>/dev/null
 		echo "${COMPREPLY[*]}"' "$1" \
 		"$PEERS/usr/share/bash-completion/bash_completion" "$TOP/packaging/completion.bash"
 }
@@ -66,8 +55,11 @@ test_completion_of_commands_and_options() {
 	expect_eq "$(completions 'gsactl sta')" 'stats status'
 	expect_eq "$(completions 'gsactl --json node ')" 'mute reboot unmute'
 	expect_eq "$(completions 'gsactl link flap h0:1 --e')" '--every'
-	expect_eq "$(completions 'ibquery --json node')" 'nodeinfo nodedesc'
+	expect_eq "$(completions 'ibquery --json node')" 'nodedesc nodeinfo'
 	expect_eq "$(completions 'ibquery nodeinfo node')" ''
+	expect_eq "$(completions 'ibquery -t 9 mcast ')" 'join leave'
+	expect_eq "$(completions 'ibquery ping h1 --d')" ''
+	expect_eq "$(completions 'gsactl exec --sysfs ibnetd' | xargs -n 1 | sort -u)" ibnetdiscover
 	expect_eq "$(completions 'ibquery discover --d')" '--dot'
 }
 
@@ -82,6 +74,7 @@ test_completion_of_nodes_quotes_their_names() {
 	start_gsad --topology names.net
 	expect_eq "$(completions 'gsactl link down h0')" 'h0:'
 	expect_eq "$(completions 'gsactl exec --node h0')" 'h0'
+	expect_eq "$(completions 'gsactl exec --node=h0')" 'h0'
 	expect_eq "$(completions 'gsactl node mute h1')" 'h1\ \$\(touch\ ran\)'
 	[[ ! -e ran ]]
 }

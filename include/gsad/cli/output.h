@@ -35,7 +35,10 @@ struct output_list {
 void output_lists(enum output_format format, json_t *head, const struct output_list *lists,
 		  size_t count);
 
-/* Takes and prints one event of many, on one line and at once. Returns as output_flush(). */
+/* Takes and prints one event of many, on one line. */
+void output_line(enum output_format format, json_t *event);
+
+/* The same, at once. Returns as output_flush(). */
 int output_event(enum output_format format, json_t *event);
 
 struct output_column {

@@ -1,23 +1,12 @@
-/*
- * The control protocol: one call per connection, in lines of JSON.
- *
- *	-> {"command": "link down", "arguments": ["h0:1"], ...}
- *	<- {"item": ...}	any number, from a command that follows something
- *	<- {"result": ...}	or {"error": "..."}; then the connection closes
- *
- * An item with a member "bytes" is followed by that many raw ones. A client that shuts down its
- * sending side asks for the end of a call, and may read what is left.
- */
+/* The daemon's side of the control protocol. */
 #pragma once
 
+#include "gsad/control/protocol.h"
 #include "gsad/io/json.h"
 #include "gsad/util/error.h"
 
 /* From a command's run(): the call stays open. */
 #define CALL_OPEN 1
-
-/* A client gets this long to make its request, and to read the end of the reply. */
-#define CLIENT_PATIENCE_SECONDS 30
 
 struct daemon;
 

@@ -1,4 +1,4 @@
-#include "tree.h"
+#include "sysfs_tree.h"
 
 #include <dirent.h>
 #include <fcntl.h>

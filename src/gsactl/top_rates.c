@@ -1,4 +1,4 @@
-#include "rates.h"
+#include "top_rates.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -26,7 +26,7 @@ static void add_counts(json_t *rows, const char *heading, const char *key, json_
 		if (!json_integer_value(count))
 			continue;
 		if (!json_object_get(rows, name))
-			json_object_set_new(rows, name, json_pack("{s:s}", heading, name));
+			json_object_set_new(rows, name, json_of({ heading, json_string(name) }));
 		row = json_object_get(rows, name);
 		json_object_set_new(
 			row, key,

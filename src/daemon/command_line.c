@@ -1,0 +1,114 @@
+#include "command_line.h"
+
+#include <stdlib.h>
+
+#include "gsad/daemon/daemon.h"
+#include "gsad/io/log.h"
+
+static const struct cli_option option_config = {
+	"config",
+	.letter = 'c',
+	.kind = CLI_TEXT,
+	.value = "FILE",
+	.help = "the settings (default: " DEFAULT_CONFIG ", if it exists)",
+};
+
+static const struct cli_option option_socket = {
+	"socket",
+	.kind = CLI_TEXT,
+	.value = "PATH",
+	.help = "where to listen for gsactl and attached programs",
+};
+
+static const struct cli_option option_topology = {
+	"topology",
+	.kind = CLI_TEXT,
+	.value = "FILE|SHAPE",
+	.help = "serve a soft subnet: the fabric in FILE, where - is standard input, or "
+		"fat-tree:LEVELS,RADIX, torus:X,Y,Z or tofu:X,Y,Z, each with [,RATE]",
+};
+
+static const struct cli_option option_cold = {
+	"cold",
+	.help = "leave out the built-in SM, so that the ports wait in Init for a subnet manager",
+};
+
+static const struct cli_option option_check_config = {
+	"check-config",
+	.help = "check the settings, print those in force, and exit",
+};
+
+static const struct cli_option option_host = {
+	"host",
+	.kind = CLI_TEXT,
+	.value = "NAME",
+	.help = "with --check-config, print the settings that this host would get",
+};
+
+const struct cli_program gsad_program = {
+	.self = {
+		.name = "gsad",
+		.arguments = "[-- PROGRAM [ARGUMENT...]]",
+		.summary = "serve this node's InfiniBand ports, or a soft subnet",
+		.details = "With --topology and a PROGRAM, gsad runs the program attached to the "
+			   "subnet, and exits with its status.",
+		.example = "gsad --topology fat-tree:2,4 -- smpquery -D nodeinfo 0\n"
+			   "gsad --topology fabric.topo -- bash\n"
+			   "gsad -c gsa.conf --check-config",
+		.options = CLI_OPTIONS(&option_config, &option_socket, &option_topology,
+				       &option_cold, &option_check_config, &option_host),
+		.runs_program = true,
+	},
+};
+
+static int check_config(const struct daemon_options *options)
+{
+	static struct config config;
+	struct error error;
+
+	if (daemon_load_config(&config, options, &error)) {
+		log_error("%s", error.text);
+		return EXIT_FAILURE;
+	}
+	config_print(&config, stdout);
+	return EXIT_SUCCESS;
+}
+
+static int check_combination(const struct cli_line *line, struct error *error)
+{
+	bool soft = cli_given(line, &option_topology);
+
+	/* Or a pattern that matches two topology files would run the second. */
+	if (line->argument_count && !line->separated)
+		return error_set(error, EINVAL, "unexpected \"%s\"; a command goes after --",
+				 line->arguments[0]);
+	if (line->separated && !line->argument_count)
+		return error_set(error, EINVAL, "-- needs a command after it");
+	if (!soft && line->separated)
+		return error_set(error, EINVAL, "a command needs --topology");
+	if (!soft && cli_given(line, &option_cold))
+		return error_set(error, EINVAL, "--cold needs --topology");
+	if (cli_given(line, &option_host) && !cli_given(line, &option_check_config))
+		return error_set(error, EINVAL, "--host needs --check-config");
+	return 0;
+}
+
+int gsad_run(const struct cli_line *line)
+{
+	struct daemon_options options = {
+		.config_path = cli_text(line, &option_config),
+		.socket_path = cli_text(line, &option_socket),
+		.topology = cli_text(line, &option_topology),
+		.host = cli_text(line, &option_host),
+		.cold = cli_given(line, &option_cold),
+		.command = line->separated ? line->arguments : NULL,
+	};
+	struct error error;
+
+	if (check_combination(line, &error)) {
+		log_error("%s", error.text);
+		return EXIT_USAGE;
+	}
+	return cli_given(line, &option_check_config) ? check_config(&options)
+						     : daemon_run(&options);
+}

@@ -1,0 +1,71 @@
+/* A command is a struct gsactl_command, in the file of its first word, and a row in the list. */
+#pragma once
+
+#include <stdlib.h>
+
+#include "gsad/cli/command.h"
+#include "gsad/cli/output.h"
+#include "gsad/control/client.h"
+
+struct gsactl_command {
+	struct cli_command cli;
+	/* Returns the exit status. Without it, gsad gets the name and arguments as they are. */
+	int (*run)(const struct cli_line *line);
+	void (*print)(const json_t *result); /* optional: for call_and_print(), as text */
+	bool fault; /* changes the subnet, so it ends only once the sysfs trees show that */
+};
+
+/* In the order of the help. */
+#define GSACTL_COMMANDS(X)     \
+	X(gsactl_status)       \
+	X(gsactl_stats)        \
+	X(gsactl_health)       \
+	X(gsactl_top)          \
+	X(gsactl_trace)        \
+	X(gsactl_capture)      \
+	X(gsactl_reload)       \
+	X(gsactl_exec)         \
+	X(gsactl_sysfs)        \
+	X(gsactl_nodes)        \
+	X(gsactl_ports)        \
+	X(gsactl_events)       \
+	X(gsactl_link_down)    \
+	X(gsactl_link_up)      \
+	X(gsactl_link_flap)    \
+	X(gsactl_link_rate)    \
+	X(gsactl_link_loss)    \
+	X(gsactl_link_delay)   \
+	X(gsactl_link_add)     \
+	X(gsactl_link_remove)  \
+	X(gsactl_node_mute)    \
+	X(gsactl_node_unmute)  \
+	X(gsactl_node_reboot)  \
+	X(gsactl_counter_set)  \
+	X(gsactl_counter_add)  \
+	X(gsactl_counter_ramp) \
+	X(gsactl_faults)       \
+	X(gsactl_faults_clear)
+
+#define DECLARE_COMMAND(name) extern const struct gsactl_command name;
+GSACTL_COMMANDS(DECLARE_COMMAND)
+#undef DECLARE_COMMAND
+
+extern const struct cli_program gsactl_program;
+
+/* Runs the command of @line, and returns the exit status. */
+int gsactl_run(const struct cli_line *line);
+
+/* The options of every command. The socket is NULL for the default. */
+const char *socket_of(const struct cli_line *line);
+enum output_format format_of(const struct cli_line *line);
+
+/* These take @request, and say why if they fail. The first returns the result, or NULL. */
+json_t *call_for_result(const struct cli_line *line, json_t *request);
+bool call_for_effect(const struct cli_line *line, json_t *request);
+
+/* So do these, which return the exit status. */
+int call_and_print(const struct cli_line *line, json_t *request);
+int call_and_follow(const struct cli_line *line, struct control_call *call, json_t *request);
+
+/* Appends the parts of "a,b" to @array, which it returns. @list may be NULL. */
+json_t *append_list(json_t *array, const char *list);

@@ -1,0 +1,102 @@
+#include "commands.h"
+
+static const struct cli_option option_every = {
+	"every",
+	.kind = CLI_TEXT,
+	.value = "TIME",
+	.required = true,
+	.help = "the period: down for half of it, and up for the other half",
+};
+
+static int run_flap(const struct cli_line *line)
+{
+	json_t *request = control_request(line->command->name, line->arguments);
+
+	json_array_append_new(json_object_get(request, "arguments"),
+			      json_text(cli_text(line, &option_every), SIZE_MAX));
+	return call_and_print(line, request);
+}
+
+const struct gsactl_command gsactl_link_down = {
+	.cli = {
+		.name = "link down",
+		.arguments = "NODE:PORT",
+		.heading = "Faults on a soft subnet",
+		.summary = "cut a link",
+		.example = "gsactl link down h1:1",
+	},
+	.fault = true,
+};
+
+const struct gsactl_command gsactl_link_up = {
+	.cli = {
+		.name = "link up",
+		.arguments = "NODE:PORT",
+		.summary = "restore a link",
+		.example = "gsactl link up h1:1",
+	},
+	.fault = true,
+};
+
+const struct gsactl_command gsactl_link_flap = {
+	.cli = {
+		.name = "link flap",
+		.arguments = "NODE:PORT",
+		.summary = "cut and restore a link, again and again",
+		.example = "gsactl link flap h1:1 --every 2s",
+		.options = CLI_OPTIONS(&option_every),
+	},
+	.run = run_flap,
+	.fault = true,
+};
+
+const struct gsactl_command gsactl_link_rate = {
+	.cli = {
+		.name = "link rate",
+		.arguments = "NODE:PORT RATE",
+		.summary = "retrain a link at another width and speed",
+		.example = "gsactl link rate h1:1 1xEDR",
+	},
+	.fault = true,
+};
+
+const struct gsactl_command gsactl_link_loss = {
+	.cli = {
+		.name = "link loss",
+		.arguments = "NODE:PORT PERCENT",
+		.summary = "lose a share of a link's packets",
+		.details = "The seed in gsa.conf makes a run repeat.",
+		.example = "gsactl link loss h1:1 0.5%",
+	},
+	.fault = true,
+};
+
+const struct gsactl_command gsactl_link_delay = {
+	.cli = {
+		.name = "link delay",
+		.arguments = "NODE:PORT TIME",
+		.summary = "delay a link's packets",
+		.example = "gsactl link delay h1:1 50ms",
+	},
+	.fault = true,
+};
+
+const struct gsactl_command gsactl_link_add = {
+	.cli = {
+		.name = "link add",
+		.arguments = "NODE:PORT NODE:PORT [RATE]",
+		.summary = "cable two free ports",
+		.example = "gsactl link add h1:1 leaf0:2 4xEDR",
+	},
+	.fault = true,
+};
+
+const struct gsactl_command gsactl_link_remove = {
+	.cli = {
+		.name = "link remove",
+		.arguments = "NODE:PORT [NODE:PORT]",
+		.summary = "pull a cable out",
+		.example = "gsactl link remove h1:1",
+	},
+	.fault = true,
+};
