@@ -30,6 +30,10 @@ install: all
 	$(call put,$(PROGRAMS),$(PREFIX)/bin,755)
 	$(call put,$(PRELOAD),$(PREFIX)/lib/gsad)
 	$(call put,conf/gsa.conf systemd/path-cache.conf,$(PREFIX)/share/gsad)
+	$(call put,packaging/hooks/gsad.nhc,$(PREFIX)/share/gsad)
+	$(call put,packaging/hooks/slurm-health-check,$(PREFIX)/share/gsad,755)
+	sed -i 's|^bindir=.*|bindir=$(PREFIX)/bin|; s|local bindir=.*|local bindir=$(PREFIX)/bin|' \
+		"$(DESTDIR)$(PREFIX)"/share/gsad/gsad.nhc "$(DESTDIR)$(PREFIX)"/share/gsad/slurm-health-check
 	$(call put,docs/man/*.5,$(PREFIX)/share/man/man5)
 	$(call put,$(MAN_PAGES),$(PREFIX)/share/man/man8)
 	$(call put,docs/*.*,$(PREFIX)/share/doc/gsad)

@@ -16,34 +16,35 @@ struct gsactl_command {
 };
 
 /* In the order of the help. */
-#define GSACTL_COMMANDS(X)     \
-	X(gsactl_status)       \
-	X(gsactl_stats)        \
-	X(gsactl_health)       \
-	X(gsactl_top)          \
-	X(gsactl_trace)        \
-	X(gsactl_capture)      \
-	X(gsactl_reload)       \
-	X(gsactl_exec)         \
-	X(gsactl_sysfs)        \
-	X(gsactl_nodes)        \
-	X(gsactl_ports)        \
-	X(gsactl_events)       \
-	X(gsactl_link_down)    \
-	X(gsactl_link_up)      \
-	X(gsactl_link_flap)    \
-	X(gsactl_link_rate)    \
-	X(gsactl_link_loss)    \
-	X(gsactl_link_delay)   \
-	X(gsactl_link_add)     \
-	X(gsactl_link_remove)  \
-	X(gsactl_node_mute)    \
-	X(gsactl_node_unmute)  \
-	X(gsactl_node_reboot)  \
-	X(gsactl_counter_set)  \
-	X(gsactl_counter_add)  \
-	X(gsactl_counter_ramp) \
-	X(gsactl_faults)       \
+#define GSACTL_COMMANDS(X)      \
+	X(gsactl_status)        \
+	X(gsactl_stats)         \
+	X(gsactl_health)        \
+	X(gsactl_health_forget) \
+	X(gsactl_top)           \
+	X(gsactl_trace)         \
+	X(gsactl_capture)       \
+	X(gsactl_reload)        \
+	X(gsactl_exec)          \
+	X(gsactl_sysfs)         \
+	X(gsactl_nodes)         \
+	X(gsactl_ports)         \
+	X(gsactl_events)        \
+	X(gsactl_link_down)     \
+	X(gsactl_link_up)       \
+	X(gsactl_link_flap)     \
+	X(gsactl_link_rate)     \
+	X(gsactl_link_loss)     \
+	X(gsactl_link_delay)    \
+	X(gsactl_link_add)      \
+	X(gsactl_link_remove)   \
+	X(gsactl_node_mute)     \
+	X(gsactl_node_unmute)   \
+	X(gsactl_node_reboot)   \
+	X(gsactl_counter_set)   \
+	X(gsactl_counter_add)   \
+	X(gsactl_counter_ramp)  \
+	X(gsactl_faults)        \
 	X(gsactl_faults_clear)
 
 #define DECLARE_COMMAND(name) extern const struct gsactl_command name;

@@ -2,20 +2,12 @@
 # Link health and metrics: a gsad in hardware mode, attached to a soft subnet that breaks.
 # shellcheck source=tests/support/harness.sh
 . "$(dirname "$0")/../support/harness.sh"
+# shellcheck source=tests/support/node_service.sh
+. "$TOP/tests/support/node_service.sh"
 needs opensm prometheus curl
 
+NODE=h1
 METRICS=('[metrics]' 'Enable = yes' 'Port = 0')
-
-# start_node LINE...: a gsad on h1, with these settings.
-start_node() {
-	printf '%s\n' "$@" >node.conf
-	spawn node.log gsactl exec --node h1 -- gsad -c node.conf --socket "$PWD/node.sock"
-	wait_for node health
-}
-
-node() {
-	gsactl --socket node.sock "$@"
-}
 
 # expect_findings TEXT: all that `gsactl health` prints.
 expect_findings() {
@@ -24,11 +16,6 @@ expect_findings() {
 	output=$(node health) || status=$?
 	expect_eq "$output" "$1"
 	expect_eq $status $((${#1} > 0))
-}
-
-# scrape SOCKET
-scrape() {
-	curl -sf --noproxy '*' "$(gsactl --socket "$1" status --json | jq -r .metrics)"
 }
 
 test_a_link_that_is_down_or_slow() {
@@ -95,16 +82,6 @@ test_a_soft_subnet_checks_its_default_node() {
 	gsactl counter add h0:1 port_xmit_discards 100
 	expect_failure '^h0:1: port_xmit_discards rose by 100' gsactl health
 	expect_eq "$(gsactl status --json | jq .metrics)" null
-}
-
-test_the_manuals_slurm_script_drains_a_node() {
-	# shellcheck disable=SC2016
-	sed -n '/^#!/,/^```/{/^```/!p}' "$TOP/docs/monitoring.md" | sed 's/scontrol/echo/' >check
-	expect_match "$(GSAD_SOCKET=absent sh check)" 'DRAIN Reason=gsad does not answer$'
-	start_gsad --topology fat-tree:2,4
-	expect_eq "$(sh check)" ''
-	gsactl link down h0:1
-	expect_match "$(sh check)" 'DRAIN Reason=h0:1: the link is down'
 }
 
 test_a_frozen_daemon_is_unknown_health() {

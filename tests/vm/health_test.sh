@@ -22,6 +22,8 @@ test_infiniband() {
 	vib vib1 width 1
 	expect_failure '^vib1/1: the link runs at 10 Gb/s \(1xQDR\)' gsactl health
 	vib vib1 width 2
+	vib vib0 symbol_error 30
+	expect_failure '^vib1/1: symbol_error at the far end .* rose by 30' gsactl health
 	vib vib1 symbol_error 25
 	expect_failure '^vib1/1: symbol_error rose by 25' gsactl health
 	for _ in 1 2; do
@@ -43,6 +45,24 @@ test_infiniband() {
 	vib vib1 present 1
 	wait_for finds '^vib1/1: the port is in Init'
 	expect_eq "$(gsactl health --json | jq '.ports | length')" 1
+}
+
+test_no_configuration_and_no_daemon() {
+	add_infiniband
+	manage vib0
+	wait_for is_active vib1
+	start_gsad
+	wait_for gsactl health
+	vib vib1 symbol_error 25
+	expect_failure '^vib1/1: symbol_error rose by 25' gsactl health
+	stop "$GSAD_PID"
+	expect_failure '^vib1/1: symbol_error rose by 25' gsactl health --local
+	gsactl health forget
+	gsactl health --local
+	vib vib1 width 1
+	expect_failure '^vib1/1: .* below the 40 Gb/s \(4xQDR\) that both ends' gsactl health --local
+	vib vib1 present 0
+	expect_failure '^vib1/1: the device has gone' gsactl health --local
 }
 
 test_roce_and_iwarp() {

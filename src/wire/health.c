@@ -1,0 +1,3 @@
+#include "gsad/wire/health.h"
+
+DEFINE_LAYOUT(health_answer, HEALTH_ANSWER_FIELDS);
