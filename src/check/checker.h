@@ -37,6 +37,7 @@ struct check {
 	X(check_origin)		\
 	X(check_duplicate)	\
 	X(check_manager)	\
+	X(check_plan)		\
 	X(check_lost)		\
 	X(check_down)		\
 	X(check_errors)		\

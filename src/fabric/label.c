@@ -29,7 +29,7 @@ bool nodes_share_host(const struct fabric_node *a, const struct fabric_node *b)
 	       !strncmp(a->description, b->description, length) && !node_is_nameless(a) && !a->name;
 }
 
-static PRINTF(1, 2) struct label label_of(const char *format, ...)
+struct label label_of(const char *format, ...)
 {
 	struct label label;
 	va_list arguments;

@@ -2,6 +2,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 
+#include "file_kind.h"
 #include "gsad/io/pasted.h"
 #include "reader.h"
 
@@ -9,6 +10,9 @@
 
 /* Topology files come last, since they claim whatever resembles one. */
 static const struct format *const formats[] = {
+	&db_csv_format,
+	&lst_format,
+	&port_list_format,
 	&topology_format,
 };
 
@@ -91,21 +95,27 @@ static const struct format *format_of(const char *line)
 
 static int read_file(struct load *load)
 {
-	const struct format *format = NULL;
+	const struct file_kind *kind = NULL;
 	char *line;
 	int status;
 
-	while (!format && (status = load_line(load, &line)) > 0)
-		format = format_of(line);
-	if (format) {
+	while (!load->format && (status = load_line(load, &line)) > 0) {
+		load->format = format_of(line);
+		kind = kind ? kind : file_kind_of(line);
+	}
+	if (load->format) {
 		textfile_unread(load->file);
 		load->lines--;
-		status = format->read(load);
+		status = load->format->read(load);
 	}
+	/* A terminal's log may have anything before its dump, so the kind counts only now. */
+	if (!load->fabric->node_count && kind && kind->instead)
+		return error_set(load->error, EINVAL, "%s: this is %s; %s",
+				 textfile_name(load->file), kind->name, kind->instead);
 	if (!status && !load->fabric->node_count)
-		return load_fail(
-			load,
-			"no node found; expected a snapshot, the output of `ibnetdiscover` or an ibsim net file");
+		return load_fail(load,
+				 "no node found; expected a snapshot, the output of "
+				 "`ibnetdiscover`, a db_csv or .lst file, or an ibsim net file");
 	return status;
 }
 
@@ -132,6 +142,8 @@ int fabric_load(struct fabric *fabric, const char *source, const struct warner *
 		load_set_origin(&load, first_adapter(fabric), 0);
 	if (!status && fabric_index(fabric))
 		status = error_no_memory(error);
+	if (!status && load.format && load.format->takes_routes)
+		status = route_tables_read(&load);
 	if (status)
 		fabric_free(fabric);
 	return status;

@@ -16,6 +16,7 @@ struct load {
 	struct fabric *fabric;
 	const char *path;
 	struct textfile *file; /* the one that is being read */
+	const struct format *format;
 	const struct warner *warner;
 	struct error *error;
 	bool has_origin; /* or else the loader takes the first adapter */
@@ -29,9 +30,10 @@ struct format {
 	 */
 	bool (*claims)(char *line);
 	int (*read)(struct load *load);
+	bool takes_routes; /* its tool writes them to another file */
 };
 
-extern const struct format topology_format;
+extern const struct format db_csv_format, lst_format, port_list_format, topology_format;
 
 /* As textfile_read(), within the limit of lines. */
 int load_line(struct load *load, char **line);
@@ -50,6 +52,9 @@ int load_add_node(struct load *load, enum node_type type, uint8_t port_count,
 
 /* Makes @node the origin, at its cabled port with @port_guid or else at its first cabled one. */
 void load_set_origin(struct load *load, const struct fabric_node *node, uint64_t port_guid);
+
+/* Adds the routes from a file beside load->path, if there is one. The record is indexed. */
+int route_tables_read(struct load *load);
 
 bool shape_is_named(const char *source);
 int shape_build(struct load *load);

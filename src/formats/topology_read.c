@@ -428,4 +428,4 @@ static bool claims_topology(char *text)
 	return line_parse(text, &line, &error) || line.kind != LINE_OTHER;
 }
 
-const struct format topology_format = { claims_topology, read_topology };
+const struct format topology_format = { .claims = claims_topology, .read = read_topology };

@@ -5,17 +5,10 @@
 const char *stray_listing(char *text)
 {
 	enum node_type type;
-	uint64_t number;
 
 	if (!take_word(&text, "sw") && !take_node_word(&text, &type))
 		return NULL;
-	if (take_char(&text, ':'))
-		return "iblinkinfo, ibnodes or `ibnetdiscover -l`";
-	for (int column = 0; column < 3; column++) {
-		if (!take_number(&text, 10, &number))
-			return NULL;
-	}
-	return "`ibnetdiscover -p`";
+	return take_char(&text, ':') ? "iblinkinfo, ibnodes or `ibnetdiscover -l`" : NULL;
 }
 
 /* A word, a number and a quote, as in a node with a mistyped type or behind a time stamp. */

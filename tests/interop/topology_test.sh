@@ -183,7 +183,7 @@ test_every_way_of_saving_gives_the_same_subnet() {
 test_other_listings_are_refused_with_the_right_command() {
 	local tool
 
-	for tool in "ibnetdiscover -p" "ibnetdiscover -l" iblinkinfo; do
+	for tool in "ibnetdiscover -l" iblinkinfo; do
 		# shellcheck disable=SC2086
 		gsad --topology fat-tree:2,4 -- $tool -t 20000 >listing
 		expect_failure 'listing:1: this is the output of .*plain .ibnetdiscover' discover listing

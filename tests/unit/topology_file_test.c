@@ -144,9 +144,6 @@ TEST(mistakes_are_refused_with_line_and_cause)
 
 TEST(other_listings_name_the_right_command)
 {
-	assert_string_equal(
-		try_load(scratch_text("CA    4  1 0x00000000000000a1 4x SDR - SW 3 1 0x10\n")),
-		":1: this is the output of `ibnetdiscover -p`; save that of plain `ibnetdiscover` instead");
 	assert_non_null(strstr(try_load(scratch_text("Switch: 0x10 top:\n")), "iblinkinfo"));
 	assert_non_null(strstr(try_load(scratch_text("hello\n")), ":1: no node found"));
 }

@@ -2,14 +2,15 @@
 #pragma once
 
 #include "gsad/check/finding.h"
-#include "gsad/fabric/fabric.h"
+#include "gsad/fabric/cabling.h"
 
 /* The records are indexed. All but the first may be NULL. */
 struct check_input {
 	const struct fabric *fabric;
 	const struct fabric *earlier;  /* a short while ago, to see which counters rise */
 	const struct fabric *baseline; /* as it should be */
-	const struct map *scope;       /* the links to judge: check_scope_add() */
+	const struct cabling *plan;
+	const struct map *scope; /* the links to judge: check_scope_add() */
 };
 
 /* A check, or a part of one, that could not run. The strings are constants. */

@@ -8,6 +8,8 @@ struct label {
 	char text[160];
 };
 
+struct label label_of(const char *format, ...) PRINTF(1, 2);
+
 /* "leaf1"; or the GUID, where the name would not find it. */
 struct label node_label(const struct fabric_node *node);
 /* "leaf1:3"; a switch's port 0 is the switch. */
