@@ -49,6 +49,8 @@ void cm_stop(struct cm *cm)
 	abort_all(cm);
 	while (!list_empty(&cm->listeners))
 		cm_unlisten(list_first(&cm->listeners, struct cm_listener, link));
+	tally_clear(&cm->by_peer);
+	tally_clear(&cm->by_port);
 	map_clear(&cm->by_local_id);
 	map_clear(&cm->by_remote_id);
 	map_clear(&cm->by_remote_qpn);
@@ -64,7 +66,7 @@ int cm_listen(struct cm *cm, struct cm_listener *listener)
 		    (!other->local || !listener->local || other->local == listener->local))
 			return -EADDRINUSE;
 	listener->cm = cm;
-	listener->half_open = 0;
+	listener->half_open = (struct tally){ 0 };
 	list_append(&cm->listeners, &listener->link);
 	return 0;
 }
@@ -78,6 +80,7 @@ void cm_unlisten(struct cm_listener *listener)
 	list_for_each(connection, &listener->cm->connections, link)
 		if (connection->listener == listener)
 			connection->listener = NULL;
+	tally_clear(&listener->half_open);
 	list_remove(&listener->link);
 	listener->cm = NULL;
 }

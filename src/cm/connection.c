@@ -8,17 +8,89 @@
 /* A peer may name hours. These codes, 17 s and 69 s, are no less than Linux asks for. */
 #define MAX_TIME 22
 #define MAX_SERVICE_TIME 24
+/* So that a flood of REQs at a high cap costs little. */
+#define MAX_CANDIDATES 1024
 
 static struct core *core_of(const struct cm *cm)
 {
 	return cm->service.port->core;
 }
 
-static bool has_room(struct cm *cm)
+uint64_t peer_key(const struct mad_address *peer)
 {
-	if (cm_connection_count(cm) >= cm->max_connections && !list_empty(&cm->timewait))
+	if (peer->lid || !peer->global)
+		return peer->lid;
+	return random_mix(bits_get(peer->gid, 0, 64)) ^ bits_get(peer->gid, 64, 64);
+}
+
+/* The connections that a peer has, and that an end port has. */
+struct load {
+	size_t peer, port;
+};
+
+static struct load load_of(const struct cm *cm, const struct node_port *local,
+			   const struct mad_address *peer)
+{
+	return (struct load){ tally_of(&cm->by_peer, peer_key(peer)),
+			      tally_of(&cm->by_port, (uintptr_t)local) };
+}
+
+/* The accepted connection whose peer or port has most, if it would still have no fewer than
+ * @newcomer. */
+static struct cm_connection *find_greediest(struct cm *cm, struct load newcomer)
+{
+	struct cm_connection *greediest = NULL;
+	size_t most = 1;
+
+	for (size_t i = MIN(cm_connection_count(cm), MAX_CANDIDATES); i--;) {
+		struct cm_connection *candidate =
+			list_first(&cm->connections, struct cm_connection, link);
+		struct load load = load_of(cm, candidate->local, &candidate->peer);
+		size_t excess = MAX(load.peer - newcomer.peer, load.port - newcomer.port);
+
+		list_remove(&candidate->link);
+		list_append(&cm->connections, &candidate->link);
+		if (candidate->active || load.peer < newcomer.peer || load.port < newcomer.port ||
+		    excess <= most)
+			continue;
+		greediest = candidate;
+		most = excess;
+	}
+	return greediest;
+}
+
+/* Its peer is told once, and there is no waiting for the answer. */
+static void evict(struct cm_connection *connection)
+{
+	struct cm *cm = connection->cm;
+	uint32_t id = connection->local_id;
+
+	connection_feed(connection, CM_DO_ABORT, NULL);
+	if (map_get(&cm->by_local_id, id))
+		connection_destroy(connection);
+}
+
+static bool make_room(struct cm *cm, struct load newcomer)
+{
+	struct cm_connection *greediest;
+
+	if (cm_connection_count(cm) < cm->max_connections)
+		return true;
+	if (!list_empty(&cm->timewait))
 		connection_destroy(list_first(&cm->timewait, struct cm_connection, link));
+	else if ((greediest = find_greediest(cm, newcomer)))
+		evict(greediest);
 	return cm_connection_count(cm) < cm->max_connections;
+}
+
+static int count_in(struct cm *cm, struct cm_connection *connection)
+{
+	if (tally_add(&cm->by_peer, peer_key(&connection->peer), 1))
+		return -ENOMEM;
+	if (!tally_add(&cm->by_port, (uintptr_t)connection->local, 1))
+		return 0;
+	tally_subtract(&cm->by_peer, peer_key(&connection->peer), 1);
+	return -ENOMEM;
 }
 
 /* At random, so that a restart does not reuse the IDs that peers remember. */
@@ -39,7 +111,7 @@ int connection_create(struct cm *cm, struct node_port *local, const struct mad_a
 
 	if (!cm->service.port || cm->stopping)
 		return -ENODEV;
-	if (!has_room(cm))
+	if (!make_room(cm, load_of(cm, local, peer)))
 		return -ENOSPC;
 	fresh = malloc(sizeof(*fresh));
 	if (!fresh)
@@ -51,7 +123,8 @@ int connection_create(struct cm *cm, struct node_port *local, const struct mad_a
 		.local_id = unused_id(cm),
 		.max_wait = TIME_NEVER,
 	};
-	if (map_put(&cm->by_local_id, fresh->local_id, fresh)) {
+	if (map_put(&cm->by_local_id, fresh->local_id, fresh) || count_in(cm, fresh)) {
+		map_remove(&cm->by_local_id, fresh->local_id);
 		free(fresh);
 		return -ENOMEM;
 	}
@@ -122,7 +195,7 @@ struct cm_connection *connection_by_remote_qpn(const struct cm *cm, const struct
 static void leave_backlog(struct cm_connection *connection)
 {
 	if (connection->listener)
-		connection->listener->half_open--;
+		tally_subtract(&connection->listener->half_open, peer_key(&connection->peer), 1);
 	connection->listener = NULL;
 }
 
@@ -133,6 +206,8 @@ void connection_destroy(struct cm_connection *connection)
 	timer_stop(core_of(cm)->timers, &connection->timer);
 	leave_backlog(connection);
 	forget_remote(connection);
+	tally_subtract(&cm->by_peer, peer_key(&connection->peer), 1);
+	tally_subtract(&cm->by_port, (uintptr_t)connection->local, 1);
 	map_remove(&cm->by_local_id, connection->local_id);
 	list_remove(&connection->link);
 	free(connection);

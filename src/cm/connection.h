@@ -5,6 +5,9 @@
 
 extern const struct mad_class cm_class;
 
+/* Tells senders apart: by LID, or on RoCE by GID. */
+uint64_t peer_key(const struct mad_address *peer);
+
 /* Returns 0, -ENOSPC, -ENODEV or -ENOMEM. The connection is idle, and needs an input. */
 int connection_create(struct cm *cm, struct node_port *local, const struct mad_address *peer,
 		      struct cm_connection **connection);

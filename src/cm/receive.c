@@ -160,6 +160,8 @@ static int open_passive(const struct exchange *exchange, struct cm_listener *lis
 		return err;
 	err = connection_set_remote(connection, cm_req_local_id(req), cm_req_ca_guid(req),
 				    (struct cm_endpoint){ cm_req_qpn(req), cm_req_psn(req) });
+	if (!err)
+		err = tally_add(&listener->half_open, peer_key(&connection->peer), 1);
 	if (err) {
 		connection_destroy(connection);
 		return err;
@@ -169,7 +171,6 @@ static int open_passive(const struct exchange *exchange, struct cm_listener *lis
 	connection->offers_alternate = cm_req_alternate_lid(req);
 	connection_set_timing(connection, cm_req_local_response_time(req), cm_req_max_retries(req));
 	connection->listener = listener;
-	listener->half_open++;
 
 	connection_feed(connection, CM_GOT_REQ, mad);
 	listener->request(listener, connection, req);
@@ -196,7 +197,7 @@ static enum mad_status receive_req(const struct exchange *exchange)
 	reason = listener ? check_path(cm, mad, &path) : CM_REASON_NO_LISTENER;
 	if (reason != ACCEPTABLE)
 		return reject(exchange, CM_SUBJECT_REQ, reason);
-	if (listener->half_open >= listener->backlog)
+	if (tally_of(&listener->half_open, peer_key(&mad->peer)) >= listener->backlog)
 		return drop(exchange, DROP_BACKLOG_FULL);
 	if (open_passive(exchange, listener, &path))
 		return reject(exchange, CM_SUBJECT_REQ, CM_REASON_NO_RESOURCES);

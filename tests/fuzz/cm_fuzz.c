@@ -135,7 +135,7 @@ static void run(struct world *world, struct input *input)
 		cm_abandon(&world->owners[i]);
 	rig_run(rig, TIME_NEVER);
 	require(!cm_connection_count(&rig->client.cm) && !cm_connection_count(&rig->server.cm));
-	require(!world->listener.half_open && !world->echo.listener.half_open);
+	require(!world->listener.half_open.total && !world->echo.listener.half_open.total);
 	require(!world->echo.session_count && !rig->core.pool.in_use);
 	echo_stop(&world->echo);
 }

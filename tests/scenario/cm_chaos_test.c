@@ -99,7 +99,7 @@ static void take_request(struct cm_listener *listener, struct cm_connection *con
 {
 	struct end *end = new_end(container_of(listener->cm, struct rig_host, cm));
 
-	assert_in_range(listener->half_open, 1, listener->backlog);
+	assert_in_range(listener->half_open.total, 1, listener->backlog);
 	end->started = true;
 	cm_adopt(connection, &end->owner);
 	think(end);
@@ -110,7 +110,7 @@ static void expect_empty(const struct cm *cm, const struct cm_listener *listener
 	assert_true(list_empty(&cm->connections) && list_empty(&cm->timewait));
 	assert_int_equal(cm->by_local_id.count + cm->by_remote_id.count + cm->by_remote_qpn.count,
 			 0);
-	assert_int_equal(listener->half_open, 0);
+	assert_int_equal(listener->half_open.total, 0);
 }
 
 static void run(uint64_t seed, unsigned int loss, uint64_t max_delay)

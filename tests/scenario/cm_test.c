@@ -110,7 +110,7 @@ static void expect_nothing_left(void)
 	rig_run(&rig, TIME_NEVER);
 	assert_int_equal(cm_connection_count(&rig.client.cm), 0);
 	assert_int_equal(cm_connection_count(&rig.server.cm), 0);
-	assert_int_equal(listener.half_open, 0);
+	assert_int_equal(listener.half_open.total, 0);
 }
 
 TEST(test_connect_and_disconnect)

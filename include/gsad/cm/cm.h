@@ -6,6 +6,7 @@
 
 #include "gsad/cm/machine.h"
 #include "gsad/core/dispatch.h"
+#include "gsad/util/tally.h"
 #include "gsad/wire/cm.h"
 #include "gsad/wire/smp.h"
 
@@ -65,7 +66,7 @@ struct cm_owner {
 struct cm_listener {
 	uint64_t service_id;
 	struct node_port *local; /* NULL for all */
-	uint32_t backlog;	 /* most half-open connections; further REQs are dropped */
+	uint32_t backlog; /* most half-open connections of one peer; its further REQs are dropped */
 	/* Must call cm_reject(), or else cm_adopt() and, now or later, cm_accept(). */
 	void (*request)(struct cm_listener *listener, struct cm_connection *connection,
 			const uint8_t *req);
@@ -75,7 +76,7 @@ struct cm_listener {
 
 	struct cm *cm; /* NULL while it does not listen */
 	struct list link;
-	uint32_t half_open;
+	struct tally half_open; /* by peer */
 };
 
 struct cm_request {
@@ -129,7 +130,8 @@ struct cm {
 
 	struct list listeners;
 	struct list connections;
-	struct list timewait; /* oldest first: they make way for new ones at the cap */
+	struct list timewait;	       /* oldest first: they make way for new ones at the cap */
+	struct tally by_peer, by_port; /* at the cap, whoever has most makes way */
 	struct map by_local_id;
 	struct map by_remote_id;
 	struct map by_remote_qpn;
