@@ -120,15 +120,40 @@ struct mad *pool_take(struct pool_share *share)
 	return mad;
 }
 
-void mad_free(struct mad *mad)
+static void give_back(struct pool_share *share, struct mad *mad)
 {
-	struct pool_share *share = mad->share;
 	struct pool *pool = share->pool;
 
-	mad_shrink(mad);
-	mad_charge(mad, NULL);
 	share->held--;
 	pool->owed += share->held < share->reserve;
 	pool->in_use--;
 	list_append(&pool->free, &mad->link);
+}
+
+struct mad *mad_set_aside(struct mad *mad)
+{
+	struct mad *copy;
+
+	mad_charge(mad, NULL);
+	if (!mad->share)
+		return mad;
+	copy = malloc(sizeof(*copy));
+	if (!copy)
+		return NULL;
+	*copy = *mad;
+	copy->share = NULL;
+	if (mad->data == mad->packet)
+		copy->data = copy->packet;
+	give_back(mad->share, mad);
+	return copy;
+}
+
+void mad_free(struct mad *mad)
+{
+	mad_shrink(mad);
+	mad_charge(mad, NULL);
+	if (mad->share)
+		give_back(mad->share, mad);
+	else
+		free(mad);
 }

@@ -1,9 +1,8 @@
 /* `gsactl events`: links going down and up, and traps as they are sent. */
 #include <stdlib.h>
 
-#include "gsad/subnet/subnet.h"
+#include "gsad/subnet/json.h"
 #include "gsad/wire/notice.h"
-#include "nodes.h"
 #include "parts.h"
 
 struct follower {

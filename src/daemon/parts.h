@@ -13,7 +13,6 @@
 	X(dump_part)         \
 	X(capture_part)      \
 	X(nodes_part)        \
-	X(links_part)        \
 	X(faults_part)       \
 	X(events_part)       \
 	X(sysfs_part)        \

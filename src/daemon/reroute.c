@@ -30,12 +30,10 @@ static void stop_waiting(struct call *call)
 	free(waiter);
 }
 
-int finish_when_rerouted(struct daemon *daemon, struct call *call, int err)
+int finish_when_rerouted(struct daemon *daemon, struct call *call)
 {
 	struct waiter *waiter;
 
-	if (err)
-		return error_no_memory(&call->error);
 	if (!daemon->sm)
 		return 0;
 	waiter = malloc(sizeof(*waiter));

@@ -1,255 +1,252 @@
+/* Applies faults, and keeps the list of those that stand. */
 #include "gsad/subnet/fault.h"
 
 #include <stdlib.h>
 
-#include "forward.h"
 #include "gsad/node/counters.h"
+#include "link_fault.h"
 
-static struct timers *timers_of(const struct link_fault *fault)
+static bool is_of_a_link(enum fault_kind kind)
 {
-	return fault->subnet->port.core->timers;
+	return kind <= FAULT_DELAY;
 }
 
-static struct link_fault *get_fault(struct subnet *subnet, struct node_port *port)
+static uint64_t port_key(const struct node_port *port)
 {
-	struct link_fault *fault = port->fault;
-
-	if (fault)
-		return fault;
-	fault = malloc(sizeof(*fault));
-	if (!fault)
-		return NULL;
-	*fault = (struct link_fault){
-		.subnet = subnet,
-		.port = port,
-		.sound_rate = port->cable,
-		.sound_abilities = { link_abilities(port), link_abilities(port->peer) },
-	};
-	list_init(&fault->delayed);
-	list_append(&subnet->faults, &fault->link);
-	port->fault = port->peer->fault = fault;
-	return fault;
+	return (uint64_t)port->node->index << 8 | port->number;
 }
 
-void fault_drain(struct link_fault *fault)
+/* Faults that replace each other have the same key. */
+static uint64_t place_key(const struct fault *fault)
 {
-	struct mad *mad;
+	enum fault_kind kind = fault->kind;
+	uint64_t place = port_key(fault->port ?: fault->node->ports);
 
-	list_for_each_safe(mad, &fault->delayed, link)
-		port_drop(&fault->subnet->port, mad, DROP_LINK_DOWN);
-	list_init(&fault->delayed);
-	fault->delayed_count = 0;
+	if (is_of_a_link(kind) && fault->port->peer)
+		place = MIN(place, port_key(fault->port->peer));
+	if (kind == FAULT_UP || kind == FAULT_FLAP)
+		kind = FAULT_DOWN;
+	else if (kind == FAULT_UNMUTE)
+		kind = FAULT_MUTE;
+	return place << 16 | (uint64_t)kind << 8 | fault->counter;
 }
 
-static void destroy(struct link_fault *fault)
+/* Whether something is wrong once it has been applied. */
+static bool stands(const struct fault *fault)
 {
-	fault_drain(fault);
-	timer_stop(timers_of(fault), &fault->flap_timer);
-	timer_stop(timers_of(fault), &fault->delay_timer);
-	fault->port->fault = fault->port->peer->fault = NULL;
-	list_remove(&fault->link);
-	free(fault);
-}
-
-bool fault_has_sound_rate(const struct link_fault *fault)
-{
-	return fault->port->cable.width == fault->sound_rate.width &&
-	       fault->port->cable.speed == fault->sound_rate.speed;
-}
-
-static void destroy_if_sound(struct link_fault *fault)
-{
-	if (!fault->port->cut && !fault->flap_period && fault_has_sound_rate(fault) &&
-	    fault->loss == 0 && !fault->delay && list_empty(&fault->delayed))
-		destroy(fault);
-}
-
-static void stop_flapping(struct link_fault *fault)
-{
-	fault->flap_period = 0;
-	timer_stop(timers_of(fault), &fault->flap_timer);
-}
-
-int fault_set_down(struct subnet *subnet, struct node_port *port, bool down)
-{
-	struct link_fault *fault = get_fault(subnet, port);
-
-	if (!fault)
-		return -ENOMEM;
-	stop_flapping(fault);
-	link_set_cut(port, down);
-	if (!down && !link_is_up(port))
-		link_restart(port, PHYSICAL_POLLING);
-	if (!down && !link_is_up(port))
-		link_restart(port->peer, PHYSICAL_POLLING);
-	destroy_if_sound(fault);
-	return 0;
-}
-
-static void flap(struct timer *timer)
-{
-	struct link_fault *fault = container_of(timer, struct link_fault, flap_timer);
-
-	link_set_cut(fault->port, !fault->port->cut);
-	timer_start(timers_of(fault), timer, fault->flap_period / 2, flap);
-}
-
-int fault_set_flap(struct subnet *subnet, struct node_port *port, uint64_t period)
-{
-	struct link_fault *fault = get_fault(subnet, port);
-
-	if (!fault)
-		return -ENOMEM;
-	fault->flap_period = period;
-	link_set_cut(port, true);
-	timer_start(timers_of(fault), &fault->flap_timer, period / 2, flap);
-	return 0;
-}
-
-/* A port that was made faster would otherwise look degraded ever after. */
-static void change_rate(struct link_fault *fault, struct link_rate rate)
-{
-	link_set_abilities(fault->port, fault->sound_abilities[0]);
-	link_set_abilities(fault->port->peer, fault->sound_abilities[1]);
-	link_set_cable(fault->port, rate);
-}
-
-int fault_set_rate(struct subnet *subnet, struct node_port *port, struct link_rate rate)
-{
-	struct link_fault *fault = get_fault(subnet, port);
-
-	if (!fault)
-		return -ENOMEM;
-	change_rate(fault, rate);
-	destroy_if_sound(fault);
-	return 0;
-}
-
-static uint64_t end_seed(const struct node_port *port)
-{
-	return random_mix(random_mix(port->node->guid) + port->number);
-}
-
-int fault_set_loss(struct subnet *subnet, struct node_port *port, double fraction)
-{
-	struct link_fault *fault = get_fault(subnet, port);
-
-	if (!fault)
-		return -ENOMEM;
-	fault->loss = fraction;
-	/* Its own sequence, so that traffic elsewhere does not change which packets are lost. */
-	fault->random.state = subnet->seed ^ end_seed(port) ^ end_seed(port->peer);
-	destroy_if_sound(fault);
-	return 0;
-}
-
-static void release_delayed(struct timer *timer)
-{
-	struct link_fault *fault = container_of(timer, struct link_fault, delay_timer);
-	uint64_t now = timers_now(timers_of(fault));
-
-	while (!list_empty(&fault->delayed)) {
-		struct mad *mad = list_first(&fault->delayed, struct mad, link);
-
-		if (mad->transit.due > now) {
-			timer_start(timers_of(fault), timer, mad->transit.due - now,
-				    release_delayed);
-			return;
-		}
-		list_remove(&mad->link);
-		fault->delayed_count--;
-		forward_resume(fault->subnet, mad);
-	}
-	destroy_if_sound(fault);
-}
-
-/* What is held up waits no longer than the new delay, since all that follows queues behind it. */
-static void change_delay(struct link_fault *fault, uint64_t delay)
-{
-	uint64_t latest = timers_now(timers_of(fault)) + delay;
-	struct mad *mad;
-
-	fault->delay = delay;
-	list_for_each(mad, &fault->delayed, link)
-		mad->transit.due = MIN(mad->transit.due, latest);
-	if (!list_empty(&fault->delayed))
-		timer_start(timers_of(fault), &fault->delay_timer, 0, release_delayed);
-}
-
-int fault_set_delay(struct subnet *subnet, struct node_port *port, uint64_t delay)
-{
-	struct link_fault *fault = get_fault(subnet, port);
-
-	if (!fault)
-		return -ENOMEM;
-	change_delay(fault, delay);
-	destroy_if_sound(fault);
-	return 0;
-}
-
-bool fault_intercept(struct link_fault *fault, struct mad *mad)
-{
-	if (fault->loss > 0 &&
-	    (double)random_next(&fault->random) / (double)UINT64_MAX <= fault->loss) {
-		counter_add(mad->local, COUNTER_SYMBOL_ERRORS, 1);
-		counter_add(mad->local, COUNTER_RCV_ERRORS, 1);
-		counter_add(mad->local, COUNTER_LOCAL_PHYSICAL_ERRORS, 1);
-		port_drop(&fault->subnet->port, mad, DROP_LINK_LOSS);
+	switch (fault->kind) {
+	case FAULT_DOWN:
+	case FAULT_FLAP:
+	case FAULT_MUTE:
 		return true;
-	}
-	if (!fault->delay)
+	case FAULT_RATE:
+		return fault->port->fault && !link_fault_has_sound_rate(fault->port->fault);
+	case FAULT_LOSS:
+		return fault->share > 0;
+	case FAULT_DELAY:
+		return fault->time;
+	case FAULT_RAMP:
+		return fault->amount;
+	default:
 		return false;
-	if (fault->delayed_count == LINK_MAX_DELAYED) {
-		counter_add(mad->local->peer, COUNTER_XMIT_DISCARDS, 1);
-		counter_add(mad->local->peer, COUNTER_HOQ_LIFETIME_DISCARDS, 1);
-		port_drop(&fault->subnet->port, mad, DROP_LINK_FULL);
-		return true;
 	}
-
-	mad->transit.due = timers_now(timers_of(fault)) + fault->delay;
-	if (list_empty(&fault->delayed))
-		timer_start(timers_of(fault), &fault->delay_timer, fault->delay, release_delayed);
-	list_append(&fault->delayed, &mad->link);
-	fault->delayed_count++;
-	return true;
 }
 
-void fault_remove_link(struct node_port *port)
+static void forget(struct subnet *subnet, const struct fault *fault)
 {
-	if (port->fault)
-		destroy(port->fault);
+	uint64_t key = place_key(fault);
+	struct standing_fault *standing = map_get(&subnet->faults.by_place, key);
+
+	if (!standing)
+		return;
+	map_remove(&subnet->faults.by_place, key);
+	list_remove(&standing->link);
+	free(standing);
+}
+
+/* Before the change, so that no fault can be in force and missing from the list. */
+static struct standing_fault *find_or_add(struct subnet *subnet, const struct fault *fault)
+{
+	struct standing_fault *standing = map_get(&subnet->faults.by_place, place_key(fault));
+
+	if (standing)
+		return standing;
+	standing = malloc(sizeof(*standing));
+	if (!standing || map_put(&subnet->faults.by_place, place_key(fault), standing)) {
+		free(standing);
+		return NULL;
+	}
+	standing->fault = *fault;
+	list_append(&subnet->faults.standing, &standing->link);
+	return standing;
+}
+
+static int change_link(struct subnet *subnet, const struct fault *fault)
+{
+	struct link_fault *link = link_fault_get(subnet, fault->port);
+
+	if (!link)
+		return -ENOMEM;
+	if (fault->kind == FAULT_RATE)
+		link_fault_set_rate(link, fault->rate.width ? fault->rate : link->sound_rate);
+	else if (fault->kind == FAULT_LOSS)
+		link_fault_set_loss(link, fault->share);
+	else if (fault->kind == FAULT_DELAY)
+		link_fault_set_delay(link, fault->time);
+	else
+		link_fault_cut(link, fault->kind != FAULT_UP, fault->time);
+	link_fault_put(link);
+	return 0;
+}
+
+/* The fault that ends @fault: its opposite, or the same with a value of zero. */
+static struct fault ending_of(const struct fault *fault)
+{
+	struct fault ending = { .kind = fault->kind,
+				.node = fault->node,
+				.port = fault->port,
+				.counter = fault->counter };
+
+	if (fault->kind == FAULT_DOWN || fault->kind == FAULT_FLAP)
+		ending.kind = FAULT_UP;
+	else if (fault->kind == FAULT_MUTE)
+		ending.kind = FAULT_UNMUTE;
+	return ending;
+}
+
+/* For the kinds that can stand, and those that end them. */
+static int put_in_force(struct subnet *subnet, const struct fault *fault)
+{
+	if (is_of_a_link(fault->kind))
+		return change_link(subnet, fault);
+	if (fault->kind == FAULT_RAMP)
+		return counter_ramp(fault->port, fault->counter, fault->amount,
+				    port_now(&subnet->port));
+	fault->node->muted = fault->kind == FAULT_MUTE;
+	return 0;
+}
+
+void fault_undo(struct subnet *subnet, const struct fault *fault)
+{
+	const struct fault ending = ending_of(fault);
+
+	if (!fault->node || !map_get(&subnet->faults.by_place, place_key(fault)))
+		return;
+	put_in_force(subnet, &ending); /* which needs no memory while the fault stands */
+	forget(subnet, &ending);
+}
+
+static int replace_standing(struct subnet *subnet, const struct fault *fault)
+{
+	bool fresh = !map_get(&subnet->faults.by_place, place_key(fault));
+	struct standing_fault *standing = find_or_add(subnet, fault);
+	int err = standing ? put_in_force(subnet, fault) : -ENOMEM;
+
+	if (err ? fresh : !stands(fault))
+		forget(subnet, fault);
+	else if (!err)
+		standing->fault = *fault;
+	return err;
+}
+
+static void unplug(struct subnet *subnet, struct node_port *port)
+{
+	for (enum fault_kind kind = 0; is_of_a_link(kind); kind++)
+		forget(subnet, &(struct fault){ .kind = kind, .port = port });
+	link_fault_destroy(port->fault);
 	link_disconnect(port);
 }
 
-static void mend(struct link_fault *fault)
+static void reboot(struct subnet *subnet, struct node *node)
 {
-	stop_flapping(fault);
-	fault->loss = 0;
-	change_delay(fault, 0);
-	if (!fault_has_sound_rate(fault))
-		change_rate(fault, fault->sound_rate);
-	link_set_cut(fault->port, false);
-	destroy_if_sound(fault);
+	fault_undo(subnet, &(struct fault){ .kind = FAULT_MUTE, .node = node });
+	node_for_each_port(port, node)
+		for (enum counter counter = 0; port->counters && counter < COUNTER_COUNT; counter++)
+			forget(subnet, &(struct fault){ .kind = FAULT_RAMP,
+							.port = port,
+							.counter = counter });
+	node_reboot(node);
 }
 
-void faults_clear(struct subnet *subnet)
+static int change_counter(const struct fault *fault, uint64_t now)
 {
-	uint64_t now = port_now(&subnet->port);
-	struct link_fault *fault;
-
-	list_for_each_safe(fault, &subnet->faults, link)
-		mend(fault);
-	node_set_for_each(node, &subnet->nodes) {
-		node->muted = false;
-		node_for_each_port(port, node)
-			counters_stop_ramps(port, now);
+	if (port_prepare_counters(fault->port))
+		return -ENOMEM;
+	if (fault->kind == FAULT_COUNTER_ADD) {
+		counter_add(fault->port, fault->counter, fault->amount);
+		return 0;
 	}
+	counter_write(fault->port, fault->counter, VIEW_WIDE, fault->amount, now);
+	if (fault->counter < NARROW_COUNTERS)
+		counter_write(fault->port, fault->counter, VIEW_NARROW, fault->amount, now);
+	return 0;
+}
+
+/* Returns 0 or -ENOMEM. */
+static int perform(struct subnet *subnet, const struct fault *fault)
+{
+	struct standing_fault *standing;
+
+	switch (fault->kind) {
+	case FAULT_PLUG:
+		link_connect(fault->port, fault->other,
+			     fault->rate.width ? fault->rate
+					       : link_common_rate(fault->port, fault->other));
+		return 0;
+	case FAULT_UNPLUG:
+		unplug(subnet, fault->port);
+		return 0;
+	case FAULT_REBOOT:
+		reboot(subnet, fault->node);
+		return 0;
+	case FAULT_COUNTER_SET:
+	case FAULT_COUNTER_ADD:
+		return change_counter(fault, port_now(&subnet->port));
+	case FAULT_CLEAR:
+		list_for_each_safe(standing, &subnet->faults.standing, link)
+			fault_undo(subnet, &standing->fault);
+		return 0;
+	default:
+		return replace_standing(subnet, fault);
+	}
+}
+
+/* Also when a manager has disabled one of the ends. */
+static int bring_up(struct node_port *port, struct error *error)
+{
+	if (!link_is_up(port))
+		link_restart(port, PHYSICAL_POLLING);
+	if (!link_is_up(port))
+		link_restart(port->peer, PHYSICAL_POLLING);
+	if (link_is_up(port))
+		return 0;
+	return error_set(error, ENOLINK,
+			 "%s:%u stays down: its ends have no enabled width or speed in common; "
+			 "set one with `gsactl link rate`",
+			 port->node->description, port->number);
+}
+
+int fault_apply(struct subnet *subnet, const struct fault *fault, struct error *error)
+{
+	int err = fault_check(fault, error);
+
+	if (err)
+		return err;
+	if (perform(subnet, fault))
+		return error_no_memory(error);
+	return fault->kind == FAULT_UP ? bring_up(fault->port, error) : 0;
 }
 
 void faults_destroy(struct subnet *subnet)
 {
-	struct link_fault *fault;
+	struct standing_fault *standing;
 
-	list_for_each_safe(fault, &subnet->faults, link)
-		destroy(fault);
+	list_for_each_safe(standing, &subnet->faults.standing, link)
+		free(standing);
+	map_clear(&subnet->faults.by_place);
+	/* A link may hold MADs for a moment after its delay has ended. */
+	node_set_for_each(node, &subnet->nodes)
+		node_for_each_physical_port(port, node)
+			link_fault_destroy(port->fault);
+	tally_clear(&subnet->faults.delayed_bytes);
 }

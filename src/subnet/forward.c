@@ -6,9 +6,9 @@
 #include "gsad/node/link.h"
 #include "gsad/node/switch.h"
 #include "gsad/node/tables.h"
-#include "gsad/subnet/fault.h"
 #include "gsad/wire/packet.h"
 #include "gsad/wire/segments.h"
+#include "link_fault.h"
 
 /* One node's decision: the port to leave by, NULL to deliver here, or why to drop. */
 struct hop {
@@ -199,7 +199,7 @@ static void travel(struct subnet *subnet, struct mad *mad, bool starting)
 
 		counters_count_traffic(hop.exit, is_smp(mad) ? 0 : mad->peer.sl, traffic);
 		mad->local = hop.exit->peer;
-		if (hop.exit->fault && fault_intercept(hop.exit->fault, mad))
+		if (hop.exit->fault && link_fault_intercept(hop.exit->fault, mad))
 			return;
 	}
 

@@ -7,6 +7,7 @@
 #include "gsad/core/transaction.h"
 #include "gsad/pma/pma.h"
 #include "gsad/subnet/fault.h"
+#include "link_fault.h"
 
 /* MADs carried in one go. Services that keep answering each other must not hold the loop. */
 #define OUTBOX_BUDGET 4096
@@ -62,7 +63,7 @@ static void notify(struct node_set *nodes, struct node_port *port, enum port_eve
 	struct subnet *subnet = container_of(nodes, struct subnet, nodes);
 
 	if (event == EVENT_LINK_DOWN && port->fault)
-		fault_drain(port->fault);
+		link_fault_drain(port->fault);
 	trap_event(&subnet->sma.traps, port, event);
 	port_notify(&subnet->port, port, event);
 }
@@ -110,7 +111,7 @@ int subnet_create(struct subnet **created, struct core *core, const struct fabri
 	subnet->port.transactions.window = TRANSACTION_WINDOW;
 	subnet->seed = options->seed;
 	list_init(&subnet->outbox);
-	list_init(&subnet->faults);
+	list_init(&subnet->faults.standing);
 
 	if (populate(subnet, fabric)) {
 		subnet_destroy(subnet);

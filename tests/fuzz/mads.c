@@ -230,19 +230,21 @@ static void change_manager(struct rig *rig, struct node_port *port)
 
 static void make_fault(struct rig *rig, struct input *input)
 {
+	static const enum fault_kind kinds[] = { FAULT_DELAY, FAULT_LOSS, FAULT_UP, FAULT_DOWN };
 	struct node_port *port = rig->ports[take_byte(input) % END_PORTS];
 	uint8_t kind = take_byte(input);
+	struct fault fault = { .node = port->node };
+	struct error error;
 
 	if (!port->number)
 		port = &port->node->ports[3 + kind / 0x80]; /* towards the other switch */
-	if (!port->peer)
-		faults_clear(rig->subnet);
-	else if (kind % 4 == 0)
-		fault_set_delay(rig->subnet, port, 10 * MILLISECOND);
-	else if (kind % 4 == 1)
-		fault_set_loss(rig->subnet, port, 0.5);
-	else
-		fault_set_down(rig->subnet, port, kind % 2);
+	fault.port = port;
+	fault.kind = port->peer ? kinds[kind % ARRAY_SIZE(kinds)] : FAULT_CLEAR;
+	if (fault.kind == FAULT_DELAY)
+		fault.time = 10 * MILLISECOND;
+	else if (fault.kind == FAULT_LOSS)
+		fault.share = 0.5;
+	fault_apply(rig->subnet, &fault, &error);
 }
 
 static void run_step(struct rig *rig, struct input *input)

@@ -83,7 +83,7 @@ test_delay() {
 	start
 	gsactl link delay h7:1 1h
 	expect_silence 8
-	expect_match "$(gsactl status --json | jq .pool.in_use)" '^[1-9]'
+	pool_is_idle
 	gsactl link delay h7:1 1ms
 	on h0 smpquery nodeinfo 8
 	wait_for pool_is_idle
@@ -120,7 +120,7 @@ test_reboot_clears_the_node() {
 }
 
 test_faults_are_listed_and_cleared() {
-	local before
+	local before listed
 
 	start
 	before=$(on h0 iblinkinfo)
@@ -134,8 +134,12 @@ test_faults_are_listed_and_cleared() {
 	gsactl counter ramp h6:1 PortXmitWait 1000
 	expect_eq "$(gsactl faults)" "$(printf '%s\n' 'down  h1:1' 'flap  h2:1 3600s' 'rate  h3:1 1xSDR' \
 		'loss  h3:1 0.5%' 'delay h4:1 0.05s' 'mute  h5' 'ramp  h6:1 PortXmitWait 1000/s')"
-	expect_eq "$(gsactl faults --json | jq -c '.[3]')" \
+	expect_eq "$(gsactl faults --json | jq -c '.[3] | del(.command)')" \
 		'{"node":"h3","guid":"0x0002c90300000040","port":1,"fault":"loss","percent":0.5}'
+	listed=$(gsactl faults --json)
+	gsactl faults clear
+	jq -r '.[].command' <<<"$listed" | xargs -L 1 gsactl
+	expect_eq "$(gsactl faults --json)" "$listed"
 	gsactl faults clear
 	expect_eq "$(gsactl faults --json)" '[]'
 	expect_eq "$(on h0 iblinkinfo)" "$before"
@@ -172,7 +176,7 @@ test_nodes_are_named_by_description_guid_or_identifier() {
 		'Ca 1 "H-0000000000000020" # "twin"' '[1](21) "S-0000000000000010"[1] # 4xQDR' \
 		'Ca 1 "H-0000000000000030" # "twin"' '[1](31) "S-0000000000000010"[2] # 4xQDR' >net
 	start_gsad --topology net
-	expect_failure '2 nodes .* 0x0000000000000020 0x0000000000000030' gsactl ports twin
+	expect_failure '2 nodes .* 0x0000000000000020 .* 0x0000000000000030' gsactl ports twin
 	for name in 0x30 0x31 0000000000000030 H-0000000000000030; do
 		expect_eq "$(gsactl ports $name --json | jq '.[0].peer.port')" 2
 	done

@@ -172,8 +172,8 @@ TEST(the_sm_reroutes_and_reactivates)
 	uint64_t mark;
 
 	sim_start(&sim, "fat-tree:2,4", false);
-	fault_set_down(sim.subnet, at("leaf0:3"), true);
-	fault_set_down(sim.subnet, at("h5:1"), true);
+	sim_fault(&sim, "link down leaf0:3");
+	sim_fault(&sim, "link down h5:1");
 	mark = sm_next_sweep(sim.sm);
 	assert_false(sm_last_sweep(sim.sm) >= mark);
 	sim_advance(&sim, 0);
@@ -181,7 +181,7 @@ TEST(the_sm_reroutes_and_reactivates)
 	assert_false(at("h5:1")->in_service);
 	expect_all_reach_all();
 
-	faults_clear(sim.subnet);
+	sim_fault(&sim, "faults clear");
 	sim_advance(&sim, 5 * SECOND);
 	assert_int_equal(port_state(at("leaf0:3")), PORT_ACTIVE);
 	assert_true(gmp_reaches("h0:1", "h5:1"));
@@ -236,7 +236,7 @@ TEST(the_sm_steps_aside_and_keeps_what_works)
 	answer_to(set);
 	for (uint16_t lid = 5; lid <= 8; lid++)
 		switch_set_route(leaf, lid, 3);
-	fault_set_down(sim.subnet, at("spine0:3"), true); /* to h4 and h5 */
+	sim_fault(&sim, "link down spine0:3"); /* to h4 and h5 */
 	sim_advance(&sim, SECOND);
 	assert_false(smp_reaches("h2:1", "h4:1"));
 
@@ -260,8 +260,8 @@ static uint64_t loss_pattern(uint64_t seed, bool other_traffic)
 
 	sim.seed = seed;
 	sim_start(&sim, "fat-tree:2,4", false);
-	fault_set_loss(sim.subnet, at("h7:1"), 0.25);
-	fault_set_loss(sim.subnet, at("h2:1"), 0.25);
+	sim_fault(&sim, "link loss h7:1 25%%");
+	sim_fault(&sim, "link loss h2:1 25%%");
 	for (int i = 0; i < 64; i++) {
 		pattern = pattern << 1 | smp_reaches("h0:1", "h7:1");
 		if (other_traffic)
@@ -283,7 +283,7 @@ TEST(loss_repeats_from_its_seed)
 TEST(a_delay_holds_each_direction)
 {
 	sim_start(&sim, "fat-tree:2,4", false);
-	fault_set_delay(sim.subnet, at("h7:1"), 50 * MILLISECOND);
+	sim_fault(&sim, "link delay h7:1 50ms");
 	assert_false(smp_reaches("h0:1", "h7:1"));
 	sim_advance(&sim, 100 * MILLISECOND - 1);
 	assert_int_equal(sim.received, 0);
@@ -291,16 +291,16 @@ TEST(a_delay_holds_each_direction)
 	assert_int_equal(sim.received, 1);
 
 	smp_reaches("h0:1", "h7:1");
-	fault_set_delay(sim.subnet, at("h7:1"), 0);
+	sim_fault(&sim, "link delay h7:1 0");
 	sim_advance(&sim, 0);
 	assert_int_equal(sim.received, 2);
-	assert_true(list_empty(&sim.subnet->faults));
+	assert_null(at("h7:1")->fault);
 }
 
 TEST(a_slow_link_holds_so_many_and_loses_them_when_cut)
 {
 	sim_start(&sim, "fat-tree:2,4", false);
-	fault_set_delay(sim.subnet, at("h7:1"), SECOND);
+	sim_fault(&sim, "link delay h7:1 1s");
 	for (int i = 0; i < 9000; i++)
 		gmp_reaches("h0:1", "h7:1");
 	assert_int_equal(sim_drops(&sim, DROP_LINK_FULL), 9000 - LINK_MAX_DELAYED);
@@ -323,7 +323,7 @@ TEST(the_sm_puts_a_wrong_sm_lid_right)
 TEST(a_flap_is_down_for_half_of_each_period)
 {
 	sim_start(&sim, "fat-tree:2,4", false);
-	fault_set_flap(sim.subnet, at("h7:1"), 2 * SECOND);
+	sim_fault(&sim, "link flap h7:1 2s");
 	for (int i = 0; i < 6; i++) {
 		assert_int_equal(gmp_reaches("h0:1", "h7:1"), i % 2);
 		sim_advance(&sim, SECOND);

@@ -73,7 +73,7 @@ TEST(backs_off_with_jitter_and_then_times_out)
 TEST(takes_a_late_answer_to_an_earlier_attempt)
 {
 	sim_start(&sim, "fat-tree:2,4", false);
-	fault_set_delay(sim.subnet, at("h7:1"), 750 * MILLISECOND);
+	sim_fault(&sim, "link delay h7:1 750ms");
 	start_pma(probes, 2);
 	sim_advance(&sim, 10 * SECOND);
 	assert_int_equal(probes->completions, 1);
@@ -122,8 +122,9 @@ TEST(each_has_exactly_one_completion)
 		sim.seed = seed;
 		sim_start(&sim, "fat-tree:2,4", false);
 		sim.subnet->port.transactions.window = 16;
-		fault_set_loss(sim.subnet, at("h7:1"), 0.3);
-		fault_set_delay(sim.subnet, at("h1:1"), random_below(&random, SECOND));
+		sim_fault(&sim, "link loss h7:1 30%%");
+		sim_fault(&sim, "link delay h1:1 %uns",
+			  (unsigned int)random_below(&random, SECOND));
 		for (size_t i = 0; i < ARRAY_SIZE(probes); i++) {
 			assert_int_equal(start_pma(&probes[i], 3), 0);
 			if (!random_below(&random, 5))
@@ -150,7 +151,7 @@ static void start_with_depths(uint32_t send_depth, uint32_t recv_depth)
 		.max_buffers = 40,
 	};
 	sim_start(&sim, "fat-tree:2,4", false);
-	fault_set_delay(sim.subnet, at("h7:1"), 100 * MILLISECOND);
+	sim_fault(&sim, "link delay h7:1 100ms");
 }
 
 static void flood(unsigned int count)
@@ -179,24 +180,50 @@ TEST(SendQDepth_limits_queued_replies)
 	assert_int_equal(sim_drops(&sim, DROP_SEND_QUEUE_FULL), 3);
 }
 
+/* Has so many MADs arrive on QP1, and keeps those that find room. */
+static void hold_buffers(struct list *held, unsigned int count)
+{
+	list_init(held);
+	while (count--) {
+		struct mad *mad = port_receive_buffer(&sim.subnet->port, at("h1:1"), QP_GSI);
+
+		if (mad)
+			list_append(held, &mad->link);
+	}
+}
+
+static void free_buffers(struct list *held)
+{
+	struct mad *mad;
+
+	list_for_each_safe(mad, held, link)
+		mad_free(mad);
+}
+
 TEST(RecvQDepth_drops_and_counts_the_excess)
 {
+	struct list held;
+
 	start_with_depths(100, 10);
-	flood(25);
+	hold_buffers(&held, 25);
 	assert_int_equal(sim_drops(&sim, DROP_RECV_QUEUE_FULL), 15);
+	assert_false(gmp_reaches("h1:1", "h2:1"));
 	assert_true(smp_reaches("h1:1", "h2:1"));
-	sim_advance(&sim, SECOND);
-	assert_int_equal(sim.received, 10 + 1);
+	free_buffers(&held);
+	assert_true(gmp_reaches("h1:1", "h2:1"));
 	assert_int_equal(sim.subnet->port.receiving, 0);
 }
 
 TEST(a_flood_on_qp1_leaves_qp0_its_buffers)
 {
+	struct list held;
+
 	start_with_depths(100, 100);
-	flood(50);
+	hold_buffers(&held, 50);
 	assert_int_equal(sim_drops(&sim, DROP_NO_BUFFER), 50 - 38);
 	assert_false(gmp_reaches("h1:1", "h2:1"));
 	assert_true(smp_reaches("h1:1", "h2:1"));
+	free_buffers(&held);
 }
 
 int main(void)

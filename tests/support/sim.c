@@ -1,6 +1,7 @@
 #include "support/sim.h"
 
 #include <infiniband/umad_sa.h>
+#include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -99,6 +100,34 @@ void sim_advance(struct sim *sim, uint64_t duration)
 		timers_run(&sim->timers);
 	}
 	sim->now = end;
+}
+
+struct fault sim_fault(struct sim *sim, const char *format, ...)
+{
+	const char *arguments[FAULT_MAX_ARGUMENTS];
+	char line[256], *rest, *word;
+	struct error error;
+	struct fault fault;
+	va_list values;
+
+	va_start(values, format);
+	vsnprintf(line, sizeof(line), format, values);
+	va_end(values);
+	/* The command is two words. */
+	rest = strchr(line, ' ') + 1;
+	strtok_r(rest, " ", &rest);
+	for (size_t i = 0; i < FAULT_MAX_ARGUMENTS; i++) {
+		do
+			word = strtok_r(NULL, " ", &rest);
+		while (word && *word == '-');
+		arguments[i] = word ?: "";
+	}
+	if (fault_parse(&fault, &sim->subnet->nodes, line, arguments, &error) ||
+	    fault_apply(sim->subnet, &fault, &error)) {
+		fprintf(stderr, "%s: %s\n", line, error.text);
+		abort();
+	}
+	return fault;
 }
 
 struct node_port *sim_port(struct sim *sim, const char *name)

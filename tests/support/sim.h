@@ -5,6 +5,7 @@
 #pragma once
 
 #include "gsad/sm/sm.h"
+#include "gsad/subnet/fault.h"
 
 #define SIM_INBOX_SIZE 64
 
@@ -48,6 +49,9 @@ void sim_advance(struct sim *sim, uint64_t duration);
 
 /* "h0:1", "leaf0:0". */
 struct node_port *sim_port(struct sim *sim, const char *name);
+
+/* Applies a fault in gsactl's words, such as "link down h1:1". */
+struct fault sim_fault(struct sim *sim, const char *format, ...) PRINTF(2, 3);
 
 /* A request from @from to @lid, with its header and TID filled in. */
 struct sim_message sim_request(struct sim *sim, struct node_port *from, uint16_t lid,

@@ -49,4 +49,10 @@ static inline void mad_charge(struct mad *mad, uint32_t *queue)
 		++*queue;
 }
 
+/*
+ * For a MAD that has long to wait: moves it to the heap, where it counts towards no queue, and
+ * gives its buffer back. Returns its new address; or NULL without memory, and leaves it as it was.
+ */
+struct mad *mad_set_aside(struct mad *mad);
+
 void mad_free(struct mad *mad);

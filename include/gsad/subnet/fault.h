@@ -1,58 +1,74 @@
-/* Faults on a soft subnet's links. @port is either end of a cable. Each returns 0 or -ENOMEM. */
+/*
+ * A change to a soft subnet, as data. It is parsed from the words of a gsactl command, and prints
+ * as such a command. Those that last, such as a cut link, stand in subnet->faults until undone.
+ */
 #pragma once
 
-#include "gsad/node/link.h"
+#include <stdio.h>
+
 #include "gsad/subnet/subnet.h"
+#include "gsad/wire/counter.h"
 
-/* The MADs that a slow link holds, so that one flood cannot empty the pool. */
-#define LINK_MAX_DELAYED 1024
+/* The kind, its command, what that names, and what value it takes. */
+#define FAULT_KINDS(X)                             \
+	X(DOWN, "link down", CABLE, NONE)          \
+	X(UP, "link up", CABLE, NONE)              \
+	X(FLAP, "link flap", CABLE, PERIOD)        \
+	X(RATE, "link rate", CABLE, RATE)          \
+	X(LOSS, "link loss", CABLE, SHARE)         \
+	X(DELAY, "link delay", CABLE, TIME)        \
+	X(PLUG, "link add", FREE_PORTS, ANY_RATE)  \
+	X(UNPLUG, "link remove", CABLE_ENDS, NONE) \
+	X(MUTE, "node mute", NODE, NONE)           \
+	X(UNMUTE, "node unmute", NODE, NONE)       \
+	X(REBOOT, "node reboot", NODE, NONE)       \
+	X(COUNTER_SET, "counter set", PORT, COUNT) \
+	X(COUNTER_ADD, "counter add", PORT, COUNT) \
+	X(RAMP, "counter ramp", PORT, COUNT)       \
+	X(CLEAR, "faults clear", SUBNET, NONE)
 
-/* Shared by both ends, for as long as anything is wrong with the link. */
-struct link_fault {
-	struct list link; /* in subnet->faults */
-	struct subnet *subnet;
-	struct node_port *port;
-	struct link_rate sound_rate;
-	struct link_abilities sound_abilities[2]; /* of that port and its peer */
+#define FAULT_MAX_ARGUMENTS 3
 
-	uint64_t flap_period;
-	struct timer flap_timer;
-
-	double loss;
-	struct random random;
-
-	uint64_t delay;
-	struct list delayed;
-	uint32_t delayed_count;
-	struct timer delay_timer;
+enum fault_kind {
+#define FAULT_CONSTANT(kind, command, target, value) FAULT_##kind,
+	FAULT_KINDS(FAULT_CONSTANT)
+#undef FAULT_CONSTANT
 };
 
-bool fault_has_sound_rate(const struct link_fault *fault);
+struct fault {
+	enum fault_kind kind;
+	struct node *node;
+	struct node_port *port;	 /* of that node; NULL if the fault is the whole node's */
+	struct node_port *other; /* the second port, if the command names one */
+	union {
+		uint64_t time;
+		double share;
+		struct link_rate rate; /* zeroed: the best that both ends have */
+		uint64_t amount;
+	};
+	enum counter counter;
+};
 
-/* Either one ends a flap. Going up also enables a port that a manager has disabled. */
-int fault_set_down(struct subnet *subnet, struct node_port *port, bool down);
+struct standing_fault {
+	struct list link; /* in subnet->faults.standing, oldest first */
+	struct fault fault;
+};
 
-/* Down now, and from then on down for half of each period. */
-int fault_set_flap(struct subnet *subnet, struct node_port *port, uint64_t period);
+/* An argument that was not given is "". Neither this nor fault_check() changes anything. */
+int fault_parse(struct fault *fault, const struct node_set *nodes, const char *command,
+		const char *const arguments[static FAULT_MAX_ARGUMENTS], struct error *error);
 
-/* Retrains the link at @rate, which may be above the old one. */
-int fault_set_rate(struct subnet *subnet, struct node_port *port, struct link_rate rate);
+/* Whether it fits the cabling as that is now. */
+int fault_check(const struct fault *fault, struct error *error);
 
-/* These apply to each direction, and 0 ends them. Losses repeat from the subnet's seed. */
-int fault_set_loss(struct subnet *subnet, struct node_port *port, double fraction);
-int fault_set_delay(struct subnet *subnet, struct node_port *port, uint64_t delay);
+/* Checks it first. It replaces a standing fault of its kind in the same place. */
+int fault_apply(struct subnet *subnet, const struct fault *fault, struct error *error);
 
-/* Pulls the cable out, with its faults and what is in it. */
-void fault_remove_link(struct node_port *port);
+/* Ends what stands in its place. Recabling, a reboot and a counter's value stay. */
+void fault_undo(struct subnet *subnet, const struct fault *fault);
 
-/* Mends all links, unmutes all nodes and stops all counter ramps. */
-void faults_clear(struct subnet *subnet);
+/* One line, with no newline. Nodes go by GUID, since descriptions need not differ. */
+void fault_print(const struct fault *fault, FILE *out);
 
-/* Frees them, and mends nothing. */
+/* Frees them all, and undoes nothing. */
 void faults_destroy(struct subnet *subnet);
-
-/* Loses what is in a link that has gone down. */
-void fault_drain(struct link_fault *fault);
-
-/* For a MAD that has just crossed to mad->local: true if the fault took the buffer. */
-bool fault_intercept(struct link_fault *fault, struct mad *mad);

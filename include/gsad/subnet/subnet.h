@@ -7,6 +7,12 @@
 #include "gsad/fabric/fabric.h"
 #include "gsad/node/node_set.h"
 #include "gsad/sma/sma.h"
+#include "gsad/util/tally.h"
+
+/* What slow links hold up. The bytes are those of long messages; an empty link takes any one. */
+#define LINK_MAX_DELAYED 1024
+#define LINK_MAX_DELAYED_BYTES ((size_t)16 << 20)
+#define SUBNET_MAX_DELAYED_BYTES ((size_t)128 << 20)
 
 struct subnet_options {
 	const struct gsa_settings *settings;
@@ -41,7 +47,11 @@ struct subnet {
 	struct list outbox; /* sent, and not yet on their way */
 	struct timer outbox_timer;
 	bool running;
-	struct list faults;
+	struct {
+		struct list standing; /* see fault.h */
+		struct map by_place;
+		struct tally delayed_bytes; /* by link */
+	} faults;
 	uint64_t seed;
 	uint32_t managers; /* ports whose issm is held */
 	struct node_set nodes;

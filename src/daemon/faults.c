@@ -1,0 +1,43 @@
+/* `gsactl link ...`, `node ...`, `counter ...` and `faults`. */
+#include "gsad/subnet/json.h"
+#include "parts.h"
+#include "reroute.h"
+
+static int run_fault(void *state, struct call *call)
+{
+	const char *command = json_string_at(call->request, "command");
+	const char *arguments[FAULT_MAX_ARGUMENTS];
+	struct daemon *daemon = state;
+	struct fault fault;
+
+	for (size_t i = 0; i < FAULT_MAX_ARGUMENTS; i++)
+		arguments[i] = call_argument(call, i);
+	return fault_parse(&fault, &daemon->subnet->nodes, command, arguments, &call->error)
+	       ?: fault_apply(daemon->subnet, &fault, &call->error)
+	       ?: finish_when_rerouted(daemon, call);
+}
+
+static int run_list(void *state, struct call *call)
+{
+	const struct subnet *subnet = ((struct daemon *)state)->subnet;
+	const struct standing_fault *standing;
+
+	call->result = json_array();
+	list_for_each(standing, &subnet->faults.standing, link)
+		if (json_array_append_new(call->result, fault_json(&standing->fault)))
+			return error_no_memory(&call->error);
+	return 0;
+}
+
+#define FAULT_COMMAND(kind, command, target, value) { command, run_fault },
+
+static const struct command commands[] = {
+	{ "faults", run_list },
+	FAULT_KINDS(FAULT_COMMAND){ 0 },
+};
+
+const struct daemon_part faults_part = {
+	.name = "faults",
+	.modes = MODE_SOFT,
+	.commands = commands,
+};

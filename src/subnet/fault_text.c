@@ -1,0 +1,173 @@
+/* A fault in the words of gsactl. */
+#include <inttypes.h>
+#include <string.h>
+
+#include "gsad/subnet/fault.h"
+#include "gsad/util/parse.h"
+
+#define MIN_FLAP_PERIOD (10 * MILLISECOND)
+
+enum target {
+	TARGET_SUBNET,
+	TARGET_NODE,
+	TARGET_PORT,
+	TARGET_CABLE,	   /* by either end */
+	TARGET_CABLE_ENDS, /* by one end or both */
+	TARGET_FREE_PORTS,
+};
+
+enum value {
+	VALUE_NONE,
+	VALUE_TIME,
+	VALUE_PERIOD,
+	VALUE_SHARE,
+	VALUE_RATE,
+	VALUE_ANY_RATE, /* which may be left out */
+	VALUE_COUNT,	/* a counter's name, and a number */
+};
+
+static const struct form {
+	const char *command;
+	enum target target;
+	enum value value;
+} forms[] = {
+#define FORM(kind, command, target, value) \
+	[FAULT_##kind] = { command, TARGET_##target, VALUE_##value },
+	FAULT_KINDS(FORM)
+};
+
+static int refuse(const char *word, const char *wanted, struct error *error)
+{
+	return error_set(error, EINVAL, "\"%s\" is not %s", word, wanted);
+}
+
+static int parse_target(struct fault *fault, const struct node_set *nodes, const char *const *words,
+			struct error *error)
+{
+	enum target target = forms[fault->kind].target;
+	int err;
+
+	if (target == TARGET_SUBNET)
+		return 0;
+	if (target == TARGET_NODE)
+		return node_set_find_node(nodes, words[0], &fault->node, error);
+	err = node_set_find_port(nodes, words[0], &fault->port, error);
+	if (err)
+		return err;
+	fault->node = fault->port->node;
+	if (target == TARGET_FREE_PORTS || (target == TARGET_CABLE_ENDS && *words[1]))
+		return node_set_find_port(nodes, words[1], &fault->other, error);
+	return 0;
+}
+
+static int parse_count(struct fault *fault, const char *name, const char *number,
+		       struct error *error)
+{
+	if (counter_find(name, &fault->counter))
+		return error_set(error, ENOENT,
+				 "no counter is called \"%s\"; use perfquery's names, such as %s",
+				 name, counter_name(COUNTER_SYMBOL_ERRORS));
+	if (parse_number(number, UINT64_MAX, &fault->amount))
+		return refuse(number, "a whole number below 2^64", error);
+	fault->amount /= counter_unit(name);
+	return 0;
+}
+
+static int parse_value(struct fault *fault, const char *const *words, struct error *error)
+{
+	enum value value = forms[fault->kind].value;
+	const char *word = words[0];
+
+	if (value == VALUE_COUNT)
+		return parse_count(fault, word, words[1], error);
+	if (value == VALUE_TIME && parse_duration(word, &fault->time))
+		return refuse(word, "a time with its unit, such as 50ms", error);
+	if (value == VALUE_PERIOD &&
+	    (parse_duration(word, &fault->time) || fault->time < MIN_FLAP_PERIOD))
+		return refuse(word, "a period of 10ms or more, such as 2s", error);
+	if (value == VALUE_SHARE && parse_percentage(word, &fault->share))
+		return refuse(word, "a share from 0% to 100%", error);
+	if ((value == VALUE_RATE || (value == VALUE_ANY_RATE && *word)) &&
+	    link_rate_parse(word, &fault->rate))
+		return refuse(word, "a rate: 1x, 2x, 4x, 8x or 12x, then SDR to XDR, as in 4xEDR",
+			      error);
+	return 0;
+}
+
+int fault_parse(struct fault *fault, const struct node_set *nodes, const char *command,
+		const char *const arguments[static FAULT_MAX_ARGUMENTS], struct error *error)
+{
+	for (enum fault_kind kind = 0; kind < ARRAY_SIZE(forms); kind++) {
+		if (strcmp(command, forms[kind].command) != 0)
+			continue;
+		*fault = (struct fault){ .kind = kind };
+		return parse_target(fault, nodes, arguments, error)
+			       ?: parse_value(fault, arguments + (fault->other ? 2 : 1), error);
+	}
+	return refuse(command, "a fault", error);
+}
+
+static int check_port(const struct node_port *port, bool cabled, struct error *error)
+{
+	const char *name = port->node->description;
+
+	if (!port->number)
+		return error_set(error, EINVAL, "%s:0 is the switch itself, and takes no cable",
+				 name);
+	if (cabled && !port->peer)
+		return error_set(error, ENOLINK, "%s:%u has no cable", name, port->number);
+	if (!cabled && port->peer)
+		return error_set(error, EBUSY, "%s:%u is cabled to %s:%u; remove that link first",
+				 name, port->number, port->peer->node->description,
+				 port->peer->number);
+	return 0;
+}
+
+int fault_check(const struct fault *fault, struct error *error)
+{
+	enum target target = forms[fault->kind].target;
+	const struct node_port *other = fault->other;
+	bool cabled = target != TARGET_FREE_PORTS;
+	int err;
+
+	if (target < TARGET_CABLE)
+		return 0;
+	err = check_port(fault->port, cabled, error);
+	if (err || !other)
+		return err;
+	if (cabled && other != fault->port->peer)
+		return error_set(error, EINVAL, "%s:%u is not the other end of that cable",
+				 other->node->description, other->number);
+	if (other == fault->port)
+		return error_set(error, EINVAL, "a cable needs two different ports");
+	return check_port(other, cabled, error);
+}
+
+static void print_place(const struct node *node, const struct node_port *port, FILE *out)
+{
+	fprintf(out, " 0x%016" PRIx64, node->guid);
+	if (port)
+		fprintf(out, ":%u", port->number);
+}
+
+void fault_print(const struct fault *fault, FILE *out)
+{
+	enum value value = forms[fault->kind].value;
+	char time[DURATION_NAME_SIZE], rate[LINK_RATE_NAME_SIZE];
+
+	fputs(forms[fault->kind].command, out);
+	if (fault->node)
+		print_place(fault->node, fault->port, out);
+	if (fault->other)
+		print_place(fault->other->node, fault->other, out);
+
+	if (value == VALUE_TIME || value == VALUE_PERIOD)
+		fprintf(out, " %s%s", value == VALUE_PERIOD ? "--every " : "",
+			duration_name(fault->time, time));
+	else if (value == VALUE_SHARE)
+		fprintf(out, " %.9f%%", 100 * fault->share);
+	else if (value == VALUE_COUNT)
+		fprintf(out, " %s %" PRIu64, counter_name(fault->counter), fault->amount);
+	else if (value != VALUE_NONE && fault->rate.width)
+		fprintf(out, " %s", link_rate_name(fault->rate, rate));
+}
