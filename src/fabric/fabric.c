@@ -234,6 +234,8 @@ void fabric_free(struct fabric *fabric)
 	free(fabric->nodes);
 	free(fabric->managers);
 	free(fabric->gaps);
+	free(fabric->members);
+	free(fabric->paths);
 	map_clear(&fabric->by_guid);
 	*fabric = (struct fabric){ 0 };
 }

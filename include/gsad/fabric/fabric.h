@@ -32,6 +32,8 @@ enum fabric_part {
 	PART_SL2VL = 1 << 11,
 	/* Of the whole. */
 	PART_MANAGERS = 1 << 12,
+	PART_MEMBERS = 1 << 13, /* all of them; some may be there without it */
+	PART_PATHS = 1 << 14,
 };
 
 struct fabric_port {
@@ -101,6 +103,19 @@ struct fabric_manager {
 	uint32_t activity;
 };
 
+/* A port that the SA lists as a receiver in a multicast group. */
+struct fabric_member {
+	uint16_t mlid, lid;
+};
+
+#define SL_UNKNOWN 0xff
+
+/* The SL that the SA gives a route. Only those that decide on a credit loop are asked for. */
+struct fabric_path {
+	uint16_t slid, dlid;
+	uint8_t sl;
+};
+
 enum gap_reason {
 	GAP_NO_ANSWER,
 	GAP_REFUSED, /* with `status` */
@@ -129,7 +144,9 @@ struct fabric {
 	struct fabric_node *nodes;
 	struct fabric_manager *managers;
 	struct fabric_gap *gaps;
-	uint32_t node_count, manager_count, gap_count;
+	struct fabric_member *members;
+	struct fabric_path *paths;
+	uint32_t node_count, manager_count, gap_count, member_count, path_count;
 
 	uint32_t origin;     /* where it was seen from; or else the first adapter */
 	uint8_t origin_port; /* an end port of that node */
