@@ -35,28 +35,12 @@ static const char *lack_of(uint16_t parts)
 	return "what it needs was not read";
 }
 
-static bool subject_in_scope(const struct checker *checker, const struct finding_subject *subject)
-{
-	const struct fabric_node *node = fabric_node_by_guid(checker->fabric, subject->guid);
-
-	if (!node)
-		return false;
-	fabric_for_each_port(port, node)
-		if ((subject->port == WHOLE_NODE || subject->port == port->number) &&
-		    checker_judges(checker, port))
-			return true;
-	return false;
-}
-
 static bool in_scope(const struct checker *checker, const struct finding *finding)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(checks); i++)
 		if (checks[i]->whole_fabric && !strcmp(checks[i]->name, finding->check))
 			return true;
-	for (size_t i = 0; i < finding->subjects.count; i++)
-		if (subject_in_scope(checker, &finding->subjects.items[i]))
-			return true;
-	return !finding->subjects.count;
+	return checker_concerns(checker, finding);
 }
 
 static void run(struct checker *checker, const struct check *check, uint16_t incomplete)
@@ -85,7 +69,7 @@ static void run_all(struct checker *checker)
 		incomplete |= checker->fabric->gaps[i].part & (uint16_t)~PART_PORT_INFO;
 	for (size_t i = 0; i < ARRAY_SIZE(checks); i++)
 		run(checker, checks[i], incomplete);
-	for (size_t i = 0; checker->input->scope && i < findings->count; i++)
+	for (size_t i = 0; checker->input->hosts && i < findings->count; i++)
 		if (!in_scope(checker, findings->items[i]))
 			findings->items[i]->severity = SEVERITY_NONE;
 }
@@ -127,7 +111,7 @@ static void put_worst_first(struct checker *checker)
 static int prepare(struct checker *checker)
 {
 	const struct check_input *input = checker->input;
-	int err = tiers_find(&checker->tiers, input->fabric);
+	int err = tiers_find(&checker->tiers, input->fabric) ?: checker_survey(checker);
 
 	if (!err && input->earlier)
 		err = match_fabrics(&checker->earlier, input->earlier, input->fabric);
@@ -147,6 +131,7 @@ int check_fabric(const struct check_input *input, struct check_result *result)
 	put_worst_first(&checker);
 
 	map_clear(&checker.causes);
+	checker_forget_routes(&checker);
 	match_free(&checker.baseline);
 	match_free(&checker.earlier);
 	tiers_free(&checker.tiers);

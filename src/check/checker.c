@@ -55,16 +55,6 @@ static void *find_link(const struct map *map, const struct fabric_port *port)
 					 : map_get(map, key_of(port->peer, port->peer_port));
 }
 
-int check_scope_add(struct map *scope, const struct fabric_port *port)
-{
-	return map_put(scope, key_of(port->node, port->number), scope);
-}
-
-bool checker_judges(const struct checker *checker, const struct fabric_port *port)
-{
-	return !checker->input->scope || find_link(checker->input->scope, port);
-}
-
 void checker_name_node(struct finding *finding, const struct fabric_node *node)
 {
 	finding_add_subject(finding, node->guid, WHOLE_NODE, fabric_node_name(node));

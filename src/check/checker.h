@@ -9,12 +9,25 @@
 #include "gsad/fabric/label.h"
 #include "gsad/fabric/match.h"
 #include "gsad/fabric/tiers.h"
+#include "gsad/routes/survey.h"
+
+#define SWEEP_ADVICE "make the subnet manager sweep again (kill -HUP for OpenSM), and read its log"
+
+/* Of input->hosts. */
+struct scope {
+	bool *hosts; /* by node */
+	struct route_survey routes;
+	bool any_way; /* the tables do not show all of theirs */
+};
 
 struct checker {
 	const struct check_input *input;
 	const struct fabric *fabric;
 	struct tiers tiers;
 	struct match earlier, baseline; /* zeroed without such a record */
+	struct route_survey survey;	/* zeroed without forwarding tables */
+	struct scope scope;
+	const struct route_survey *judged; /* the scope's routes, or else all */
 
 	const struct check *check; /* the one that runs */
 	struct check_result *result;
@@ -45,6 +58,10 @@ struct check {
 	X(check_rate)		\
 	X(check_stuck)		\
 	X(check_uplinks)	\
+	X(check_route)		\
+	X(check_route_load)	\
+	X(check_credit_loop)	\
+	X(check_multicast)	\
 	X(check_dropped)	\
 	X(check_mtu)		\
 	X(check_vl)		\
@@ -70,6 +87,11 @@ void checker_no_memory(struct checker *checker);
  * so only those that gather many links need to ask.
  */
 bool checker_judges(const struct checker *checker, const struct fabric_port *port);
+bool checker_concerns(const struct checker *checker, const struct finding *finding);
+
+/* Makes the survey and the scope. Returns 0 or -ENOMEM. Call the second in any case. */
+int checker_survey(struct checker *checker);
+void checker_forget_routes(struct checker *checker);
 
 /* A new finding of the running check, which still needs its subjects and advice. */
 #define checker_add(checker, level, of_kind, ...)                        \

@@ -3,6 +3,7 @@
 
 #include "gsad/check/finding.h"
 #include "gsad/fabric/cabling.h"
+#include "gsad/fabric/host_set.h"
 
 /* The records are indexed. All but the first may be NULL. */
 struct check_input {
@@ -10,7 +11,7 @@ struct check_input {
 	const struct fabric *earlier;  /* a short while ago, to see which counters rise */
 	const struct fabric *baseline; /* as it should be */
 	const struct cabling *plan;
-	const struct map *scope; /* the links to judge: check_scope_add() */
+	const struct host_set *hosts; /* only the links that their routes use are judged */
 };
 
 /* A check, or a part of one, that could not run. The strings are constants. */
@@ -32,6 +33,3 @@ void check_result_free(struct check_result *result);
 
 /* Whether the first @length bytes of @name are those of a check. */
 bool check_exists(const char *name, size_t length);
-
-/* Adds the link at @port, by either of its ends. Returns 0 or -ENOMEM. */
-int check_scope_add(struct map *scope, const struct fabric_port *port);
