@@ -38,7 +38,7 @@ static const struct link_rate codes[RATE_CODE_MAX + 1] = {
 	[18] = { WIDTH_12X, SPEED_EDR }, [19] = { WIDTH_2X, SPEED_FDR },
 	[20] = { WIDTH_2X, SPEED_EDR },	 [21] = { WIDTH_8X, SPEED_HDR },
 	[22] = { WIDTH_12X, SPEED_HDR }, [23] = { WIDTH_8X, SPEED_NDR },
-	[24] = { WIDTH_12X, SPEED_NDR },
+	[24] = { WIDTH_12X, SPEED_NDR }, [25] = { WIDTH_8X, SPEED_XDR },
 };
 
 unsigned int width_lanes(enum link_width width)

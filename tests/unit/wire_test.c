@@ -115,13 +115,15 @@ TEST(links_have_the_codes_of_libibverbs)
 	assert_int_equal(code_of("4xHDR"), IBV_RATE_200_GBPS);
 	assert_int_equal(code_of("4xNDR"), IBV_RATE_400_GBPS);
 	assert_int_equal(code_of("4xXDR"), IBV_RATE_800_GBPS);
-	assert_int_equal(code_of("12xXDR"), IBV_RATE_1200_GBPS); /* the fastest that there is */
+	assert_int_equal(code_of("8xXDR"), 25); /* Linux has it, and rdma-core not yet */
+	assert_int_equal(rate_code_mbps(25), 1600000);
+	assert_int_equal(code_of("12xXDR"), 25); /* the fastest that there is */
 }
 
 TEST(codes_rank_by_data_rate)
 {
 	static const uint8_t slowest_first[] = { 2, 5,	3,  11, 6,  4,	15, 19, 7,  8,	20, 12,
-						 9, 10, 16, 13, 14, 17, 18, 21, 22, 23, 24 };
+						 9, 10, 16, 13, 14, 17, 18, 21, 22, 23, 24, 25 };
 
 	for (size_t i = 1; i < ARRAY_SIZE(slowest_first); i++)
 		assert_true(rate_code_compare(slowest_first[i - 1], slowest_first[i]) < 0);

@@ -84,7 +84,7 @@ uint32_t link_rate_data_mbps(struct link_rate rate);
  * port's own rate.
  */
 #define RATE_CODE_MIN 2
-#define RATE_CODE_MAX 24
+#define RATE_CODE_MAX 25
 
 /* The link's code, or the fastest code below a rate that has none. */
 uint8_t link_rate_code(struct link_rate rate);
