@@ -8,6 +8,26 @@
 /* For a group that a join creates: what IPoIB's groups have under OpenSM. */
 #define DEFAULT_GROUP_QKEY 0x0b1b
 
+/* RFC 4391: the second 16 bits of an MGID that stands for an IP address. */
+#define SIGNATURE_IPV4 0x401b
+#define SIGNATURE_IPV6 0x601b
+
+static const struct cli_option option_force = {
+	"force",
+	.help = "leave a group even if the kernel may be using it",
+};
+
+/*
+ * The SA keeps one membership for a port however many have joined, and nothing tells all that the
+ * kernel has joined: rdma_cm's groups and those of other network namespaces are listed nowhere.
+ */
+static bool may_be_the_kernels(const uint8_t mgid[static GID_SIZE])
+{
+	uint64_t signature = bits_get(mgid, 16, 16);
+
+	return !hw_is_attached() && (signature == SIGNATURE_IPV4 || signature == SIGNATURE_IPV6);
+}
+
 static int read_membership(struct query *query, struct sa_query *question)
 {
 	return components_parse(query, sa_record_type_of(UMAD_SA_ATTR_MCMEMBER_REC),
@@ -27,7 +47,16 @@ static int change_membership(struct query *query, bool join, const uint8_t mgid[
 	if (!join)
 		sa_query_undo(&question);
 	err = read_membership(query, &question);
-	return err ? err : admin_ask(query, &question, records);
+	if (err)
+		return err;
+	if (!join && !cli_given(query->line, &option_force) &&
+	    may_be_the_kernels(member_record_mgid(question.record)))
+		return query_fail(
+			query, EPERM,
+			"this is an IP group, which the kernel may have joined on %s, and "
+			"leaving would cut it off too; --force leaves all the same",
+			query->link->name);
+	return admin_ask(query, &question, records);
 }
 
 static int run(struct query *query)
@@ -71,7 +100,9 @@ const struct query_command ibquery_mcast = {
 		.arguments = "join|leave MGID [FIELD=VALUE...]",
 		.summary = "join or leave a multicast group",
 		.details = "Changes the local port's membership, which outlasts the command. A join "
-			"creates the group if there is none.",
+			"creates the group if there is none. The SA does not count joins, so on a real "
+			"port it takes --force to leave an IP group, which IPoIB or rdma_cm may hold.",
+		.options = CLI_OPTIONS(&option_force),
 		.example = "ibquery mcast join ff12::9 sl=3 mtu=2048",
 	},
 	.run = run,

@@ -22,7 +22,9 @@ test_values_are_those_of_the_stock_tools() {
 	json=$(ask --json counters "$far")
 	expect_eq "$(jq -c '[.symbol_errors, .saturated]' <<<"$json")" '[65535,["symbol_errors"]]'
 	expect_eq "$(ask -C vib1 --json mcast join ff12:601b:ffff::99 | jq -r .join_state)" 0x1
-	ask -C vib1 mcast leave ff12:601b:ffff::99
+	expect_exit 1 'kernel may have joined' -C vib1 mcast leave ff12:601b:ffff::99
+	expect_exit 1 'kernel may have joined' -C vib1 mcast leave ff12::1 mgid=ff12:601b:ffff::99
+	ask -C vib1 mcast leave --force ff12:601b:ffff::99
 }
 
 test_ping_and_watch() {
