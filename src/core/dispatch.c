@@ -97,6 +97,11 @@ static void turn_around(struct mad *mad, struct mad *request)
 	mad->timeout_ms = 0;
 }
 
+static struct answer_limit *limit_for(const struct port *port, const struct mad *mad)
+{
+	return &port->answer_limits[class_queue_pair(mad->header->mgmt_class)];
+}
+
 void dispatch_reply(struct port *port, struct mad *reply, enum mad_status status)
 {
 	uint16_t wire_status = (uint16_t)status;
@@ -108,6 +113,8 @@ void dispatch_reply(struct port *port, struct mad *reply, enum mad_status status
 	if (reply->header->mgmt_class == UMAD_CLASS_SUBN_DIRECTED_ROUTE)
 		wire_status |= UMAD_SMP_DIRECTION;
 	reply->header->status = htobe16(wire_status);
+	if (port->answer_limits)
+		answer_limit_charge(limit_for(port, reply), reply, port_now(port));
 	port_send(port, reply);
 }
 
@@ -141,6 +148,11 @@ static void dispatch_request(struct port *port, struct mad *mad)
 	const struct exchange exchange = { find_service(port, mad), &request, mad };
 	enum mad_status status;
 
+	if (port->answer_limits &&
+	    !answer_limit_admit(limit_for(port, mad), &mad->peer, port_now(port))) {
+		port_drop(port, mad, DROP_RATE_LIMITED);
+		return;
+	}
 	turn_around(mad, &request);
 	status = serve(port, &exchange);
 	if (status != MAD_OK && status < MAD_SILENT) {

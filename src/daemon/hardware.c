@@ -162,7 +162,7 @@ static void update_slot(struct slot *slot)
 		open_port(slot);
 		daemon_add_port(daemon, &slot->port, slot->hw->port, slot->hw);
 	} else if (slot->hw->port) {
-		hw_port_set_depths(slot->hw->port, &settings);
+		hw_port_configure(slot->hw->port, &settings);
 	} else if (open_port(slot)) {
 		daemon_remove_port(&slot->port);
 		daemon_add_port(daemon, &slot->port, slot->hw->port, slot->hw);

@@ -29,7 +29,7 @@ static void notify(struct hw_link *link, enum port_event event)
 static void update_mirror(struct hw_link *link)
 {
 	link->rate = link->last->rate;
-	link->requires_grh = link->last->requires_grh || link->id.link_layer == LINK_ROCE;
+	link->requires_grh = link->last->requires_grh;
 	mirror_update(link->local, link->last);
 }
 

@@ -5,6 +5,7 @@
 #include <stdio.h>
 
 #include "gsad/hw/sysfs.h"
+#include "gsad/util/attached.h"
 
 #define LINE_SIZE 64
 #define MBPS_PER_GBPS 1000
@@ -152,6 +153,7 @@ static void copy_soft(const umad_ca_t *adapter, const umad_port_t *port, struct 
 		.sm_lid = (uint16_t)port->sm_lid,
 		.sm_sl = (uint8_t)port->sm_sl,
 		.capabilities = be32toh(port->capmask),
+		.requires_grh = attached_requires_grh(),
 		.node_type = adapter->node_type,
 		.port_count = (uint8_t)adapter->numports,
 		.node_guid = be64toh(adapter->node_guid),

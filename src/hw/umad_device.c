@@ -10,18 +10,17 @@
 
 #include "gsad/hw/sysfs.h"
 
-static bool belongs_to(const char *name, const struct hw_id *id)
+static bool belongs_to(const char *name, const char *adapter, uint8_t number)
 {
 	char directory[PATH_MAX], device[HW_DEVICE_NAME_SIZE + 1];
 
 	snprintf(directory, sizeof(directory), SYS_INFINIBAND_MAD "/%s", name);
 	return strncmp(name, "umad", strlen("umad")) == 0 &&
 	       sysfs_read(directory, SYS_IB_MAD_DEV, device, sizeof(device)) &&
-	       strcmp(device, id->device) == 0 &&
-	       sysfs_number(directory, SYS_IB_MAD_PORT) == id->number;
+	       strcmp(device, adapter) == 0 && sysfs_number(directory, SYS_IB_MAD_PORT) == number;
 }
 
-static bool find_device_file(const struct hw_id *id, char path[static PATH_MAX])
+static bool find_device_file(const char *adapter, uint8_t number, char path[static PATH_MAX])
 {
 	DIR *directory = opendir(SYS_INFINIBAND_MAD);
 	const struct dirent *entry;
@@ -30,7 +29,7 @@ static bool find_device_file(const struct hw_id *id, char path[static PATH_MAX])
 	if (!directory)
 		return false;
 	while (!found && (entry = readdir(directory))) {
-		found = belongs_to(entry->d_name, id);
+		found = belongs_to(entry->d_name, adapter, number);
 		snprintf(path, PATH_MAX, DEVICE_DIRECTORY "/%s", entry->d_name);
 	}
 	closedir(directory);
@@ -65,25 +64,23 @@ static const char *open_advice(int err)
 	}
 }
 
-int umad_device_open(struct umad_device *device, const struct hw_link *link, struct error *error)
+int umad_device_open(struct umad_device *device, const char *adapter, uint8_t number,
+		     struct error *error)
 {
-	const struct hw_id *id = &link->id;
 	char path[PATH_MAX] = "the port";
-	bool soft = !id->directory[0];
+	bool soft = hw_is_attached();
 
 	*device = (struct umad_device){ .fd = -1 };
-	if (id->link_layer == LINK_IWARP)
-		return error_set(error, EOPNOTSUPP, "%s: iWARP carries no MADs", link->name);
-	if (!soft && !find_device_file(id, path))
+	if (!soft && !find_device_file(adapter, number, path))
 		return error_set(error, ENOENT,
-				 "%s: the port has no umad device; run \"modprobe ib_umad\"",
-				 link->name);
-	device->fd = umad_open_port(id->device, id->number);
+				 "%s/%u: the port has no umad device; run \"modprobe ib_umad\"",
+				 adapter, number);
+	device->fd = umad_open_port(adapter, number);
 	if (device->fd < 0 && !soft)
 		device->fd = open_device_file(path);
 	if (device->fd < 0)
-		return error_set(error, -device->fd, "%s: cannot open %s: %s%s", link->name, path,
-				 strerror(-device->fd), open_advice(device->fd));
+		return error_set(error, -device->fd, "%s/%u: cannot open %s: %s%s", adapter, number,
+				 path, strerror(-device->fd), open_advice(device->fd));
 	return 0;
 }
 
@@ -152,7 +149,7 @@ static const struct umad_agent *find_agent(const struct umad_device *device,
 	return NULL;
 }
 
-const struct umad_agent *umad_device_agent(struct umad_device *device, const struct mad *mad)
+int umad_device_agent(struct umad_device *device, const struct mad *mad)
 {
 	uint8_t mgmt_class = mad->header->mgmt_class;
 	const struct umad_agent wanted = {
@@ -161,6 +158,7 @@ const struct umad_agent *umad_device_agent(struct umad_device *device, const str
 		.oui = class_has_oui(mgmt_class) ? vendor_oui(mad->data) : 0,
 	};
 	const struct umad_agent *agent = NULL;
+	int err;
 
 	/*
 	 * RMPP acknowledgements of a response go to the agent with the claim. A request has an
@@ -171,11 +169,10 @@ const struct umad_agent *umad_device_agent(struct umad_device *device, const str
 	if (!agent)
 		agent = find_agent(device, &wanted, false);
 	if (agent)
-		return agent;
-	if (add_agent(device, wanted, 0,
-		      mgmt_class == UMAD_CLASS_SUBN_ADM || class_has_oui(mgmt_class)))
-		return NULL;
-	return &device->agents[device->agent_count - 1];
+		return (int)agent->id;
+	err = add_agent(device, wanted, 0,
+			mgmt_class == UMAD_CLASS_SUBN_ADM || class_has_oui(mgmt_class));
+	return err ?: (int)device->agents[device->agent_count - 1].id;
 }
 
 /* Only a registration tells. This one takes no method, and stays to carry requests to the SA. */

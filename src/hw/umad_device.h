@@ -4,7 +4,7 @@
 #include <infiniband/umad.h>
 
 #include "gsad/core/dispatch.h"
-#include "gsad/hw/link.h"
+#include "gsad/hw/scan.h"
 
 struct umad_agent {
 	uint32_t id;
@@ -16,26 +16,26 @@ struct umad_agent {
 
 struct umad_device {
 	int fd;
+	/* For the owner to fill in. The message lasts for the call. */
+	void (*received)(struct umad_device *device, const struct ib_user_mad *umad, size_t length);
 	size_t agent_count;
 	struct umad_agent agents[UMAD_CA_MAX_AGENTS];
 };
 
-int umad_device_open(struct umad_device *device, const struct hw_link *link, struct error *error);
+int umad_device_open(struct umad_device *device, const char *adapter, uint8_t number,
+		     struct error *error);
 void umad_device_close(struct umad_device *device);
 
 int umad_device_claim(struct umad_device *device, const struct mad_class *mad_class);
 void umad_device_release(struct umad_device *device, const struct mad_class *mad_class);
 
-/* The agent to send @mad through, registered if need be; or NULL. */
-const struct umad_agent *umad_device_agent(struct umad_device *device, const struct mad *mad);
+/* The agent to send @mad through, registered if need be; or a negative errno. */
+int umad_device_agent(struct umad_device *device, const struct mad *mad);
 
 bool umad_device_has_gsi(struct umad_device *device);
 
-/*
- * What to add to a length for umad_send() and umad_recv(). They assume the header of before 2007
- * until umad_open_port() has succeeded once, and we may have opened the device without it.
- */
-static inline int umad_header_skew(void)
-{
-	return (int)(sizeof(struct ib_user_mad) - umad_size());
-}
+/* Returns 0, or the kernel's reason for refusing it. */
+int umad_device_send(struct umad_device *device, const struct mad *mad);
+
+/* Passes one message to received(). Returns 0 or a negative errno. */
+int umad_device_receive(struct umad_device *device, int wait_ms);

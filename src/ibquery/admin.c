@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "diagnose.h"
+#include "gsad/hw/port.h"
 
 struct waiter {
 	struct sa_request request;
@@ -45,8 +46,13 @@ int admin_explain(struct query *query, const struct sa_query *question,
 		return query_fail(query, EREMOTEIO, "the SA refused the %s: %s (status 0x%04x)",
 				  type ? type->name : "request", sa_answer_text(answer),
 				  answer->status);
-	default:
+	case -EPROTO:
+	case -ENODEV:
 		return query_fail(query, EIO, "cannot ask the SA: %s", sa_answer_text(answer));
+	default:
+		hw_port_explain_refusal(query->link, UMAD_CLASS_SUBN_ADM, answer->error,
+					&query->error);
+		return -EIO;
 	}
 }
 
@@ -76,7 +82,9 @@ static void answered(struct sa_request *request, const struct sa_answer *answer)
 	loop_stop(waiter->loop);
 }
 
-int admin_ask(struct query *query, const struct sa_query *question, struct records *records)
+/* Returns a failure of the wait alone. */
+static int await_answer(struct query *query, const struct sa_query *question,
+			struct records *records, struct sa_answer *answer)
 {
 	struct waiter waiter = { .request.done = answered,
 				 .records = records,
@@ -89,14 +97,42 @@ int admin_ask(struct query *query, const struct sa_query *question, struct recor
 	waiter.done = waiter.answer.error;
 	err = query_wait(query, &waiter.done);
 	sa_cancel(&waiter.request);
+	*answer = waiter.answer;
 	if (err) {
 		free(records->data);
 		*records = (struct records){ 0 };
-		return err;
 	}
+	return err;
+}
 
-	records->status = waiter.answer.status;
-	if (!waiter.answer.error || records->status == SA_NO_RECORDS)
+static bool answers_other_queries(struct query *query)
+{
+	struct sa_answer answer;
+	struct records records;
+	struct sa_query probe;
+	int err;
+
+	sa_query_class(&probe);
+	err = await_answer(query, &probe, &records, &answer);
+	free(records.data);
+	return !err && !answer.error;
+}
+
+int admin_ask(struct query *query, const struct sa_query *question, struct records *records)
+{
+	struct sa_answer answer;
+	int err = await_answer(query, question, records, &answer);
+
+	if (err)
+		return err;
+	records->status = answer.status;
+	if (!answer.error || records->status == SA_NO_RECORDS)
 		return 0;
-	return admin_explain(query, question, &waiter.answer);
+	if (answer.error == -ETIMEDOUT && question->method == UMAD_SA_METHOD_GET_TABLE &&
+	    answers_other_queries(query))
+		return query_fail(query, ETIMEDOUT,
+				  "the SA at LID %u answers, but sent no table: it needs more time "
+				  "(-t), or its enhanced trust model wants a key (--smkey)",
+				  manager_lid(query));
+	return admin_explain(query, question, &answer);
 }

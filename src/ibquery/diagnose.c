@@ -144,7 +144,7 @@ void diagnose_silence(struct query *query, const struct destination *to, const c
 	if (!arrive(&search))
 		error_format(
 			&query->error,
-			"%s: the local node answers no SMP either; does it want an M_Key (-y)?",
+			"%s: the local node answers no SMP either; does it want an M_Key (-y), or is it a virtual port?",
 			silence.text);
 	else if (to->lid ? follow_lid(&search, to->lid, hint ? PORT_ARMED : PORT_INIT)
 			 : follow_route(&search, &to->route))

@@ -4,9 +4,11 @@
 #include <unistd.h>
 
 #include "gsad/hw/port.h"
+#include "gsad/sa_client/address.h"
 
-/* An SA may have to gather a whole table before it answers. */
 #define SA_TIMEOUT (2 * SECOND)
+/* With the default retries, that outlasts the ten seconds for which OpenSM lets a query queue. */
+#define TABLE_TIMEOUT (4 * SECOND)
 
 static const struct gsa_settings settings = {
 	.send_depth = 8192,
@@ -55,9 +57,12 @@ static void start_sa_client(struct query *query)
 	struct sa_client *sa = &query->sa;
 
 	sa_client_init(sa, query->port, query->local);
-	sa->policy = query_policy(query);
-	if (!cli_given(query->line, &option_timeout))
+	sa->policy = sa->table_policy = query_policy(query);
+	if (!cli_given(query->line, &option_timeout)) {
 		sa->policy.timeout = SA_TIMEOUT;
+		sa->table_policy.timeout = TABLE_TIMEOUT;
+	}
+	sa->repeat_tables = cli_given(query->line, &option_retries);
 	sa->refresh = query->link->verbs ? 0 : SA_CLIENT_REFRESH;
 	sa->sm_key = cli_number(query->line, &option_sm_key);
 	if (cli_given(query->line, &option_pkey_index))
@@ -212,10 +217,11 @@ int query_exchange(struct query *query, const struct transaction *request,
 	transaction_cancel(&waiter.transaction);
 	if (err)
 		return err;
-	if (waiter.error && waiter.error != -ETIMEDOUT)
-		return query_fail(query, EIO, "cannot send on %s: %s", query->link->name,
-				  strerror(-waiter.error));
-	return waiter.error;
+	if (!waiter.error || waiter.error == -ETIMEDOUT)
+		return waiter.error;
+	hw_port_explain_refusal(query->link, request->header.mgmt_class, waiter.error,
+				&query->error);
+	return waiter.error == -EHOSTUNREACH ? -ENOENT : -EIO;
 }
 
 void query_prepare_get(const struct query *query, struct transaction *request, uint16_t lid,
@@ -223,12 +229,11 @@ void query_prepare_get(const struct query *query, struct transaction *request, u
 {
 	*request = (struct transaction){
 		.local = query->local,
-		.peer.lid = lid,
-		.peer.qp = QP_GSI,
-		.peer.qkey = UMAD_QKEY,
-		.peer.pkey_index = (uint16_t)cli_number(query->line, &option_pkey_index),
+		.peer = gsi_address(query->local, lid),
 		.policy = query_policy(query),
 	};
+	if (cli_given(query->line, &option_pkey_index))
+		request->peer.pkey_index = (uint16_t)cli_number(query->line, &option_pkey_index);
 	header_init(&request->header, mgmt_class, 1, UMAD_METHOD_GET, attribute, 0);
 }
 

@@ -56,6 +56,15 @@ void smp_prepare(const struct query *query, struct transaction *request,
 	memcpy(smp->initial_path + 1, to->route.ports, to->route.hops);
 }
 
+/* The kernel would refuse such a route, and diagnose_silence() says better what is wrong. */
+static bool starts_at_another_port(const struct query *query, const struct destination *to)
+{
+	const struct hw_id *id = &query->link->id;
+	uint8_t own = id->smi.device[0] ? id->smi.number : id->number;
+
+	return !to->lid && to->route.hops && own && to->route.ports[0] != own;
+}
+
 int smp_try(struct query *query, const struct destination *to, uint16_t attribute,
 	    uint32_t modifier, uint8_t data[static SMP_DATA_SIZE])
 {
@@ -66,7 +75,8 @@ int smp_try(struct query *query, const struct destination *to, uint16_t attribut
 	int err;
 
 	smp_prepare(query, &request, to, attribute, modifier);
-	err = query_exchange(query, &request, response);
+	err = starts_at_another_port(query, to) ? -ETIMEDOUT
+						: query_exchange(query, &request, response);
 	if (err == -ETIMEDOUT)
 		return query_fail(query, ETIMEDOUT, "no answer from %s to Get(%s)",
 				  destination_text(to, text), smp_attribute_name(attribute));

@@ -81,7 +81,7 @@ static void finished(struct transaction *transaction, int error, const struct ma
 	move_slot(slot, &window->idle);
 
 	if (!window->error)
-		window->error = error && error != -ETIMEDOUT
+		window->error = error == -ENODEV || error == -ECANCELED
 					? error
 					: window->finish(window, slot->job, response);
 	fill(window);

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "gsad/attach/spin.h"
+#include "gsad/util/attached.h"
 #include "preload.h"
 
 #define OUI_MASK 0xffffff
@@ -174,6 +175,8 @@ int umad_send(int portid, int agentid, void *umad, int length, int timeout_ms, i
 	mad->retries = retries;
 
 	if (length < (int)SEND_MIN_LENGTH)
+		return fail(-EINVAL, -EIO);
+	if (!mad->addr.grh_present && mad->addr.qpn != QP_SMI && attached_requires_grh())
 		return fail(-EINVAL, -EIO);
 	if (header.length > MAD_MAX_LENGTH)
 		return fail(-EMSGSIZE, -EIO);

@@ -2,13 +2,22 @@
 
 #include <errno.h>
 
-#include "gsad/node/tables.h"
+#include "gsad/sa_client/address.h"
 #include "registration.h"
+
+#define TURN_LENGTH (2 * MILLISECOND)
+#define TURN_JITTER SECOND
 
 static const struct transaction_policy default_policy = {
 	.attempts = 5,
 	.timeout = 500 * MILLISECOND,
 	.max_timeout = 4 * SECOND,
+};
+
+/* An SA works on every copy of a query, and OpenSM's queue may be ten seconds long. */
+static const struct transaction_policy default_table_policy = {
+	.attempts = 4,
+	.timeout = 15 * SECOND,
 };
 
 const char *sa_answer_text(const struct sa_answer *answer)
@@ -30,17 +39,12 @@ const char *sa_answer_text(const struct sa_answer *answer)
 
 static struct mad_address sa_address(const struct sa_client *client)
 {
-	int index = client->pkey_index;
+	struct mad_address address =
+		gsi_address(client->local, port_info_sm_lid(client->local->info));
 
-	if (index == SA_DEFAULT_PARTITION)
-		index = port_find_partition(client->local, PKEY_DEFAULT);
-	return (struct mad_address){
-		.lid = port_info_sm_lid(client->local->info),
-		.sl = port_info_sm_sl(client->local->info),
-		.pkey_index = (uint16_t)MAX(index, 0),
-		.qp = QP_GSI,
-		.qkey = UMAD_QKEY,
-	};
+	if (client->pkey_index != SA_DEFAULT_PARTITION)
+		address.pkey_index = (uint16_t)client->pkey_index;
+	return address;
 }
 
 static int read_response(const struct umad_hdr *request, const struct mad *response,
@@ -85,15 +89,26 @@ static void finish(struct transaction *transaction, int error, const struct mad 
 	request->done(request, &answer);
 }
 
+/* By LID: that keeps to one rate on a subnet of any size, which no node knows. */
+uint64_t sa_client_turn(const struct sa_client *client)
+{
+	unsigned int place = port_lid(client->local) / port_lid_count(client->local);
+
+	return place * TURN_LENGTH + random_below(&client->port->core->random, TURN_JITTER);
+}
+
 int sa_send(struct sa_client *client, struct sa_request *request, const struct sa_query *query)
 {
 	struct transaction *transaction = &request->transaction;
+	bool table = query->method == UMAD_SA_METHOD_GET_TABLE;
 	int err;
 
 	*transaction = (struct transaction){
 		.local = client->local,
 		.peer = sa_address(client),
-		.policy = client->policy,
+		.policy = table ? client->table_policy : client->policy,
+		.patient = table && !client->repeat_tables,
+		.urgent = client->urgent,
 		.done = finish,
 	};
 	if (!lid_is_unicast(transaction->peer.lid))
@@ -125,13 +140,15 @@ static void follow_port(struct port_listener *listener, struct node_port *local,
 {
 	struct sa_client *client = container_of(listener, struct sa_client, listener);
 	struct sa_request *request;
+	struct mad_address manager;
 
 	if (local != client->local || event == EVENT_LINK_DOWN || event == EVENT_LINK_UP ||
 	    event == EVENT_CAPABILITY_CHANGE)
 		return;
 	/* What is left of their attempts goes to the new manager. */
+	manager = sa_address(client);
 	list_for_each(request, &client->requests, link)
-		request->transaction.peer = sa_address(client);
+		transaction_readdress(&request->transaction, &manager);
 	registrations_repeat(client);
 }
 
@@ -139,6 +156,7 @@ void sa_client_init(struct sa_client *client, struct port *port, struct node_por
 {
 	*client = (struct sa_client){
 		.policy = default_policy,
+		.table_policy = default_table_policy,
 		.pkey_index = SA_DEFAULT_PARTITION,
 		.port = port,
 		.local = local,

@@ -3,6 +3,12 @@
 /* 4.096 us * 2^18: about a second to answer a Report. */
 #define REPORT_RESPONSE_TIME 18
 
+void sa_query_class(struct sa_query *query)
+{
+	*query = (struct sa_query){ .method = UMAD_METHOD_GET,
+				    .attribute = UMAD_ATTR_CLASS_PORT_INFO };
+}
+
 void sa_query_all(struct sa_query *query, const struct sa_record_type *type)
 {
 	*query = (struct sa_query){ .method = type->method, .attribute = type->attribute };

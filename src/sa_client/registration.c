@@ -5,7 +5,7 @@
 
 #define FIRST_PAUSE SECOND
 #define LONGEST_PAUSE (60 * SECOND)
-/* A new manager is told by every port at once; this spreads them, and merges a burst of events. */
+/* Merges a burst of events. */
 #define REPEAT_SPREAD (100 * MILLISECOND)
 
 static void submit(struct timer *timer);
@@ -21,6 +21,11 @@ static void submit_in(struct sa_registration *registration, uint64_t delay, uint
 
 	timer_start(core->timers, &registration->timer, delay + random_below(&core->random, spread),
 		    submit);
+}
+
+static uint64_t turn_of(const struct sa_client *client)
+{
+	return client->takes_turns ? sa_client_turn(client) : 0;
 }
 
 static uint64_t renewal_delay(const struct sa_registration *registration)
@@ -110,7 +115,7 @@ void registrations_repeat(struct sa_client *client)
 		sa_cancel(&registration->request);
 		registration->accepted = false;
 		registration->pause = FIRST_PAUSE;
-		submit_in(registration, 0, REPEAT_SPREAD);
+		submit_in(registration, turn_of(client), REPEAT_SPREAD);
 	}
 }
 
@@ -159,7 +164,7 @@ int sa_register(struct sa_client *client, struct sa_registration *registration,
 	registration->query = *query;
 	registration->request.done = take_answer;
 	list_append(&client->registrations, &registration->link);
-	submit_in(registration, 0, 0);
+	submit_in(registration, turn_of(client), 0);
 	return 0;
 }
 

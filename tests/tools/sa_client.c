@@ -21,7 +21,13 @@ struct errand {
 	struct sa_request withdrawal;
 };
 
-static const struct gsa_settings settings = { 256, 256, 64, 8, 256, false };
+static const struct gsa_settings settings = {
+	.send_depth = 256,
+	.recv_depth = 256,
+	.buffers_per_port = 64,
+	.reserve_per_port = 8,
+	.max_buffers = 256,
+};
 static struct errand errands[] = { { .name = "membership" },
 				   { .name = "service" },
 				   { .name = "subscription" } };

@@ -39,10 +39,13 @@ struct config_vendor {
 
 struct config_sa {
 	uint64_t sm_key;
+	uint64_t client_key;
 	bool cache;
 	uint32_t cache_entries;
 	uint64_t cache_lifetime;
+	bool cache_reports;
 	bool prefetch;
+	uint32_t prefetch_limit;
 	bool log_reports;
 };
 

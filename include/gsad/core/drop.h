@@ -11,6 +11,7 @@
 	X(UNCLAIMED, "unclaimed")                     \
 	X(UNEXPECTED_RESPONSE, "unexpected_response") \
 	X(BACKLOG_FULL, "backlog_full")               \
+	X(RATE_LIMITED, "rate_limited")               \
 	X(BAD_MKEY, "bad_mkey")                       \
 	X(BAD_PKEY, "bad_pkey")                       \
 	X(BAD_QKEY, "bad_qkey")                       \

@@ -7,6 +7,7 @@
  */
 #pragma once
 
+#include "gsad/core/answer_limit.h"
 #include "gsad/core/drop.h"
 #include "gsad/core/pool.h"
 #include "gsad/core/timer.h"
@@ -25,6 +26,8 @@ struct port_ops {
 	void (*release)(struct port *port, const struct mad_class *mad_class);
 	/* Always takes the buffer, and never calls back from inside. */
 	void (*send)(struct port *port, struct mad *mad);
+	/* Optional. The index of @local's P_Key for a partition, or -1. */
+	int (*find_partition)(const struct node_port *local, uint16_t pkey);
 };
 
 /* What all ports of a process share. */
@@ -76,6 +79,7 @@ struct port {
 	uint32_t receiving; /* MADs received and not yet finished */
 	struct pool_share shares[2];
 	struct port_stats stats;
+	struct answer_limit *answer_limits; /* for QP0 and QP1, or NULL */
 
 	struct list services;
 	struct list listeners;

@@ -10,5 +10,7 @@ struct gsa_settings {
 	uint32_t buffers_per_port; /* PreAllocRecvBuffersPerPort */
 	uint32_t reserve_per_port; /* MinBuffersToPostPerPort */
 	uint32_t max_buffers;	   /* MaxRecvBuffers */
+	uint32_t answer_rate;	   /* AnswersPerSecond */
+	uint32_t answer_bytes;	   /* AnswerBytesPerSecond */
 	bool full_packet_dump;	   /* FullPacketDump */
 };

@@ -17,6 +17,8 @@ struct transaction {
 	struct node_port *local;
 	struct mad_address peer;
 	struct transaction_policy policy;
+	bool patient; /* only Busy makes it send again; after silence it just waits on */
+	bool urgent;  /* does not wait for the port's window */
 	union {
 		uint8_t request[MAD_SIZE]; /* all but the TID */
 		struct umad_hdr header;
@@ -24,8 +26,9 @@ struct transaction {
 	};
 	/*
 	 * @error is 0 with a @response of any status, which lasts for the call. Busy counts as no
-	 * answer until the last attempt. Otherwise it is -ETIMEDOUT, -ECANCELED, or
-	 * -ENODEV when the port closes. The transaction may be freed or started again here.
+	 * answer until the last attempt, and a redirection is followed, which changes @peer.
+	 * Otherwise it is -ETIMEDOUT, -ECANCELED, -ENODEV when the port closes, or the reason why
+	 * the request could not be sent. The transaction may be freed or started again here.
 	 */
 	void (*done)(struct transaction *transaction, int error, const struct mad *response);
 
@@ -34,6 +37,9 @@ struct transaction {
 	struct timer timer;
 	uint32_t id;
 	uint32_t attempt; /* 0 while it waits for the window */
+	uint8_t redirections;
+	bool awaited; /* @peer has the request, for all that we know */
+	int refusal;
 };
 
 /* Returns 0, -EBUSY past SendQDepth, -ENODEV on a closing port, or -ENOMEM. */
@@ -42,6 +48,9 @@ int transaction_start(struct port *port, struct transaction *transaction);
 /* Completes it with -ECANCELED, at once. Does nothing to an idle one. */
 void transaction_cancel(struct transaction *transaction);
 
+/* Sends what is left of its attempts to another peer. */
+void transaction_readdress(struct transaction *transaction, const struct mad_address *peer);
+
 static inline bool transaction_running(const struct transaction *transaction)
 {
 	return transaction->port;
@@ -49,6 +58,9 @@ static inline bool transaction_running(const struct transaction *transaction)
 
 /* For the dispatcher: false if no transaction waits for @response. */
 bool transactions_answer(struct port *port, const struct mad *response);
+
+/* For transports: @request cannot be sent. Unless @error may pass, its transaction ends soon. */
+void transactions_refuse(struct port *port, const struct mad *request, int error);
 
 /* Completes all with -ENODEV, and refuses new ones. */
 void transactions_close(struct port *port);

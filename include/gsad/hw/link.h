@@ -15,7 +15,7 @@ struct hw_link {
 	struct loop *loop;
 	struct node_port *local; /* the read-only mirror; current by the time an event is heard */
 	struct link_rate rate;	 /* zeroed if unknown; unlike port_rate(), right on Ethernet too */
-	bool requires_grh;	 /* as RoCE and some virtual ports do, in every packet from QP1 */
+	bool requires_grh;	 /* in every packet from QP1, as some virtual ports do */
 	struct list listeners;	 /* of struct port_listener */
 	struct port *port;	 /* for its MADs, or NULL; its listeners hear the same events */
 	struct ibv_context

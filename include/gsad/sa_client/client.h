@@ -17,8 +17,12 @@
 struct sa_client {
 	/* These may be changed after sa_client_init(). */
 	struct transaction_policy policy;
-	uint64_t sm_key; /* 0: not trusted. An SA ignores requests with a wrong key. */
-	int pkey_index;	 /* or SA_DEFAULT_PARTITION */
+	struct transaction_policy table_policy;
+	bool repeat_tables; /* after silence too, though the SA may be working on the first copy */
+	bool urgent;	    /* its requests do not wait for the port's window */
+	bool takes_turns;   /* it is one of a subnet's many, which must not all register at once */
+	uint64_t sm_key;    /* 0: not trusted. An SA ignores requests with a wrong key. */
+	int pkey_index;	    /* or SA_DEFAULT_PARTITION */
 	/* For a port that cannot see ClientReregister: how often to repeat registrations, or 0. */
 	uint64_t refresh;
 
@@ -34,8 +38,8 @@ struct sa_client {
 struct sa_answer {
 	/*
 	 * 0; -EREMOTEIO if the SA refused, with a @status; -ETIMEDOUT; -EPROTO if the response
-	 * makes no sense; -ENODEV if the port has closed; and for a registration, whatever
-	 * sa_send() returns.
+	 * makes no sense; -ENODEV if the port has closed; the reason why the request could not be
+	 * sent; and for a registration, whatever sa_send() returns.
 	 */
 	int error;
 	uint16_t status;
@@ -88,6 +92,9 @@ struct sa_registration {
 void sa_client_init(struct sa_client *client, struct port *port, struct node_port *local);
 /* Cancels all requests and forgets all registrations. Does nothing to a zeroed or closed one. */
 void sa_client_close(struct sa_client *client);
+
+/* How long to wait before work that every node finds to do at the same moment. */
+uint64_t sa_client_turn(const struct sa_client *client);
 
 /* Returns 0, -ENETUNREACH if the port knows of no manager, or an error of transaction_start(). */
 int sa_send(struct sa_client *client, struct sa_request *request, const struct sa_query *query);

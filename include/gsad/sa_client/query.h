@@ -20,6 +20,9 @@ struct sa_query {
 
 /* Each of these fills in the whole query, which may then be narrowed with sa_query_set(). */
 
+/* ClassPortInfo: the cheapest query, and one that an SA answers under any trust model. */
+void sa_query_class(struct sa_query *query);
+
 /* All records of a type. */
 void sa_query_all(struct sa_query *query, const struct sa_record_type *type);
 
