@@ -1,7 +1,6 @@
 /* Answers ibping and ibsysstat on every port, as this machine or as the nodes of a soft subnet. */
 #include "gsad/daemon/hardware.h"
 #include "gsad/hw/host_info.h"
-#include "gsad/io/log.h"
 
 struct vendor_claim {
 	struct vendor_service vendor;
@@ -21,11 +20,7 @@ static void update_claim(struct vendor_claim *claim, struct port *port,
 		service_stop(&claim->vendor.service);
 	else if (!claim->vendor.service.port)
 		err = vendor_start(&claim->vendor, port, mad_class, host);
-	if (err && err != claim->refusal)
-		log_message(err == -EPROTONOSUPPORT ? LOG_INFO : LOG_WARNING,
-			    "%s: not answering %s: %s", port->name, mad_class->name,
-			    claim_refusal(err));
-	claim->refusal = err;
+	claim_note(&claim->refusal, err, port, mad_class->name);
 }
 
 static void configure_port(void *state, const struct daemon_port *port, void *own)

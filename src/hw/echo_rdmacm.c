@@ -1,11 +1,10 @@
 /* The echo service beside the kernel's CM, and on iWARP. */
 #include <fcntl.h>
 #include <stdlib.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 #include "gsad/hw/echo.h"
 #include "gsad/io/log.h"
+#include "rdmacm_context.h"
 
 /* What InfiniBand's REQ has room for, so that the echo is the same on every link layer. */
 #define ECHOED_SIZE (CM_REQ_PRIVATE_SIZE - IP_CM_HEADER_SIZE)
@@ -17,59 +16,6 @@ struct session {
 	struct timer idle;
 	struct queue_pair pair;
 };
-
-/*
- * A request makes librdmacm open a verbs context, even if it is refused. No call closes that, and
- * the removal of a soft device waits for it. This is a copy, since librdmacm may free the original.
- */
-struct context {
-	struct list link;
-	char sysfs_path[IBV_SYSFS_PATH_MAX];
-	int command_fd, async_fd;
-	struct stat file; /* of command_fd */
-};
-
-static void forget_context(struct context *context)
-{
-	list_remove(&context->link);
-	free(context);
-}
-
-static void note_context(struct rdmacm_echo *echo, const struct ibv_context *verbs)
-{
-	struct context *context;
-
-	list_for_each_safe(context, &echo->contexts, link)
-		if (context->command_fd == verbs->cmd_fd)
-			forget_context(context);
-	context = malloc(sizeof(*context));
-	if (!context)
-		return;
-	*context = (struct context){ .command_fd = verbs->cmd_fd, .async_fd = verbs->async_fd };
-	memcpy(context->sysfs_path, verbs->device->dev_path, sizeof(context->sysfs_path));
-	fstat(verbs->cmd_fd, &context->file);
-	list_append(&echo->contexts, &context->link);
-}
-
-static bool is_open(const struct context *context)
-{
-	struct stat file;
-
-	return !fstat(context->command_fd, &file) && file.st_dev == context->file.st_dev &&
-	       file.st_ino == context->file.st_ino;
-}
-
-/* librdmacm may close its descriptors later, so they are replaced by harmless ones. */
-static void let_go(const struct context *context)
-{
-	int null = open("/dev/null", O_RDWR | O_CLOEXEC);
-
-	if (null < 0)
-		return;
-	dup3(null, context->command_fd, O_CLOEXEC);
-	dup3(null, context->async_fd, O_CLOEXEC);
-	close(null);
-}
 
 static struct timers *timers_of(const struct session *session)
 {
@@ -188,7 +134,7 @@ static void handle_request(struct rdmacm_echo *echo, struct rdma_cm_event *event
 	int err = session_start(offer_for(echo, id), event, &error);
 
 	rdma_ack_cm_event(event);
-	note_context(echo, id->verbs);
+	contexts_note(&echo->contexts, id->verbs);
 	if (!err)
 		return;
 	log_debug("an echo connection is refused: %s", error.text);
@@ -294,37 +240,24 @@ void rdmacm_echo_init(struct rdmacm_echo *echo, struct loop *loop, uint16_t tcp_
 
 void rdmacm_echo_destroy(struct rdmacm_echo *echo)
 {
-	struct context *context;
-
-	list_for_each_safe(context, &echo->contexts, link)
-		forget_context(context);
+	contexts_forget(&echo->contexts);
 }
 
-static void end_sessions_on(struct rdmacm_echo *echo, const struct context *context)
+static void end_sessions_on(struct list *contexts, int command_fd)
 {
+	struct rdmacm_echo *echo = container_of(contexts, struct rdmacm_echo, contexts);
 	struct rdmacm_offer *offer;
 	struct session *session;
 
 	list_for_each(offer, &echo->offers, node)
 		list_for_each_safe(session, &offer->sessions, link)
-			if (session->id->verbs->cmd_fd == context->command_fd)
+			if (session->id->verbs->cmd_fd == command_fd)
 				session_end(session);
 }
 
 void rdmacm_echo_check(struct rdmacm_echo *echo)
 {
-	struct context *context;
-
-	list_for_each_safe(context, &echo->contexts, link) {
-		if (!access(context->sysfs_path, F_OK))
-			continue;
-		if (is_open(context))
-			end_sessions_on(echo, context);
-		/* librdmacm may have closed it with the last session. */
-		if (is_open(context))
-			let_go(context);
-		forget_context(context);
-	}
+	contexts_release_removed(&echo->contexts, end_sessions_on);
 }
 
 int rdmacm_offer(struct rdmacm_echo *echo, struct rdmacm_offer *offer, const struct hw_link *link,

@@ -2,14 +2,12 @@
 #pragma once
 
 #include "gsad/daemon/daemon.h"
+#include "gsad/hw/claim.h"
 #include "gsad/hw/port.h"
 
 extern const struct daemon_part hardware_part;
 /* What is served on the ports. The first also serves a soft subnet's nodes. */
 extern const struct daemon_part vendor_part, hardware_sma_part, hardware_sa_part;
-
-/* Why service_start() gave @err, and what to do. */
-const char *claim_refusal(int err);
 
 /*
  * Appends {"class", "served", "reason"} to the "classes" of a port's status. @reason says why it

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "gsad/cm/echo.h"
+#include "gsad/config/config.h"
 #include "gsad/hw/link.h"
 #include "gsad/hw/queue_pair.h"
 
@@ -57,6 +58,29 @@ int rdmacm_offer(struct rdmacm_echo *echo, struct rdmacm_offer *offer, const str
 		 struct error *error);
 /* Ends its connections. Does nothing to one that is not offered. */
 void rdmacm_withdraw(struct rdmacm_offer *offer);
+
+/* The service on one link, by whichever of the two ways is open. It starts zeroed. */
+struct echo_port {
+	struct hw_link *link;
+	struct config_cm config;
+	struct raw_echo raw;
+	struct rdmacm_offer offer;
+	bool offer_due;		/* for the owner */
+	const char *unclaimed;	/* why gsad does not hold the class, or NULL */
+	struct error unoffered; /* why there is no service */
+};
+
+/* Takes the CM class, if the settings say so. */
+void echo_port_start(struct echo_port *served, struct hw_link *link,
+		     const struct config_cm *config);
+/* Only after all ports have started: librdmacm loads ib_cm, which takes whatever is free. */
+void echo_port_offer(struct echo_port *served, struct rdmacm_echo *rdmacm);
+void echo_port_stop(struct echo_port *served);
+
+bool echo_port_is_offered(const struct echo_port *served);
+/* How it is served, or why it is not. */
+const char *echo_port_describe_class(const struct echo_port *served);
+const char *echo_port_describe_service(const struct echo_port *served);
 
 /* A non-blocking channel. If there can be none, @error says what to do. */
 int rdmacm_channel_open(struct rdma_event_channel **channel, struct error *error);
