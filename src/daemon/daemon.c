@@ -174,6 +174,9 @@ static int serve(struct daemon *daemon, struct error *error)
 			err = start_part(daemon, all_parts[i], error);
 	if (!err && loop_run(&daemon->loop))
 		err = error_set(error, EIO, "the event loop failed");
+	for (size_t i = 0; i < daemon->part_count; i++)
+		if (daemon->parts[i].part->leave)
+			daemon->parts[i].part->leave(daemon->parts[i].state);
 	return err;
 }
 

@@ -1,6 +1,5 @@
 #include <stdlib.h>
 
-#include "gsad/wire/notice.h"
 #include "path_entry.h"
 
 /* Askers that retry for a path that is not there go to the SA themselves; we need not as well. */
@@ -117,8 +116,8 @@ static bool answer_from_table(struct path_cache *cache, const struct sa_query *q
 	struct path_entry *entry;
 	struct path_key key;
 
-	entry = cache->prefetch.on && prefetch_key(query, &key) ? path_entry_find(cache, &key)
-								: NULL;
+	entry = cache->prefetch.limit && prefetch_key(query, &key) ? path_entry_find(cache, &key)
+								   : NULL;
 	if (!entry || !is_current(cache, entry))
 		return false;
 	/* The table was fetched for no service, and with the port's own kind of membership. */
@@ -196,12 +195,11 @@ static void port_changed(struct port_listener *listener, struct node_port *local
 	prefetch_restart(cache);
 }
 
-static void peer_gone(struct sa_registration *registration, const uint8_t *notice)
+void path_cache_forget_peer(struct path_cache *cache, const uint8_t gid[static GID_SIZE])
 {
-	struct path_cache *cache = container_of(registration, struct path_cache, departures);
 	struct path_entry *entry;
 
-	while ((entry = path_entry_find_peer(cache, notice_gid_gid(notice))))
+	while ((entry = path_entry_find_peer(cache, gid)))
 		drop(cache, entry);
 	if (cache->prefetch.request.client)
 		prefetch_restart(cache);
@@ -215,26 +213,12 @@ void path_cache_start(struct path_cache *cache, struct sa_client *client)
 	list_append(&client->port->listeners, &cache->listener.link);
 }
 
-int path_cache_subscribe(struct path_cache *cache)
-{
-	struct sa_query query;
-
-	if (cache->departures.client)
-		return 0;
-	cache->departures.report = peer_gone;
-	sa_query_subscribe(&query, UMAD_SM_GID_OUT_OF_SERVICE_TRAP);
-	return sa_register(cache->client, &cache->departures, &query);
-}
-
 void path_cache_stop(struct path_cache *cache)
 {
 	if (!cache->client)
 		return;
-	path_cache_set_prefetch(cache, false);
+	path_cache_set_prefetch(cache, 0);
 	drop_all(cache);
-	/* One try at telling the SA, which would go on sending Reports. The request is idle. */
-	sa_withdraw(&cache->departures, &cache->prefetch.request);
-	sa_cancel(&cache->prefetch.request);
 	list_remove(&cache->listener.link);
 	cache->client = NULL;
 }

@@ -208,8 +208,7 @@ static void run_step(struct rig *rig, struct input *input)
 		resolve(rig, slot, take_byte(input));
 		break;
 	case STEP_PREFETCH:
-		path_cache_subscribe(&rig->cache);
-		path_cache_set_prefetch(&rig->cache, slot % 2);
+		path_cache_set_prefetch(&rig->cache, slot % 2 * rig->cache.capacity);
 		break;
 	default:
 		port_info_set_sm_lid(rig->local->info, take_byte(input) % 3);

@@ -1,7 +1,6 @@
 /* The path cache on simulated time, against an SA that answers when a test tells it to. */
 #include "gsad/sa_client/path_cache.h"
 
-#include "gsad/wire/notice.h"
 #include "support/test.h"
 
 #define SM_LID 1
@@ -26,7 +25,7 @@ static struct rig {
 	struct sa_client client;
 	struct path_cache cache;
 
-	uint8_t question[MAD_SIZE]; /* the last path query that the SA got */
+	uint8_t question[MAD_SIZE]; /* the last query that the SA got */
 	unsigned int questions;
 	uint32_t tokens;
 	uint16_t dlids[2048]; /* by token */
@@ -40,10 +39,8 @@ static uint64_t rig_clock(const struct timers *timers UNUSED)
 
 static void sa_hears(struct port *port UNUSED, struct mad *mad)
 {
-	if (mad_attribute(mad) == UMAD_SA_ATTR_PATH_REC) {
-		memcpy(rig.question, mad->data, MAD_SIZE);
-		rig.questions++;
-	}
+	memcpy(rig.question, mad->data, MAD_SIZE);
+	rig.questions++;
 	mad_free(mad);
 }
 
@@ -72,7 +69,7 @@ static int set_up(void **state UNUSED)
 	assert_int_equal(port_init(&rig.port, &ops, &rig.core, "test", &settings, &error), 0);
 	sa_client_init(&rig.client, &rig.port, rig.local);
 	path_cache_start(&rig.cache, &rig.client);
-	return path_cache_subscribe(&rig.cache);
+	return 0;
 }
 
 /* Every request has had its one answer, and nothing is left running. */
@@ -103,8 +100,8 @@ static void pass(uint64_t duration)
 static void await_question(void)
 {
 	for (unsigned int before = rig.questions; rig.questions == before;) {
-		assert_true(rig.now < 10 * LIFETIME);
-		pass(10 * MILLISECOND);
+		assert_int_not_equal(timers_next(&rig.timers), TIME_NEVER);
+		pass(timers_next(&rig.timers) - rig.now);
 	}
 }
 
@@ -180,15 +177,31 @@ static void sa_answers_table(uint16_t count, uint16_t base)
 
 static void sa_reports_gone(uint64_t guid)
 {
-	struct mad *mad = from_sa();
-	uint8_t *notice = mad->data + SA_HEADER_SIZE;
+	path_cache_forget_peer(&rig.cache, path_record_dgid(query_for(guid).record));
+}
 
-	header_init(mad->header, UMAD_CLASS_SUBN_ADM, UMAD_SA_CLASS_VERSION, UMAD_METHOD_REPORT,
-		    UMAD_ATTR_NOTICE, 0);
-	notice_set_is_generic(notice, true);
-	notice_set_trap_number(notice, UMAD_SM_GID_OUT_OF_SERVICE_TRAP);
-	notice_gid_set_gid(notice, path_record_dgid(query_for(guid).record));
+static void sa_tells_size(uint16_t top_lid)
+{
+	struct mad *mad;
+
+	await_question();
+	dispatch(&rig.port, response());
+	mad = response();
+	assert_int_equal(mad_attribute(mad), UMAD_SA_ATTR_SWITCH_INFO_REC);
+	switch_record_set_linear_top(mad->data + SA_HEADER_SIZE, top_lid);
 	dispatch(&rig.port, mad);
+}
+
+static void prefetch_on(uint16_t ports, uint32_t limit)
+{
+	path_cache_set_prefetch(&rig.cache, 0);
+	path_cache_set_prefetch(&rig.cache, limit);
+	sa_tells_size(ports);
+}
+
+static void expect_trouble(const char *text)
+{
+	assert_non_null(strstr(path_cache_prefetch_trouble(&rig.cache), text));
 }
 
 static void learn(uint64_t guid, uint16_t dlid)
@@ -327,7 +340,7 @@ TEST(the_table_answers_for_any_service_in_the_default_class)
 {
 	struct sa_query query = query_for(3);
 
-	path_cache_set_prefetch(&rig.cache, true);
+	prefetch_on(4, CAPACITY);
 	await_question();
 	sa_answers_table(4, 10);
 
@@ -335,7 +348,7 @@ TEST(the_table_answers_for_any_service_in_the_default_class)
 	sa_query_set(&query, path_record, qos_class, 0);
 	assert_int_equal(*ask_with(&query), 13);
 	assert_int_equal(path_record_service_id(rig.record), 0x1061b58);
-	assert_int_equal(rig.questions, 1);
+	assert_int_equal(rig.questions, 3);
 
 	sa_query_set(&query, path_record, qos_class, 5);
 	assert_int_equal(*ask_with(&query), UNANSWERED);
@@ -344,15 +357,14 @@ TEST(the_table_answers_for_any_service_in_the_default_class)
 	assert_int_equal(*ask_with(&query), UNANSWERED);
 }
 
-TEST(the_table_is_renewed_before_it_expires_and_stays_in_bounds)
+TEST(the_table_is_renewed_before_it_expires)
 {
 	uint64_t fetched;
 
-	path_cache_set_prefetch(&rig.cache, true);
+	prefetch_on(CAPACITY, CAPACITY);
 	await_question();
-	sa_answers_table(3 * CAPACITY, 10);
+	sa_answers_table(CAPACITY, 10);
 	fetched = rig.now;
-	assert_int_equal(rig.cache.by_key.count, CAPACITY);
 
 	await_question();
 	assert_in_range(rig.now - fetched, LIFETIME / 2, LIFETIME - 1);
@@ -360,13 +372,55 @@ TEST(the_table_is_renewed_before_it_expires_and_stays_in_bounds)
 	assert_int_equal(*ask(1), 21);
 }
 
+TEST(no_table_is_asked_for_past_the_limit_or_the_capacity)
+{
+	prefetch_on(5, 4);
+	assert_int_equal(timers_next(&rig.timers), TIME_NEVER);
+	prefetch_on(CAPACITY + 1, 1000);
+	assert_int_equal(timers_next(&rig.timers), TIME_NEVER);
+	expect_trouble("PrefetchLimit");
+
+	prefetch_on(CAPACITY, CAPACITY);
+	await_question();
+	sa_answers_table(CAPACITY + 1, 10); /* the subnet has grown */
+	assert_int_equal(timers_next(&rig.timers), TIME_NEVER);
+}
+
+TEST(a_round_of_tables_lasts_with_the_square_of_the_size)
+{
+	uint64_t latest = 0;
+
+	rig.cache.capacity = 4000;
+	for (int node = 0; node < 100; node++) {
+		prefetch_on(4000, 4000);
+		latest = MAX(latest, timers_next(&rig.timers) - rig.now);
+	}
+	assert_in_range(latest, 300 * SECOND, 320 * SECOND);
+}
+
+TEST(pauses_double_and_an_sa_that_ignores_only_tables_is_named)
+{
+	prefetch_on(4, CAPACITY);
+	for (uint64_t pause = 30 * SECOND; pause < 1000 * SECOND; pause *= 2) {
+		await_question();
+		await_question();
+		assert_int_equal(mad_attribute(&(struct mad){ .data = rig.question }),
+				 UMAD_ATTR_CLASS_PORT_INFO);
+		dispatch(&rig.port, response());
+		expect_trouble("ClientKey");
+		assert_in_range(timers_next(&rig.timers) - rig.now, pause, 2 * pause);
+		sa_tells_size(4);
+	}
+}
+
 TEST(a_table_from_before_a_report_is_not_kept)
 {
-	path_cache_set_prefetch(&rig.cache, true);
+	prefetch_on(2, CAPACITY);
 	await_question();
 	sa_reports_gone(1);
 	sa_answers_table(2, 10);
 	assert_int_equal(rig.cache.by_key.count, 0);
+	sa_tells_size(2);
 	await_question();
 	sa_answers_table(2, 20);
 	assert_int_equal(*ask(1), 21);
@@ -388,7 +442,10 @@ int main(void)
 		CASE(a_refusal_is_remembered_for_a_moment_only),
 		CASE(a_port_with_no_link_or_no_manager_declines_at_once),
 		CASE(the_table_answers_for_any_service_in_the_default_class),
-		CASE(the_table_is_renewed_before_it_expires_and_stays_in_bounds),
+		CASE(the_table_is_renewed_before_it_expires),
+		CASE(no_table_is_asked_for_past_the_limit_or_the_capacity),
+		CASE(a_round_of_tables_lasts_with_the_square_of_the_size),
+		CASE(pauses_double_and_an_sa_that_ignores_only_tables_is_named),
 		CASE(a_table_from_before_a_report_is_not_kept),
 	};
 

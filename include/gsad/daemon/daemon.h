@@ -61,6 +61,8 @@ struct daemon_part {
 	size_t state_size; /* the daemon allocates @state zeroed, and frees it */
 	/* On failure stop() is called all the same, so there is one clean-up path. */
 	int (*start)(void *state, struct daemon *daemon, struct error *error);
+	/* When gsad is to end, while all parts still run. It may run the loop for a few seconds. */
+	void (*leave)(void *state);
 	void (*stop)(void *state);
 	/* After every SIGHUP. daemon->config has the new values; after a bad file, the old ones. */
 	void (*reload)(void *state);
