@@ -340,7 +340,13 @@ static void run(struct rig *rig)
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-	static const struct gsa_settings settings = { 256, 256, 16, 4, 8192, false };
+	static const struct gsa_settings settings = {
+		.send_depth = 256,
+		.recv_depth = 256,
+		.buffers_per_port = 16,
+		.reserve_per_port = 4,
+		.max_buffers = 8192,
+	};
 	static const struct port_ops ops = { .send = send_request };
 	static struct fabric fabric;
 	const struct subnet_options options = { .settings = &settings, .seed = 1 };

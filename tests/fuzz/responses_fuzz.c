@@ -239,7 +239,13 @@ static void run(struct rig *rig, struct input *input)
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-	static const struct gsa_settings settings = { 6, 6, 8, 2, 16, false };
+	static const struct gsa_settings settings = {
+		.send_depth = 6,
+		.recv_depth = 6,
+		.buffers_per_port = 8,
+		.reserve_per_port = 2,
+		.max_buffers = 16,
+	};
 	static const struct port_ops ops = { .send = keep_sent };
 	struct rig rig = { .sim.settings = settings };
 	struct node *node = node_create(NODE_ADAPTER, 1);
