@@ -406,7 +406,8 @@ static void map_sls(const uint8_t table[static SL2VL_SIZE])
 {
 	fabric_for_each_node(node, &fabric)
 		fabric_for_each_port(port, node)
-			assert_int_equal(fabric_set_sl2vl(&fabric, port, 0, table), 0);
+			for (uint8_t in = 0; in <= node->port_count; in++)
+				assert_int_equal(fabric_set_sl2vl(&fabric, port, in, table), 0);
 }
 
 static uint32_t ask(enum credit_evidence evidence)
