@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#include "gsad/node/name.h"
+
 /* A switch is a leaf if at least one link in so many leads to a host. */
 #define LEAF_SHARE 4
 /* In a tree, at most one link in so many joins two switches of one tier. */
@@ -9,7 +11,7 @@
 
 bool fabric_is_host(const struct fabric_node *node)
 {
-	return !fabric_is_switch(node) && !strstr(node->description, "Aggregation Node");
+	return !fabric_is_switch(node) && !is_aggregation_node(node->description);
 }
 
 static bool leads_to_switch(const struct fabric *fabric, const struct fabric_port *port)

@@ -42,6 +42,8 @@ int switch_write_lft(struct node *node, uint16_t block, const uint8_t *in)
 	if (!entries)
 		return -ENOMEM;
 	memcpy(entries, in, LFT_PER_BLOCK);
+	if (node->sw->routes)
+		node->sw->routes->overwritten[block] = true;
 	return 0;
 }
 
@@ -84,6 +86,15 @@ int switch_write_mft(struct node *node, uint16_t block, uint8_t position, const 
 	for (unsigned int i = 0; i < MFT_PER_BLOCK; i++)
 		bits_set(masks, 16 * i, 16, bits_get(in, 16 * i, 16) & (BIT(ports) - 1));
 	return 0;
+}
+
+uint16_t switch_multicast_mask(const struct node *node, uint16_t mlid, uint8_t position)
+{
+	unsigned int entry = mlid - LID_MULTICAST_BASE;
+	const uint8_t *masks = find_block(
+		node->sw->mft, mft_index(node, (uint16_t)(entry / MFT_PER_BLOCK), position));
+
+	return masks ? (uint16_t)bits_get(masks, 16 * (entry % MFT_PER_BLOCK), 16) : 0;
 }
 
 int switch_set_multicast(struct node *node, uint16_t mlid, uint8_t port, bool member)

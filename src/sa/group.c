@@ -4,16 +4,13 @@
 #include <stdlib.h>
 
 #include "gsad/node/switch.h"
+#include "gsad/util/array.h"
 #include "report.h"
 #include "selector.h"
 
 #define BROADCAST_QKEY 0x0b1b
-/* After a switch had no memory for its table. */
-#define RETRY_DELAY SECOND
 
 _Static_assert(SA_MAX_GROUPS <= MFT_CAP, "each group needs an entry in the switches");
-
-static void rebuild_trees(struct timer *timer);
 
 static struct group *group_of(struct slot_entry *entry)
 {
@@ -30,44 +27,44 @@ struct group *group_at(const struct sa *sa, uint64_t slot)
 	return group_of(slot_table_at(&sa->multicast.groups, slot));
 }
 
-static void rebuild_later(struct group *group, uint64_t delay)
+/* The index of the first member whose GUID is not lower. */
+static uint32_t place_of(const struct group *group, uint64_t guid)
 {
-	struct sa *sa = group->sa;
+	uint32_t low = 0, high = group->member_count;
 
-	if (list_empty(&group->stale))
-		list_append(&sa->multicast.stale, &group->stale);
-	timer_start(sa_timers(sa), &sa->multicast.timer, delay, rebuild_trees);
+	while (low < high) {
+		uint32_t middle = (low + high) / 2;
+
+		if (group->members[middle].port->guid < guid)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low;
 }
 
-static const struct node_port *first_port(const struct group *group)
+struct member *group_find_member(const struct group *group, uint64_t guid)
 {
-	return list_first(&group->members, struct member, link)->port;
+	uint32_t place = place_of(group, guid);
+
+	if (place == group->member_count || group->members[place].port->guid != guid)
+		return NULL;
+	return &group->members[place];
 }
 
-static void remove_member(struct group *group, struct member *member)
+static void keep_members(struct group *group, uint32_t count)
 {
-	map_remove(&group->members_by_guid, member->port->guid);
-	list_remove(&member->link);
-	group->sa->multicast.memberships--;
-	free(member);
-}
-
-static void remove_members(struct group *group)
-{
-	struct member *member;
-
-	list_for_each_safe(member, &group->members, link)
-		remove_member(group, member);
-	map_clear(&group->members_by_guid);
+	group->sa->multicast.memberships -= group->member_count - count;
+	group->member_count = count;
 }
 
 static void destroy(struct slot_entry *entry)
 {
 	struct group *group = group_of(entry);
 
-	remove_members(group);
+	keep_members(group, 0);
+	free(group->members);
 	tree_forget(&group->tree);
-	list_remove(&group->stale);
 	slot_table_remove(&group->sa->multicast.groups, entry);
 	free(group);
 }
@@ -88,32 +85,40 @@ struct group *group_create(struct sa *sa, const uint8_t *record)
 		return NULL;
 	}
 	group->sa = sa;
-	list_init(&group->members);
-	list_init(&group->stale);
 	memcpy(group->record, record, MEMBER_RECORD_SIZE);
 	member_record_set_mlid(group->record, (uint16_t)(LID_MULTICAST_BASE + group->entry.slot));
 	group->tree.mlid = member_record_mlid(group->record);
 	return group;
 }
 
+/* A member that the tree leads to, for branches to grow toward. With none the tree is emptied. */
+static const struct node_port *find_anchor(struct group *group)
+{
+	for (uint32_t i = 0; i < group->member_count; i++)
+		if (tree_reaches(&group->tree, group->members[i].port))
+			return group->members[i].port;
+	tree_clear(&group->tree, group->sa);
+	return NULL;
+}
+
 static struct member *add_member(struct group *group, struct node_port *port, bool proxy)
 {
+	const struct node_port *anchor = find_anchor(group);
+	uint32_t place = place_of(group, port->guid);
+	struct sa *sa = group->sa;
 	struct member *member;
 
-	if (group->sa->multicast.memberships == SA_MAX_MEMBERSHIPS)
+	if (sa->multicast.memberships == SA_MAX_MEMBERSHIPS ||
+	    !array_make_room((void **)&group->members, group->member_count, sizeof(*member)))
 		return NULL;
-	member = malloc(sizeof(*member));
-	if (!member || map_put(&group->members_by_guid, port->guid, member)) {
-		free(member);
-		return NULL;
-	}
+	member = &group->members[place];
+	memmove(member + 1, member, (group->member_count++ - place) * sizeof(*member));
 	*member = (struct member){ .port = port, .proxy = proxy };
-	list_append(&group->members, &member->link);
-	group->sa->multicast.memberships++;
-	if (group->members_by_guid.count == 1 && group->sa->multicast.inherited)
-		tree_erase_foreign(&group->tree, group->sa->nodes);
-	if (tree_add(&group->tree, port, first_port(group)))
-		rebuild_later(group, RETRY_DELAY);
+	sa->multicast.memberships++;
+	if (group->member_count == 1 && sa->multicast.inherited)
+		tree_erase_foreign(&group->tree, sa);
+	if (!tree_add(&group->tree, sa, port, anchor ?: port))
+		group->stale = true;
 	return member;
 }
 
@@ -124,7 +129,7 @@ struct member *group_join(struct group *group, struct node_port *port, uint8_t j
 		group_find_member(group, port->guid) ?: add_member(group, port, proxy);
 
 	if (!member) {
-		if (list_empty(&group->members) && !group->permanent)
+		if (!group->member_count && !group->permanent)
 			destroy(&group->entry);
 		return NULL;
 	}
@@ -137,9 +142,9 @@ struct member *group_join(struct group *group, struct node_port *port, uint8_t j
 static void dissolve(struct group *group)
 {
 	report_group(group->sa, UMAD_SM_MGID_DESTROYED_TRAP, group->record);
-	tree_clear(&group->tree);
+	tree_clear(&group->tree, group->sa);
 	if (group->permanent)
-		remove_members(group);
+		keep_members(group, 0);
 	else
 		destroy(&group->entry);
 }
@@ -151,27 +156,13 @@ static bool lower_state(struct group *group, struct member *member, uint8_t stat
 		member->join_state & JOIN_FULL && !(state & JOIN_FULL) && !--group->full_members;
 
 	member->join_state = state;
-	if (!state)
-		remove_member(group, member);
 	return last;
-}
-
-/* Whether a member is attached to the same switch as @port, so that the branch is still needed. */
-static bool has_member_beside(const struct group *group, const struct node_port *port)
-{
-	struct node *node = port->number && port->peer ? port->peer->node : port->node;
-
-	node_for_each_physical_port(other, node)
-		if (other->peer && port_is_end_port(other->peer) &&
-		    group_find_member(group, other->peer->guid))
-			return true;
-	return false;
 }
 
 uint8_t group_leave(struct group *group, struct member *member, uint8_t join_state)
 {
 	uint8_t left = member->join_state & (uint8_t)~join_state;
-	const struct node_port *port = member->port;
+	const struct node_port *outlet = port_outlet(member->port);
 
 	if (lower_state(group, member, left)) {
 		dissolve(group);
@@ -179,63 +170,78 @@ uint8_t group_leave(struct group *group, struct member *member, uint8_t join_sta
 	}
 	if (left)
 		return left;
-	tree_remove(&group->tree, port);
-	if (!has_member_beside(group, port))
-		rebuild_later(group, 0);
+	keep_members(group, group->member_count - 1);
+	memmove(member, member + 1,
+		(size_t)(group->members + group->member_count - member) * sizeof(*member));
+	if (outlet && tree_cut(&group->tree, outlet))
+		tree_prune_at(&group->tree, outlet->node);
 	return 0;
 }
 
-/* Returns 0 or -ENOMEM. The group may be gone afterwards, unless it fails. */
-static int rebuild_tree(struct group *group)
+void groups_cut(struct sa *sa, const struct node_port *port)
 {
-	struct member *member;
-	bool abandoned = false;
-
-	list_remove(&group->stale);
-	list_for_each_safe(member, &group->members, link)
-		if (!member->port->in_service)
-			abandoned |= lower_state(group, member, 0);
-	if (abandoned) {
-		dissolve(group);
-		return 0;
-	}
-	tree_clear(&group->tree);
-	list_for_each(member, &group->members, link)
-		if (tree_add(&group->tree, member->port, first_port(group)))
-			return -ENOMEM;
-	return 0;
-}
-
-static void rebuild_trees(struct timer *timer)
-{
-	struct sa *sa = container_of(timer, struct sa, multicast.timer);
-	uint32_t searches = sa->sm->routes->searches;
-	struct group *group;
-	size_t work = 0;
-
-	list_for_each_safe(group, &sa->multicast.stale, stale) {
-		if (work + sa_route_work(sa, searches) >= SLICE_WORK) {
-			rebuild_later(group, 0);
-			return;
-		}
-		work += 16 * (group->tree.count + group->members_by_guid.count);
-		if (rebuild_tree(group)) {
-			rebuild_later(group, RETRY_DELAY);
-			return;
-		}
-	}
-}
-
-void groups_reroute(struct sa *sa)
-{
-	for (uint32_t slot = 0; slot < sa->multicast.groups.capacity; slot++) {
+	for (uint32_t slot = 0; port && slot < sa->multicast.groups.capacity; slot++) {
 		struct group *group = group_at(sa, slot);
 
-		if (group && group->permanent)
-			member_record_set_packet_life(group->record, sa_subnet_timeout(sa));
-		if (group && !list_empty(&group->members))
-			rebuild_later(group, 0);
+		if (!group || !tree_cut(&group->tree, port))
+			continue;
+		group->stale = true;
+		group->broken |= port->number && !port_is_end_port(port->peer);
 	}
+}
+
+/* Returns whether the last full member was among them. */
+static bool drop_absent_members(struct group *group)
+{
+	bool abandoned = false;
+	uint32_t kept = 0;
+
+	for (uint32_t i = 0; i < group->member_count; i++) {
+		struct member *member = &group->members[i];
+
+		if (member->port->in_service)
+			group->members[kept++] = *member;
+		else
+			abandoned |= lower_state(group, member, 0);
+	}
+	keep_members(group, kept);
+	return abandoned;
+}
+
+static void repair_tree(struct group *group)
+{
+	const struct node_port *anchor;
+
+	if (group->broken)
+		tree_clear(&group->tree, group->sa);
+	anchor = find_anchor(group);
+	group->stale = group->broken = false;
+	for (uint32_t i = 0; i < group->member_count; i++) {
+		struct node_port *port = group->members[i].port;
+
+		if (tree_add(&group->tree, group->sa, port, anchor ?: port))
+			anchor = anchor ?: port;
+		else
+			group->stale = true;
+	}
+	tree_prune(&group->tree, group->sa);
+}
+
+uint32_t group_update(struct group *group)
+{
+	struct sa *sa = group->sa;
+	uint32_t searches = sa->sm->routes->searches, work;
+
+	if (group->permanent)
+		member_record_set_packet_life(group->record, sa_subnet_timeout(sa));
+	if (!group->stale)
+		return 0;
+	work = group->member_count + group->tree.count;
+	if (drop_absent_members(group))
+		dissolve(group);
+	else
+		repair_tree(group);
+	return 4 * work + (uint32_t)sa_route_work(sa, searches);
 }
 
 /* IPoIB's, in the default partition, with the values that OpenSM gives it. */
@@ -266,5 +272,4 @@ int groups_start(struct sa *sa)
 void groups_clear(struct sa *sa)
 {
 	slot_table_clear(&sa->multicast.groups, destroy);
-	timer_stop(sa_timers(sa), &sa->multicast.timer);
 }

@@ -13,7 +13,6 @@
 #define SIGNATURE_SA 0xa01b
 
 struct member {
-	struct list link;
 	struct node_port *port;
 	uint8_t join_state;
 	bool proxy; /* another port joined it */
@@ -24,11 +23,11 @@ struct group {
 	struct sa *sa;
 	uint8_t record[MEMBER_RECORD_SIZE]; /* with no port in it */
 	bool permanent;
-	uint32_t full_members;
-	struct list members;
-	struct map members_by_guid;
+	bool stale;  /* a member may have gone, or be missing from the tree */
+	bool broken; /* a link between the tree's switches has gone down */
+	uint32_t member_count, full_members;
+	struct member *members; /* by GUID; they move when one joins or leaves */
 	struct tree tree;
-	struct list stale; /* linked while its tree needs rebuilding */
 };
 
 static inline uint8_t mgid_scope(const uint8_t mgid[static GID_SIZE])
@@ -57,8 +56,10 @@ static inline void mgid_make_broadcast(uint8_t mgid[static GID_SIZE], uint8_t sc
 /* Creates the broadcast group. Returns 0 or -ENOMEM. */
 int groups_start(struct sa *sa);
 void groups_clear(struct sa *sa);
-/* Routes have changed: in slices, drops the members that are gone and builds each tree anew. */
-void groups_reroute(struct sa *sa);
+/* Takes a switch's port, if not NULL, out of all trees, and marks their groups for an update. */
+void groups_cut(struct sa *sa, const struct node_port *port);
+/* Drops the members that are gone, and repairs the tree. It may end the group. Returns the work. */
+uint32_t group_update(struct group *group);
 
 struct group *group_find(const struct sa *sa, const uint8_t mgid[static GID_SIZE]);
 /* By MLID - LID_MULTICAST_BASE. */
@@ -67,10 +68,7 @@ struct group *group_at(const struct sa *sa, uint64_t slot);
 /* It gets the record's MLID if that is free. NULL past the limit, or without memory. */
 struct group *group_create(struct sa *sa, const uint8_t *record);
 
-static inline struct member *group_find_member(const struct group *group, uint64_t guid)
-{
-	return map_get(&group->members_by_guid, guid);
-}
+struct member *group_find_member(const struct group *group, uint64_t guid);
 
 /* Adds to the port's join state. NULL if that fails; a group that is still empty is then gone. */
 struct member *group_join(struct group *group, struct node_port *port, uint8_t join_state,

@@ -4,22 +4,6 @@
 /* A block may have to be worked out, a route at a time. */
 #define BLOCK_WORK (LFT_PER_BLOCK / 4)
 
-/* A position is a LID and a block, since one switch's table may be many slices of work. */
-static enum mad_status begin(struct search *search)
-{
-	const struct sm_view *sm = search->sa->sm;
-	uint64_t blocks =
-		(uint64_t)search->sa->nodes->switch_count * (sm->top_lid / LFT_PER_BLOCK + 1U);
-
-	if (search->method == UMAD_SA_METHOD_GET_TABLE && !search_has(search, lft_record, lid) &&
-	    !search_has(search, lft_record, block) && blocks > search_capacity(search))
-		return SA_NO_RESOURCES;
-	search_begin_by_lid(search);
-	search->next *= LFT_BLOCKS;
-	search->end *= LFT_BLOCKS;
-	return MAD_OK;
-}
-
 /* How many blocks the requester is shown at @lid. */
 static uint16_t blocks_at(const struct search *search, uint16_t lid)
 {
@@ -31,6 +15,37 @@ static uint16_t blocks_at(const struct search *search, uint16_t lid)
 		return 0;
 	top = MIN(switch_info_linear_top(port->node->sw->info), LID_UNICAST_MAX);
 	return (uint16_t)(top / LFT_PER_BLOCK + 1);
+}
+
+/* Whether all tables would not fit in a reply, or cost a search of the switches for each route. */
+static bool are_too_many(const struct search *search)
+{
+	const struct sm_view *sm = search->sa->sm;
+	uint64_t blocks = 0, unwritten = 0;
+
+	for (uint32_t i = 0; i < search->sa->nodes->switch_count; i++) {
+		const struct node *node = sm->switches[i];
+		uint16_t shown =
+			node->ports[0].in_service ? blocks_at(search, port_lid(node->ports)) : 0;
+
+		blocks += shown;
+		unwritten += shown && node->sw->routes && !switch_written_block(node, shown - 1U);
+	}
+	return blocks > search_capacity(search) ||
+	       (sm->routes->forgets &&
+		unwritten * search->sa->nodes->switch_count * SEARCH_WORK > MAX_WORK / 2);
+}
+
+/* A position is a LID and a block, since one switch's table may be many slices of work. */
+static enum mad_status begin(struct search *search)
+{
+	if (search->method == UMAD_SA_METHOD_GET_TABLE && !search_has(search, lft_record, lid) &&
+	    !search_has(search, lft_record, block) && are_too_many(search))
+		return SA_NO_RESOURCES;
+	search_begin_by_lid(search);
+	search->next *= LFT_BLOCKS;
+	search->end *= LFT_BLOCKS;
+	return MAD_OK;
 }
 
 static void add_block(struct search *search, uint16_t lid, uint16_t block)

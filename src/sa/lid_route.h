@@ -1,16 +1,20 @@
 /* The way that a packet would take through the forwarding tables. */
 #pragma once
 
-#include "gsad/node/node.h"
+#include "server.h"
 
-/* A longer route is taken for a loop. */
-#define ROUTE_MAX_LINKS 66
-
+/* It lasts until the next one is traced. */
 struct lid_route {
 	unsigned int links;
-	struct node_port *exits[ROUTE_MAX_LINKS]; /* the port by which it leaves each node */
+	struct node_port **exits; /* the port by which it leaves each node */
 };
 
+/* A route of more links has a loop. */
+static inline uint32_t lid_route_capacity(const struct node_set *nodes)
+{
+	return nodes->switch_count + 1;
+}
+
 /* Follows @dlid over active links. False if that does not lead to @destination. */
-bool lid_route_trace(struct lid_route *route, struct node_port *source,
+bool lid_route_trace(struct lid_route *route, const struct sa *sa, struct node_port *source,
 		     const struct node_port *destination, uint16_t dlid);

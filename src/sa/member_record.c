@@ -107,8 +107,8 @@ static void visit(struct search *search, uint64_t slot)
 		if (member)
 			offer(search, group, member);
 	} else if (search->trusted) {
-		list_for_each(member, &group->members, link)
-			offer(search, group, member);
+		for (uint32_t i = 0; i < group->member_count; i++)
+			offer(search, group, &group->members[i]);
 	} else {
 		offer(search, group, NULL);
 	}

@@ -1,4 +1,6 @@
 /* Paths between two lists of ports. Only GetMulti asks for it, and PathRecords come back. */
+#include <limits.h>
+
 #include "lid_route.h"
 #include "path.h"
 
@@ -67,8 +69,8 @@ static unsigned int distance(const struct search *search, unsigned int from, uns
 	struct lid_route route;
 
 	if (!source || !destination ||
-	    !lid_route_trace(&route, source, destination, port_lid(destination)))
-		return ROUTE_MAX_LINKS + 1;
+	    !lid_route_trace(&route, search->sa, source, destination, port_lid(destination)))
+		return UINT_MAX;
 	return route.links;
 }
 

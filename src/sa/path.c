@@ -127,7 +127,7 @@ static bool try_direction(const struct path_search *paths, struct node_port *fro
 	struct bottleneck least;
 	struct selection rate;
 	struct lid_route route;
-	bool routed = lid_route_trace(&route, from, to, dlid);
+	bool routed = lid_route_trace(&route, paths->search->sa, from, to, dlid);
 
 	paths->search->work += route.links + 1;
 	if (!routed || !choose_sl(paths, &route, &limits->sl))

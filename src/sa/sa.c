@@ -1,6 +1,7 @@
 #include <stdlib.h>
 
 #include "group.h"
+#include "lid_route.h"
 #include "report.h"
 #include "server.h"
 
@@ -96,8 +97,12 @@ struct sa *sa_create(struct port *port, struct node_set *nodes, const struct sm_
 	if (!sa)
 		return NULL;
 	*sa = (struct sa){ .port = port, .nodes = nodes, .sm = sm, .sm_key = sm_key };
+	sa->exits = calloc(lid_route_capacity(nodes), sizeof(*sa->exits));
+	if (!sa->exits) {
+		free(sa);
+		return NULL;
+	}
 	list_init(&sa->jobs.queue);
-	list_init(&sa->multicast.stale);
 	list_init(&sa->reports.idle);
 	list_init(&sa->reports.ready);
 	return sa;
@@ -109,6 +114,7 @@ void sa_destroy(struct sa *sa)
 		return;
 	sa_stop(sa);
 	free(sa->ends.ports);
+	free(sa->exits);
 	free(sa);
 }
 
@@ -141,19 +147,30 @@ void sa_stop(struct sa *sa)
 	groups_clear(sa);
 }
 
-void sa_swept(struct sa *sa)
+void sa_link_down(struct sa *sa, const struct node_port *port)
 {
 	if (is_running(sa))
-		groups_reroute(sa);
+		groups_cut(sa, port);
+}
+
+uint32_t sa_update_group(struct sa *sa, uint32_t *next)
+{
+	struct group *group;
+
+	if (!is_running(sa) || *next >= sa->multicast.groups.capacity)
+		return 0;
+	group = group_at(sa, (*next)++);
+	return 1 + (group ? group_update(group) : 0);
 }
 
 void sa_port_changed(struct sa *sa, struct node_port *port, bool in_service)
 {
-	if (is_running(sa))
-		report_port(sa,
-			    in_service ? UMAD_SM_GID_IN_SERVICE_TRAP
-				       : UMAD_SM_GID_OUT_OF_SERVICE_TRAP,
-			    port);
+	if (!is_running(sa))
+		return;
+	if (!in_service)
+		groups_cut(sa, port_outlet(port));
+	report_port(sa, in_service ? UMAD_SM_GID_IN_SERVICE_TRAP : UMAD_SM_GID_OUT_OF_SERVICE_TRAP,
+		    port);
 }
 
 void sa_notice(struct sa *sa, const uint8_t notice[static SMP_DATA_SIZE])

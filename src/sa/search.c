@@ -7,8 +7,6 @@
 /* Only the first few jobs grow past SHORT_TABLE, which bounds the memory of those in the making. */
 #define ACTIVE_JOBS 4
 #define SHORT_TABLE (1U << 20)
-/* Some seconds. It ends a search of very many paths of which few match. */
-#define MAX_WORK (UINT64_C(5000) * SLICE_WORK)
 
 void search_visit_only(struct search *search, const struct node_port *port)
 {

@@ -13,6 +13,8 @@
 #define SLICE_WORK 10000
 /* The first route to a switch costs the SM a search of all switches. */
 #define SEARCH_WORK 250
+/* Some seconds. A request that is sure to take more is refused before it begins. */
+#define MAX_WORK (UINT64_C(5000) * SLICE_WORK)
 
 struct sa {
 	struct service service;
@@ -21,6 +23,7 @@ struct sa {
 	const struct sm_view *sm;
 	uint64_t sm_key;
 	uint8_t rate_codes[WIDTH_2X + 1][SPEED_COUNT]; /* 0 until a path has had that rate */
+	struct node_port **exits;		       /* of the route that was traced last */
 
 	struct {
 		struct list queue; /* of searches that take more than a slice */
@@ -38,8 +41,6 @@ struct sa {
 		uint32_t memberships;
 		uint32_t last_serial; /* in the MGIDs that the SA chooses */
 		bool inherited;	      /* an earlier manager has left trees in the switches */
-		struct list stale;    /* groups whose trees need rebuilding */
-		struct timer timer;
 	} multicast;
 
 	struct slot_table services;

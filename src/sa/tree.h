@@ -4,25 +4,31 @@
  */
 #pragma once
 
-#include "gsad/node/node_set.h"
+#include "server.h"
 
-/* Zeroed but for its MLID, it is empty. */
+/* Zeroed but for its MLID, it is empty. Its shape is in the switches alone. */
 struct tree {
 	uint16_t mlid;
-	uint32_t count, capacity;
-	struct node **switches;
-	struct map by_index;
+	uint32_t count;
+	uint64_t *switches; /* a bit for each, by switch index */
 };
 
-/* An end port with no route to @toward stays out. Returns 0 or -ENOMEM. */
-int tree_add(struct tree *tree, struct node_port *port, const struct node_port *toward);
+bool tree_reaches(const struct tree *tree, const struct node_port *end);
 
-/* Takes the port out, and leaves its branch. */
-void tree_remove(const struct tree *tree, const struct node_port *port);
+/* False if the end port stays out: it has no route to @toward, or memory ran out. */
+bool tree_add(struct tree *tree, const struct sa *sa, struct node_port *end,
+	      const struct node_port *toward);
+
+/* Takes a switch's port out, and leaves its branch. Returns whether it was in. */
+bool tree_cut(const struct tree *tree, const struct node_port *port);
+
+/* Takes out the branches that lead to no end port: the one that ends at @node, or all. */
+void tree_prune_at(struct tree *tree, struct node *node);
+void tree_prune(struct tree *tree, const struct sa *sa);
 
 /* Both empty it. Only the first takes it out of the switches. */
-void tree_clear(struct tree *tree);
+void tree_clear(struct tree *tree, const struct sa *sa);
 void tree_forget(struct tree *tree);
 
 /* Takes the MLID of an empty tree out of all switches, where another manager may have put it. */
-void tree_erase_foreign(const struct tree *tree, const struct node_set *nodes);
+void tree_erase_foreign(const struct tree *tree, const struct sa *sa);

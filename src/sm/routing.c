@@ -2,21 +2,15 @@
 
 #include <stdlib.h>
 
-#define NO_SWITCH UINT16_MAX /* there are fewer switches than LIDs */
-#define UNREACHABLE UINT16_MAX
-/* Distances to every switch fit up to 4,096 switches. Untouched rows cost no memory. */
-#define MAX_CACHED_DISTANCES (4096U * 4096U)
+#include "gsad/util/random.h"
+#include "updown.h"
+
 #define RECENT_ROUTES 16384
 #define SWITCH_STRIDE 10125U /* the golden section of that, which spreads the switches evenly */
 
-struct edge {
-	uint16_t to;
-	uint8_t port;
-};
-
 struct destination {
 	uint16_t last_switch;
-	uint16_t ordinal; /* a switch's hosts have consecutive ones */
+	uint16_t ordinal; /* a switch's hosts have consecutive ones, whether they are up or not */
 	uint8_t port;
 };
 
@@ -28,81 +22,90 @@ struct recent_route {
 
 struct routing {
 	struct route_source source;
-	const struct node_set *nodes;
-	const struct sm_view *sm;
-	uint32_t *first_edge; /* by switch, and one more */
-	struct edge *edges;
-	uint16_t *queue;
-
-	uint32_t row_count;
-	uint16_t *row_target; /* the switch that each row has the distances to */
-	uint16_t *rows;
+	const struct graph *graph;
+	uint32_t version;	/* of the graph, at the last update */
+	struct updown first;	/* over the links that the subnet started with */
+	struct updown now;	/* valid only while `changed` */
+	bool changed, extended; /* from those; by links that are new */
+	uint16_t *divisors;	/* by switch */
 
 	struct destination destinations[LID_UNICAST_MAX + 1];
 	struct recent_route recent[RECENT_ROUTES];
 };
 
-static void measure_distances(struct routing *routing, uint16_t target, uint16_t *distance)
+static struct routing *routing_of(struct route_source *source)
 {
-	uint32_t head = 0, tail = 0;
-
-	memset(distance, 0xff, routing->nodes->switch_count * sizeof(*distance));
-	distance[target] = 0;
-	routing->queue[tail++] = target;
-	while (head < tail) {
-		uint16_t from = routing->queue[head++];
-
-		for (uint32_t i = routing->first_edge[from]; i < routing->first_edge[from + 1];
-		     i++) {
-			uint16_t to = routing->edges[i].to;
-
-			if (distance[to] == UNREACHABLE) {
-				distance[to] = distance[from] + 1;
-				routing->queue[tail++] = to;
-			}
-		}
-	}
+	return container_of(source, struct routing, source);
 }
 
-static const uint16_t *distances_to(struct routing *routing, uint16_t target)
+static bool is_first_link(const struct routing *routing, uint16_t here, uint8_t port)
 {
-	uint32_t row = target < routing->row_count ? target : target % routing->row_count;
-	uint16_t *distance = routing->rows + (size_t)row * routing->nodes->switch_count;
+	const struct fan *fan = &routing->first.fans[here];
 
-	if (routing->row_target[row] != target) {
-		routing->row_target[row] = target;
-		routing->source.searches++;
-		measure_distances(routing, target, distance);
+	for (unsigned int i = 0; i < fan->count; i++)
+		if (fan->hops[i].port == port)
+			return fan->hops[i].to == routing->graph->switches[here].ports[port].to;
+	return false;
+}
+
+/* Each port draws a lot for the LID, so one that goes or comes moves only its own share. */
+static uint8_t draw_port(uint16_t here, uint16_t lid, const uint8_t *ports, unsigned int count)
+{
+	uint8_t winner = LFT_NO_PORT;
+	uint64_t best = 0;
+
+	for (unsigned int i = 0; i < count; i++) {
+		uint64_t lot = random_mix((uint64_t)here << 32 | (uint64_t)lid << 16 | ports[i]);
+
+		if (lot >= best) {
+			best = lot;
+			winner = ports[i];
+		}
 	}
-	return distance;
+	return winner;
+}
+
+/* @first has the ports that would do on the first links, of which @digit chooses one. */
+static uint8_t reroute(struct routing *routing, uint16_t here, uint16_t lid, uint32_t digit,
+		       const uint8_t *first, unsigned int choices)
+{
+	uint8_t ports[NODE_MAX_PORTS + 1], port;
+	unsigned int count =
+		updown_ports(&routing->now, here, routing->destinations[lid].last_switch, ports);
+
+	if (routing->extended) {
+		port = draw_port(here, lid, ports, count);
+		if (!is_first_link(routing, here, port))
+			return port;
+	}
+	if (choices && memchr(ports, first[digit % choices], count))
+		return first[digit % choices];
+	/* The routes of a lost link go to the others in turn, which is more even than by lot. */
+	if (choices > 1) {
+		port = first[(digit + 1 + (digit / choices + here) % (choices - 1)) % choices];
+		if (memchr(ports, port, count))
+			return port;
+	}
+	return draw_port(here, lid, ports, count);
 }
 
 static uint8_t work_out_route(struct routing *routing, uint16_t here, uint16_t lid)
 {
 	const struct destination *destination = &routing->destinations[lid];
-	uint32_t ordinal = destination->ordinal, count = 0;
-	uint8_t nearer[NODE_MAX_PORTS + 1];
-	const uint16_t *distance;
-	uint32_t remaining;
+	uint8_t ports[NODE_MAX_PORTS + 1];
+	uint32_t digit, count;
 
 	if (destination->last_switch == NO_SWITCH)
 		return LFT_NO_PORT;
 	if (destination->last_switch == here)
 		return destination->port;
 
-	distance = distances_to(routing, destination->last_switch);
-	remaining = distance[here];
-	for (uint32_t i = routing->first_edge[here]; i < routing->first_edge[here + 1]; i++) {
-		nearer[count] = routing->edges[i].port;
-		count += distance[routing->edges[i].to] < remaining;
-	}
-	if (!count)
-		return LFT_NO_PORT;
-	/*
-	 * The ordinal alone would make the same choice at every level of a tree, and leave most of
-	 * the top idle. Its next digit, times the distance, makes successive choices independent.
-	 */
-	return nearer[(ordinal + ordinal / count * remaining) % count];
+	/* If all tiers chose by the same digit, they would leave most of the top idle. */
+	digit = destination->ordinal / routing->divisors[here];
+	count = updown_ports(&routing->first, here, destination->last_switch, ports);
+	if (routing->changed)
+		return reroute(routing, here, lid, digit, ports, count);
+	return count ? ports[digit % count] : LFT_NO_PORT;
 }
 
 /* Out of line, so that a hit in route() saves no registers. */
@@ -115,7 +118,7 @@ static NOINLINE uint8_t remember_route(struct routing *routing, struct recent_ro
 
 static uint8_t route(struct route_source *source, const struct node *node, uint16_t lid)
 {
-	struct routing *routing = container_of(source, struct routing, source);
+	struct routing *routing = routing_of(source);
 	uint16_t here = (uint16_t)node->switch_index;
 	/* A switch's routes to neighbouring LIDs share a cache line. */
 	struct recent_route *recent =
@@ -126,80 +129,85 @@ static uint8_t route(struct route_source *source, const struct node *node, uint1
 	return remember_route(routing, recent, here, lid);
 }
 
-static void add_destination(struct routing *routing, const struct node_port *end,
-			    const struct node_port *last_hop, uint16_t *ordinal)
+bool routing_is_detour(struct route_source *source, const struct node *node, uint16_t lid)
 {
-	uint16_t first = port_lid(end) & (uint16_t)-port_lid_count(end);
+	struct routing *routing = routing_of(source);
+	uint16_t target = routing->destinations[lid].last_switch;
 
-	for (uint16_t lid = first; first && lid < first + port_lid_count(end); lid++) {
-		/* A port out of the manager's reach may hold a LID that another has now. */
-		if (routing->sm->by_lid[lid] && routing->sm->by_lid[lid] != end)
-			continue;
-		routing->destinations[lid] = (struct destination){
-			.last_switch = (uint16_t)last_hop->node->switch_index,
-			.ordinal = (*ordinal)++,
-			.port = last_hop->number,
-		};
+	return target != NO_SWITCH &&
+	       updown_is_detour(routing->changed ? &routing->now : &routing->first,
+				(uint16_t)node->switch_index, target);
+}
+
+void routing_set_lid(struct route_source *source, uint16_t lid, const struct node_port *end)
+{
+	struct routing *routing = routing_of(source);
+	const struct node_port *outlet = end ? port_outlet(end) : NULL;
+	const struct graph_switch *sw;
+	uint32_t ordinal;
+
+	routing->destinations[lid].last_switch = NO_SWITCH;
+	if (!outlet)
+		return;
+	sw = graph_switch_of(routing->graph, outlet->node);
+	ordinal = outlet->number ? sw->hosts_before + sw->ports[outlet->number].hosts_before
+				 : outlet->node->switch_index;
+	routing->destinations[lid] = (struct destination){
+		.last_switch = (uint16_t)outlet->node->switch_index,
+		.ordinal = (uint16_t)(ordinal + (lid & (port_lid_count(end) - 1U))),
+		.port = outlet->number,
+	};
+}
+
+static void compare_with_first(struct routing *routing)
+{
+	routing->changed = routing->extended = false;
+	for (uint32_t here = 0; here < routing->graph->count; here++) {
+		const struct graph_switch *sw = &routing->graph->switches[here];
+		const struct fan fan = routing->first.fans[here];
+		unsigned int kept = 0, active = 0;
+
+		for (const struct hop *hop = fan.hops; hop < fan.hops + fan.count; hop++)
+			kept += sw->ports[hop->port].active && sw->ports[hop->port].to == hop->to;
+		for (const struct graph_port *port = sw->ports; port < sw->end; port++)
+			active += port->active && port->to != here;
+		routing->extended |= active > kept;
+		routing->changed |= active > kept || kept < fan.count || sw->gained_adapter;
 	}
 }
 
-static bool is_active(const struct node_port *port)
+bool routing_update(struct route_source *source)
 {
-	return port_state(port) == PORT_ACTIVE && port_state(port->peer) == PORT_ACTIVE;
-}
+	struct routing *routing = routing_of(source);
 
-void routing_update(struct route_source *source)
-{
-	struct routing *routing = container_of(source, struct routing, source);
-	uint16_t host_ordinal = 0, switch_ordinal = 0;
-	uint32_t edge_count = 0;
-
-	memset(routing->destinations, 0xff, sizeof(routing->destinations));
 	memset(routing->recent, 0, sizeof(routing->recent));
-	memset(routing->row_target, 0xff, routing->row_count * sizeof(*routing->row_target));
-	node_set_for_each(node, routing->nodes) {
-		if (!node_is_switch(node))
-			continue;
-		add_destination(routing, &node->ports[0], &node->ports[0], &switch_ordinal);
-		node_for_each_physical_port(port, node) {
-			if (!is_active(port))
-				continue;
-			if (node_is_switch(port->peer->node))
-				routing->edges[edge_count++] =
-					(struct edge){ (uint16_t)port->peer->node->switch_index,
-						       port->number };
-			else
-				add_destination(routing, port->peer, port, &host_ordinal);
-		}
-		routing->first_edge[node->switch_index + 1] = edge_count;
-	}
+	if (routing->version == routing->graph->version)
+		return false;
+	routing->version = routing->graph->version;
+	compare_with_first(routing);
+	if (routing->changed)
+		updown_rebuild(&routing->now, &routing->first);
+	return true;
 }
 
-struct route_source *routing_create(const struct node_set *nodes, const struct sm_view *sm)
+struct route_source *routing_create(const struct graph *graph)
 {
-	uint32_t switches = MAX(nodes->switch_count, 1);
 	struct routing *routing = calloc(1, sizeof(*routing));
-	size_t port_count = 1;
 
 	if (!routing)
 		return NULL;
-	node_set_for_each(node, nodes)
-		port_count += node_is_switch(node) ? node->port_count : 0;
-
 	routing->source.route = route;
-	routing->nodes = nodes;
-	routing->sm = sm;
-	routing->row_count = MIN(switches, MAX_CACHED_DISTANCES / switches);
-	routing->first_edge = calloc(switches + 1, sizeof(*routing->first_edge));
-	routing->edges = calloc(port_count, sizeof(*routing->edges));
-	routing->queue = calloc(switches, sizeof(*routing->queue));
-	routing->row_target = calloc(routing->row_count, sizeof(*routing->row_target));
-	routing->rows = calloc((size_t)routing->row_count * switches, sizeof(*routing->rows));
-	if (!routing->first_edge || !routing->edges || !routing->queue || !routing->row_target ||
-	    !routing->rows) {
+	routing->graph = graph;
+	routing->version = graph->version - 1;
+	routing->divisors = calloc(graph->count + 1, sizeof(*routing->divisors));
+	if (!routing->divisors || updown_init(&routing->first, graph, &routing->source.searches) ||
+	    updown_init(&routing->now, graph, &routing->source.searches)) {
 		routing_destroy(&routing->source);
 		return NULL;
 	}
+	routing->source.forgets = routing->first.row_count < graph->count;
+	memset(routing->destinations, 0xff, sizeof(routing->destinations));
+	updown_build(&routing->first, routing->divisors);
 	return &routing->source;
 }
 
@@ -209,11 +217,9 @@ void routing_destroy(struct route_source *source)
 
 	if (!source)
 		return;
-	routing = container_of(source, struct routing, source);
-	free(routing->first_edge);
-	free(routing->edges);
-	free(routing->queue);
-	free(routing->row_target);
-	free(routing->rows);
+	routing = routing_of(source);
+	updown_destroy(&routing->first);
+	updown_destroy(&routing->now);
+	free(routing->divisors);
 	free(routing);
 }

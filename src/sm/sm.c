@@ -1,28 +1,35 @@
+/*
+ * A change is dealt with in two passes: a sweep, and then the follow-up, which repairs written
+ * routes and multicast trees. That may take long, so a later change's sweep does not wait for it.
+ */
 #include "gsad/sm/sm.h"
 
 #include <stdlib.h>
 
-#include "gsad/node/switch.h"
-#include "gsad/sa/sa.h"
-#include "routing.h"
 #include "sweep.h"
 
-/* Nodes visited in one turn of repair: a few milliseconds, so that clients are not kept waiting.
- */
-#define REPAIR_BUDGET 100000
+/* Ports looked at in one turn of the loop: about what serving one client's batch of MADs takes. */
+#define TURN_WORK 4096
 
 struct sm {
 	struct subnet *subnet;
 	struct subnet_sm hooks;
+	struct node_port *home; /* its port, whenever it is in charge */
 	struct sa *sa;
 	struct service traps;
 	struct port_listener listener;
-	struct sweep sweep;
 	struct timer timer;
-	uint64_t sweeps;
-	uint16_t next_to_repair; /* a LID; 0 between sweeps */
-	bool sweeping;		 /* so the events are its own */
-	bool stale;		 /* something has changed since the last sweep began */
+	bool writing; /* so the events are its own */
+	bool adopted; /* it has not yet looked for anything to repair */
+	uint64_t work;
+
+	bool stale; /* something has changed since the last sweep began */
+	enum sweep_kind next_kind;
+	/* Sweeps by number: the last that began, that ended, whose follow-up began, and ended. */
+	uint64_t begun, swept, following, done;
+	uint32_t next_group;
+
+	struct sweep sweep;
 	struct sm_view view;
 };
 
@@ -34,91 +41,91 @@ static void schedule(struct sm *sm)
 		timer_start(sm->subnet->port.core->timers, &sm->timer, 0, run_timer);
 }
 
-static void note_service_changes(struct sm *sm)
+/* With no trap 144: there is no other manager to tell when it comes, and none yet when it goes. */
+static void show_is_sm(struct node_port *port, bool is_sm)
 {
-	struct node_set *nodes = &sm->subnet->nodes;
+	uint32_t others = port_info_capabilities(port->info) & ~CAP_IS_SM;
 
-	node_set_for_each(node, nodes) {
-		node_for_each_end_port(port, node) {
-			bool in_service = sm->view.by_lid[port_lid(port)] == port;
+	port_info_set_capabilities(port->info, others | (is_sm ? CAP_IS_SM : 0));
+}
 
-			if (port->in_service == in_service)
-				continue;
-			port->in_service = in_service;
-			sa_port_changed(sm->sa, port, in_service);
-			/* It has left its groups, perhaps with no change that it could see. */
-			if (in_service)
-				port_raise(port, EVENT_CLIENT_REREGISTER);
-		}
+static void ask_for_sweep(struct sm *sm, enum sweep_kind kind)
+{
+	if (sm->adopted) {
+		sm->adopted = false;
+		sm->next_kind = SWEEP_ALL;
+		show_is_sm(sm->home, true);
 	}
+	sm->next_kind = MAX(sm->next_kind, kind);
+	sm->stale = true;
+	schedule(sm);
 }
 
-static bool has_written_routes(const struct node_set *nodes)
+static uint32_t sweep(struct sm *sm, uint32_t budget)
 {
-	node_set_for_each(node, nodes)
-		if (node->sw && node->sw->lft)
-			return true;
-	return false;
-}
+	uint32_t work;
 
-static void begin_sweep(struct sm *sm)
-{
-	struct node_set *nodes = &sm->subnet->nodes;
-
-	sm->stale = false;
-	sm->sweeping = true;
-	sweep_discover(&sm->sweep);
-	sweep_assign_lids(&sm->sweep);
-	sweep_activate(&sm->sweep);
-	routing_update(sm->view.routes);
-	note_service_changes(sm);
-	sm->sweeping = false;
-	/* Routes that nobody wrote are the SM's own, and need no repair. */
-	sm->next_to_repair = has_written_routes(nodes) ? 1 : sm->view.top_lid + 1;
-}
-
-static void continue_sweep(struct sm *sm)
-{
-	struct node_set *nodes = &sm->subnet->nodes;
-
-	for (uint32_t work = 0; sm->next_to_repair <= sm->view.top_lid; sm->next_to_repair++) {
-		if (work >= REPAIR_BUDGET) {
-			schedule(sm);
-			return;
-		}
-		if (sm->view.by_lid[sm->next_to_repair]) {
-			sweep_repair_routes(&sm->sweep, sm->next_to_repair);
-			work += nodes->count;
-		}
+	if (sm->swept == sm->begun) {
+		sweep_begin(&sm->sweep, sm->next_kind);
+		sm->next_kind = SWEEP_CHANGES;
+		sm->stale = false;
+		sm->begun++;
 	}
-	sm->next_to_repair = 0;
-	sm->sweeps++;
-	sa_swept(sm->sa);
-	if (sm->stale)
+	sm->writing = true;
+	work = sweep_continue(&sm->sweep, budget);
+	sm->writing = false;
+	if (sweep_has_ended(&sm->sweep))
+		sm->swept = sm->begun;
+	return work;
+}
+
+static uint32_t follow_up(struct sm *sm)
+{
+	uint32_t work = 0, step = 1;
+
+	if (sm->following == sm->done) {
+		sm->following = sm->swept;
+		sm->next_group = 0;
+		repair_begin(&sm->sweep.repair);
+	}
+	for (; step && work < TURN_WORK; work += step)
+		step = repair_step(&sm->sweep.repair) ?: sa_update_group(sm->sa, &sm->next_group);
+	if (!step)
+		sm->done = sm->following;
+	return work;
+}
+
+static void take_turn(struct sm *sm)
+{
+	if (sm->stale || sm->swept < sm->begun)
+		sm->work += sweep(sm, TURN_WORK);
+	if (sm->swept == sm->begun && sm->done < sm->swept)
+		sm->work += follow_up(sm);
+	if (sm->done < sm_next_sweep(sm))
 		schedule(sm);
 }
 
 static void run_timer(struct timer *timer)
 {
-	struct sm *sm = container_of(timer, struct sm, timer);
-
-	if (!sm->next_to_repair)
-		begin_sweep(sm);
-	continue_sweep(sm);
+	take_turn(container_of(timer, struct sm, timer));
 }
 
 /* It hears of changes at first hand, since a trap may have no route left to come by. */
-static void hear_event(struct port_listener *listener, struct node_port *local UNUSED,
+static void hear_event(struct port_listener *listener, struct node_port *local,
 		       enum port_event event)
 {
 	struct sm *sm = container_of(listener, struct sm, listener);
+	bool trained = event == EVENT_LINK_DOWN || event == EVENT_LINK_UP;
 
-	if (sm->sweeping || !sm->view.port)
+	if (trained || event == EVENT_ACTIVE)
+		graph_follow(&sm->sweep.graph, local, event);
+	if (sm->writing || !sm->view.port)
 		return;
-	if (event == EVENT_LINK_DOWN || event == EVENT_LINK_UP || event == EVENT_LID_CHANGE ||
-	    event == EVENT_SM_CHANGE) {
-		sm->stale = true;
-		schedule(sm);
+	if (event == EVENT_LINK_DOWN && !port_is_end_port(local))
+		sa_link_down(sm->sa, local);
+	if (trained || event == EVENT_LID_CHANGE || event == EVENT_SM_CHANGE) {
+		sweep_note(&sm->sweep, local->node);
+		ask_for_sweep(sm, SWEEP_CHANGES);
 	}
 }
 
@@ -146,56 +153,42 @@ static const struct mad_class trap_class = {
 	.serve = serve_trap,
 };
 
-/* With no trap 144: there is no other manager to tell when it comes, and none yet when it goes. */
-static void show_is_sm(struct node_port *port, bool is_sm)
+static int serve_traps(struct sm *sm)
 {
-	uint32_t others = port_info_capabilities(port->info) & ~CAP_IS_SM;
-
-	port_info_set_capabilities(port->info, others | (is_sm ? CAP_IS_SM : 0));
-}
-
-static int start(struct sm *sm)
-{
-	struct subnet *subnet = sm->subnet;
-	int err;
-
-	sm->view.port = subnet->origin;
-	show_is_sm(subnet->origin, true);
-	begin_sweep(sm);
-	err = service_start(&sm->traps, &subnet->port, &trap_class, subnet->origin);
-	if (!err)
-		err = sa_start(sm->sa);
-	continue_sweep(sm);
-	return err;
+	return service_start(&sm->traps, &sm->subnet->port, &trap_class, sm->view.port);
 }
 
 static void take_over(struct subnet_sm *hooks)
 {
 	struct sm *sm = container_of(hooks, struct sm, hooks);
 
-	/* Without memory the SA stays silent, but the subnet is still managed. */
-	start(sm);
-	node_set_for_each(node, &sm->subnet->nodes)
-		node_for_each_end_port(port, node)
-			if (port->in_service)
-				port_raise(port, EVENT_CLIENT_REREGISTER);
+	sm->view.port = sm->home;
+	show_is_sm(sm->home, true);
+	serve_traps(sm);
+	ask_for_sweep(sm, SWEEP_TAKE_OVER);
+	take_turn(sm);
 }
 
 static void step_aside(struct subnet_sm *hooks)
 {
 	struct sm *sm = container_of(hooks, struct sm, hooks);
-	struct subnet *subnet = sm->subnet;
 
 	if (!sm->view.port)
 		return;
 	sa_stop(sm->sa);
 	service_stop(&sm->traps);
-	timer_stop(subnet->port.core->timers, &sm->timer);
-	sm->sweeps = sm_next_sweep(sm);
-	sm->next_to_repair = 0;
+	timer_stop(sm->subnet->port.core->timers, &sm->timer);
+	sm->begun = sm->swept = sm->following = sm->done = sm_next_sweep(sm);
 	sm->stale = false;
-	show_is_sm(subnet->origin, false);
+	show_is_sm(sm->view.port, false);
 	sm->view.port = NULL;
+}
+
+bool sm_sweep_all(struct sm *sm)
+{
+	if (sm->view.port)
+		ask_for_sweep(sm, SWEEP_ALL);
+	return sm->view.port;
 }
 
 const struct sm_view *sm_view(const struct sm *sm)
@@ -205,31 +198,53 @@ const struct sm_view *sm_view(const struct sm *sm)
 
 uint64_t sm_next_sweep(const struct sm *sm)
 {
-	return sm->sweeps + (sm->next_to_repair != 0) + sm->stale;
+	return sm->begun + sm->stale;
 }
 
 uint64_t sm_last_sweep(const struct sm *sm)
 {
-	return sm->sweeps;
+	return sm->done;
 }
 
-/* Nobody listens yet, and an event for each port would only slow the start. */
-static int start_quietly(struct sm *sm)
+uint64_t sm_work(const struct sm *sm)
+{
+	return sm->work;
+}
+
+/* Where the default node looks for its SM. */
+static struct node_port *find_adopted_port(struct subnet *subnet)
+{
+	uint16_t lid = port_info_sm_lid(subnet->origin->info);
+
+	node_set_for_each(node, &subnet->nodes)
+		node_for_each_end_port(port, node)
+			if (port_owns_lid(port, lid) &&
+			    port_info_capabilities(port->info) & CAP_IS_SM)
+				return port;
+	return subnet->origin;
+}
+
+static int start(struct sm *sm)
 {
 	struct node_set *nodes = &sm->subnet->nodes;
 	__auto_type notify = nodes->notify;
-	int err;
 
+	sm->adopted = nodes->configured;
+	sm->home = sm->view.port = sm->adopted ? find_adopted_port(sm->subnet) : sm->subnet->origin;
+	if (!sm->adopted)
+		show_is_sm(sm->home, true);
+	sm->next_kind = sm->adopted ? SWEEP_ADOPT : SWEEP_ALL;
+	/* Nobody listens yet, and an event for each port would only slow the start. */
 	nodes->notify = NULL;
-	err = start(sm);
+	sweep(sm, UINT32_MAX);
 	nodes->notify = notify;
-	return err;
+	sm->following = sm->done = sm->swept;
+	return serve_traps(sm) ?: sa_start(sm->sa);
 }
 
 struct sm *sm_create(struct subnet *subnet, uint64_t key)
 {
 	struct sm *sm = calloc(1, sizeof(*sm));
-	struct node_set *nodes = &subnet->nodes;
 
 	if (!sm)
 		return NULL;
@@ -239,14 +254,8 @@ struct sm *sm_create(struct subnet *subnet, uint64_t key)
 	subnet->sma.sm = &sm->view;
 	sm->listener.event = hear_event;
 	list_append(&subnet->port.listeners, &sm->listener.link);
-	sm->sweep.nodes = nodes;
-	sm->sweep.sm = &sm->view;
-	sm->sweep.marks = calloc(nodes->count, sizeof(*sm->sweep.marks));
-	sm->sweep.stack = calloc(nodes->count, sizeof(*sm->sweep.stack));
-	sm->sa = sa_create(&subnet->port, nodes, &sm->view, key);
-	sm->view.routes = routing_create(nodes, &sm->view);
-	if (!sm->sweep.marks || !sm->sweep.stack || !sm->sa || !sm->view.routes ||
-	    start_quietly(sm)) {
+	sm->sa = sa_create(&subnet->port, &subnet->nodes, &sm->view, key);
+	if (!sm->sa || sweep_init(&sm->sweep, &subnet->nodes, &sm->view, sm->sa) || start(sm)) {
 		sm_destroy(sm);
 		return NULL;
 	}
@@ -260,10 +269,8 @@ void sm_destroy(struct sm *sm)
 	step_aside(&sm->hooks);
 	sm->subnet->sm = NULL;
 	sm->subnet->sma.sm = NULL;
-	sa_destroy(sm->sa);
-	routing_destroy(sm->view.routes);
 	list_remove(&sm->listener.link);
-	free(sm->sweep.marks);
-	free(sm->sweep.stack);
+	sa_destroy(sm->sa);
+	sweep_destroy(&sm->sweep);
 	free(sm);
 }

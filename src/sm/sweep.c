@@ -1,210 +1,297 @@
 #include "sweep.h"
 
+#include <stdlib.h>
+
 #include "gsad/node/link.h"
-#include "gsad/node/switch.h"
-#include "gsad/node/tables.h"
+#include "ports.h"
+#include "routing.h"
 
-#define SUBNET_TIMEOUT 18 /* 1.07 s, as OpenSM sets it */
+/* Work is counted in ports looked at. One that comes or goes may have groups and subscribers. */
+#define ANNOUNCEMENT_WORK 32
 
-void sweep_discover(struct sweep *sweep)
+static void enqueue(struct node_queue *queue, const struct node *node)
 {
-	struct node_port *manager = sweep->sm->port;
-	struct node *first = manager->node;
-	uint32_t depth = 0;
-
-	memset(sweep->marks, 0, sweep->nodes->count);
-	if (!node_is_switch(first) && link_is_up(manager))
-		first = manager->peer->node;
-	if (!node_is_switch(first))
+	if (queue->has[node->index])
 		return;
-
-	sweep->marks[first->index] = true;
-	sweep->stack[depth++] = first;
-	while (depth) {
-		struct node *node = sweep->stack[--depth];
-
-		node_for_each_physical_port(port, node) {
-			struct node *next = link_is_up(port) ? port->peer->node : NULL;
-
-			if (next && node_is_switch(next) && !sweep->marks[next->index]) {
-				sweep->marks[next->index] = true;
-				sweep->stack[depth++] = next;
-			}
-		}
-	}
+	queue->has[node->index] = true;
+	queue->indices[queue->count++] = node->index;
 }
 
-bool sweep_reached(const struct sweep *sweep, const struct node_port *port)
+void sweep_note(struct sweep *sweep, const struct node *node)
 {
-	const struct node_port *manager = sweep->sm->port;
-
-	if (node_is_switch(port->node))
-		return sweep->marks[port->node->index];
-	if (!link_is_up(port))
-		return false;
-	return port == manager || port->peer == manager || sweep->marks[port->peer->node->index];
+	enqueue(&sweep->changed, node);
 }
 
-static void mark_taken(struct sweep *sweep, uint16_t lid, uint8_t lmc)
+static void visit_all(struct sweep *sweep)
 {
-	for (unsigned int i = 0; lid && i < 1U << lmc; i++)
-		sweep->lid_taken[lid ^ i] = true;
+	for (uint32_t i = 0; i < sweep->nodes->count; i++)
+		sweep->visited.indices[i] = i;
+	sweep->visited.count = sweep->nodes->count;
+	memset(sweep->visited.has, true, sweep->nodes->count);
 }
 
-static bool has_lid(const struct sweep *sweep, const struct node_port *port)
+static bool switch_in_reach(const struct sweep *sweep, const struct node *node)
 {
-	return sweep->sm->by_lid[port_lid(port)] == port;
+	return node_is_switch(node) && graph_switch_of(&sweep->graph, node)->reached;
 }
 
-/* Gives the port these LIDs, unless another port in reach has one of them. */
-static bool try_lids(struct sweep *sweep, struct node_port *port, uint16_t lid, uint8_t lmc)
+static bool in_reach(const struct sweep *sweep, const struct node_port *port)
 {
-	struct sm_view *sm = sweep->sm;
-	unsigned int count = 1U << lmc;
-	bool changed;
+	const struct node_port *sm = sweep->sm->port;
 
-	if (lid < count)
-		return false;
-	for (unsigned int i = 0; i < count; i++)
-		if (sm->by_lid[lid ^ i])
-			return false;
-
-	for (unsigned int i = 0; i < count; i++)
-		sm->by_lid[lid ^ i] = port;
-	sm->top_lid = MAX(sm->top_lid, (uint16_t)(lid | (count - 1)));
-	port->known_lid = lid;
-	port->known_lmc = lmc;
-	changed = port_lid(port) != lid || port_info_lmc(port->info) != lmc;
-	port_info_set_lid(port->info, lid);
-	port_info_set_lmc(port->info, lmc);
-	if (changed)
-		port_raise(port, EVENT_LID_CHANGE);
-	return true;
+	if (!port->number)
+		return switch_in_reach(sweep, port->node);
+	return link_is_up(port) &&
+	       (port == sm || port->peer == sm || switch_in_reach(sweep, port->peer->node));
 }
 
-static bool needs_lid(const struct sweep *sweep, const struct node_port *port)
+static uint32_t discover(struct sweep *sweep)
 {
-	return !has_lid(sweep, port) && sweep_reached(sweep, port);
+	const struct node_port *outlet = port_outlet(sweep->sm->port);
+	uint16_t first =
+		outlet && link_is_up(outlet) ? (uint16_t)outlet->node->switch_index : NO_SWITCH;
+	struct graph *graph = &sweep->graph;
+
+	lids_begin(&sweep->lids, sweep->kind >= SWEEP_TAKE_OVER);
+	if (first == sweep->first_switch && graph->version == sweep->graph_version)
+		return 0;
+	graph_reach(graph, first);
+	sweep->first_switch = first;
+	sweep->graph_version = graph->version;
+	for (uint32_t i = 0; i < graph->count; i++)
+		if (graph->switches[i].reached != graph->nodes[i]->ports[0].in_service)
+			enqueue(&sweep->visited, graph->nodes[i]);
+	return graph->count;
 }
 
-/* A port keeps the LID that it has. Those out of reach have theirs kept free. */
-static bool keep_lids(struct sweep *sweep)
+/* Out of reach, a port whose link is still Active keeps its routes for those beside it. */
+static void release_port(struct sweep *sweep, const struct node_port *port)
 {
-	bool all_kept = true;
+	struct lid_range known = lids_known(port);
 
-	node_set_for_each(node, sweep->nodes) {
-		node_for_each_end_port(port, node) {
-			uint8_t lmc = port_info_lmc(port->info);
-
-			mark_taken(sweep, port_lid(port), lmc);
-			if (sweep_reached(sweep, port) &&
-			    try_lids(sweep, port, port_lid(port), lmc))
-				continue;
-			mark_taken(sweep, port->known_lid, port->known_lmc);
-			all_kept &= !sweep_reached(sweep, port);
-		}
-	}
-	return all_kept;
-}
-
-void sweep_assign_lids(struct sweep *sweep)
-{
-	struct sm_view *sm = sweep->sm;
-	uint16_t next = 1;
-
-	memset(sm->by_lid, 0, (sm->top_lid + 1U) * sizeof(sm->by_lid[0]));
-	memset(sweep->lid_taken, 0, sizeof(sweep->lid_taken));
-	sm->top_lid = 0;
-	if (keep_lids(sweep))
+	lids_release(&sweep->lids, port);
+	if (lids_unchanged(port) && port_state(port) == PORT_ACTIVE)
 		return;
-
-	node_set_for_each(node, sweep->nodes) {
-		node_for_each_end_port(port, node) {
-			if (!needs_lid(sweep, port) ||
-			    try_lids(sweep, port, port->known_lid, port->known_lmc))
-				continue;
-			while (next <= LID_UNICAST_MAX && sweep->lid_taken[next])
-				next++;
-			if (next <= LID_UNICAST_MAX)
-				try_lids(sweep, port, next++, 0);
-		}
-	}
+	for (uint16_t lid = known.first; lid < known.end; lid++)
+		if (!sweep->sm->by_lid[lid])
+			routing_set_lid(sweep->sm->routes, lid, NULL);
 }
 
-static void write_first_pkeys(struct node_port *port, const uint8_t *block)
+static uint32_t release_lids(struct sweep *sweep, struct node *node)
 {
-	if (port_prepare_tables(port))
-		return;
-	port_write_pkeys(port, 0, block);
-	port_raise(port, EVENT_PKEY_CHANGE);
+	node_for_each_end_port(port, node)
+		if (port->known_lid && (!lids_unchanged(port) || !in_reach(sweep, port)))
+			release_port(sweep, port);
+	if (sweep->visited.count == sweep->nodes->count || !node_is_switch(node) ||
+	    switch_in_reach(sweep, node) == node->ports[0].in_service)
+		return 1;
+	node_for_each_physical_port(port, node)
+		if (port->peer && port_is_end_port(port->peer))
+			enqueue(&sweep->visited, port->peer->node);
+	return node->port_count + 1U;
 }
 
-/* Limited members could not reach an SA that a manager has left limited too. */
-static void promote(struct node_port *port)
+static uint32_t keep_lids(struct sweep *sweep, struct node *node)
 {
-	int index = port_find_partition(port, PKEY_DEFAULT);
-	uint8_t block[SMP_DATA_SIZE] = { 0 };
-
-	if (index < 0 || index >= PKEYS_PER_BLOCK ||
-	    port_pkey(port, (uint16_t)index) == PKEY_DEFAULT)
-		return;
-	port_read_pkeys(port, 0, block);
-	bits_set(block, 16 * index, 16, PKEY_DEFAULT);
-	write_first_pkeys(port, block);
+	node_for_each_end_port(port, node)
+		if (port->known_lid || port_info_lid(port->info))
+			lids_keep(&sweep->lids, port, in_reach(sweep, port));
+	return 1;
 }
 
-/* A port that was reset needs the subnet's prefix, and the keys that its switch enforces. */
-static void readmit(struct node_port *port, const struct node_port *manager)
+static uint32_t give_lids(struct sweep *sweep, struct node *node)
 {
-	uint64_t prefix = port_info_gid_prefix(manager->info);
-	uint8_t block[SMP_DATA_SIZE] = { 0 };
-
-	if (port_info_gid_prefix(port->info) != prefix) {
-		port_info_set_gid_prefix(port->info, prefix);
-		port_raise(port, EVENT_GID_CHANGE);
-	}
-	if (!port->tables && port->peer && port_info_enforce_inbound(port->peer->info)) {
-		port_read_pkeys(port->peer, 0, block);
-		write_first_pkeys(port, block);
-	}
+	node_for_each_end_port(port, node)
+		if (!lids_held(&sweep->lids, port) && in_reach(sweep, port))
+			lids_give(&sweep->lids, port);
+	return 1;
 }
 
-static void point_at_manager(struct node_port *port, const struct node_port *manager)
-{
-	uint16_t sm_lid = port_lid(manager);
-
-	if (!port_info_sm_lid(port->info))
-		readmit(port, manager);
-	if (!port_info_subnet_timeout(port->info))
-		port_info_set_subnet_timeout(port->info, SUBNET_TIMEOUT);
-	if (port_info_sm_lid(port->info) == sm_lid)
-		return;
-	port_info_set_sm_lid(port->info, sm_lid);
-	port_raise(port, EVENT_SM_CHANGE);
-}
-
-void sweep_activate(struct sweep *sweep)
+/* All ports must learn a new SM LID, and all switches a higher top. */
+static uint32_t spread_news(struct sweep *sweep)
 {
 	struct sm_view *sm = sweep->sm;
 
-	promote(sm->port);
-	if (sm->port->peer)
-		promote(sm->port->peer);
-	node_set_for_each(node, sweep->nodes) {
-		node_for_each_end_port(port, node)
-			if (has_lid(sweep, port))
-				point_at_manager(port, sm->port);
-		node_for_each_port(port, node)
-			if (link_is_up(port) && port_state(port) != PORT_ACTIVE &&
-			    has_lid(sweep, port_end_port(port)))
-				link_advance(port, PORT_ACTIVE);
-		if (node->sw && has_lid(sweep, &node->ports[0])) {
-			uint8_t *info = node->sw->info;
+	port_open_to_all(sm->port);
+	if (sweep->sm_lid != port_lid(sm->port))
+		visit_all(sweep);
+	for (uint32_t i = 0; sm->top_lid > sweep->linear_top && i < sweep->graph.count; i++)
+		enqueue(&sweep->visited, sweep->graph.nodes[i]);
+	sweep->sm_lid = port_lid(sm->port);
+	sweep->linear_top = MAX(sweep->linear_top, sm->top_lid);
+	return 0;
+}
 
-			node->sw->routes = sm->routes;
-			switch_info_set_linear_top(info,
-						   MAX(switch_info_linear_top(info), sm->top_lid));
-			switch_info_set_port_state_change(info, false);
+static void activate_end_port(struct sweep *sweep, struct node_port *port)
+{
+	struct lid_range known = lids_known(port);
+
+	port_point_at_sm(port, sweep->sm->port);
+	if (link_is_up(port))
+		link_advance(port, PORT_ACTIVE);
+	for (uint16_t lid = known.first; lid < known.end; lid++) {
+		routing_set_lid(sweep->sm->routes, lid, port);
+		repair_suspect_lid(&sweep->repair, lid);
+	}
+}
+
+static void activate_switch(struct sweep *sweep, struct node *node)
+{
+	struct graph_port *ends = graph_switch_of(&sweep->graph, node)->ports;
+	struct switch_state *sw = node->sw;
+
+	node_for_each_physical_port(port, node) {
+		if (link_is_up(port) && port_state(port) != PORT_ACTIVE)
+			link_advance(port, PORT_ACTIVE);
+		if (ends[port->number].went_down) {
+			ends[port->number].went_down = false;
+			repair_suspect_port(&sweep->repair, node, port->number);
 		}
 	}
+	if (sw->lft && (!node->ports[0].in_service || !sw->routes))
+		sweep->repair.returned[node->switch_index] = true;
+	sw->routes = sweep->sm->routes;
+	switch_info_set_linear_top(sw->info,
+				   MAX(switch_info_linear_top(sw->info), sweep->linear_top));
+	switch_info_set_port_state_change(sw->info, false);
+}
+
+static uint32_t activate(struct sweep *sweep, struct node *node)
+{
+	node_for_each_end_port(port, node)
+		if (lids_held(&sweep->lids, port))
+			activate_end_port(sweep, port);
+	if (node_is_switch(node) && lids_held(&sweep->lids, &node->ports[0]))
+		activate_switch(sweep, node);
+	return node->port_count + 1U;
+}
+
+static uint32_t reroute(struct sweep *sweep)
+{
+	bool links_changed = routing_update(sweep->sm->routes);
+
+	sweep->repair.rerouted |= links_changed;
+	if (sweep->kind != SWEEP_CHANGES)
+		repair_suspect_all(&sweep->repair);
+	/* Without memory the SA stays silent, but the subnet is still managed. */
+	if (sweep->kind == SWEEP_TAKE_OVER)
+		sa_start(sweep->sa);
+	return links_changed ? sweep->graph.count : 0;
+}
+
+static uint32_t announce(struct sweep *sweep, struct node *node)
+{
+	uint32_t work = 1;
+
+	node_for_each_end_port(port, node) {
+		bool in_service = lids_held(&sweep->lids, port);
+		bool changed = port->in_service != in_service;
+
+		if (!changed && sweep->kind != SWEEP_TAKE_OVER)
+			continue;
+		port->in_service = in_service;
+		if (changed)
+			sa_port_changed(sweep->sa, port, in_service);
+		/* It has left its groups, perhaps with no change that it could see. */
+		if (in_service)
+			port_raise(port, EVENT_CLIENT_REREGISTER);
+		work += ANNOUNCEMENT_WORK;
+	}
+	return work;
+}
+
+/* A stage is done once, or for all visited nodes before the next. Each returns its work. */
+static const struct stage {
+	uint32_t (*once)(struct sweep *sweep);
+	uint32_t (*visit)(struct sweep *sweep, struct node *node);
+	bool writes;
+} stages[] = {
+	{ .once = discover },
+	{ .visit = release_lids },
+	{ .visit = keep_lids },
+	{ .visit = give_lids, .writes = true },
+	{ .once = spread_news, .writes = true },
+	{ .visit = activate, .writes = true },
+	{ .once = reroute, .writes = true },
+	{ .visit = announce },
+};
+
+void sweep_begin(struct sweep *sweep, enum sweep_kind kind)
+{
+	struct node_queue done = sweep->visited;
+
+	memset(done.has, false, sweep->nodes->count);
+	done.count = 0;
+	sweep->visited = sweep->changed;
+	sweep->changed = done;
+	sweep->kind = kind;
+	sweep->stage = sweep->next = 0;
+	if (kind != SWEEP_CHANGES)
+		visit_all(sweep);
+}
+
+uint32_t sweep_continue(struct sweep *sweep, uint32_t budget)
+{
+	const struct node_queue *visited = &sweep->visited;
+	uint32_t work = 0;
+
+	for (; sweep->stage < ARRAY_SIZE(stages) && work < budget; sweep->stage++) {
+		const struct stage *stage = &stages[sweep->stage];
+
+		if (stage->writes && sweep->kind == SWEEP_ADOPT)
+			continue;
+		if (stage->once)
+			work += stage->once(sweep);
+		while (stage->visit && sweep->next < visited->count) {
+			if (work >= budget)
+				return work;
+			work += stage->visit(sweep,
+					     sweep->nodes->all[visited->indices[sweep->next++]]);
+		}
+		sweep->next = 0;
+	}
+	return work;
+}
+
+bool sweep_has_ended(const struct sweep *sweep)
+{
+	return sweep->stage == ARRAY_SIZE(stages);
+}
+
+static bool queue_init(struct node_queue *queue, uint32_t capacity)
+{
+	queue->indices = calloc(capacity, sizeof(*queue->indices));
+	queue->has = calloc(capacity, sizeof(*queue->has));
+	return queue->indices && queue->has;
+}
+
+static void queue_destroy(struct node_queue *queue)
+{
+	free(queue->indices);
+	free(queue->has);
+}
+
+int sweep_init(struct sweep *sweep, struct node_set *nodes, struct sm_view *sm, struct sa *sa)
+{
+	sweep->nodes = nodes;
+	sweep->sm = sweep->lids.sm = sm;
+	sweep->sa = sa;
+	sweep->first_switch = NO_SWITCH;
+	if (!queue_init(&sweep->changed, nodes->count) ||
+	    !queue_init(&sweep->visited, nodes->count) || graph_init(&sweep->graph, nodes) ||
+	    repair_init(&sweep->repair, &sweep->graph, sm))
+		return -ENOMEM;
+	sm->switches = sweep->graph.nodes;
+	sm->routes = routing_create(&sweep->graph);
+	return sm->routes ? 0 : -ENOMEM;
+}
+
+void sweep_destroy(struct sweep *sweep)
+{
+	if (sweep->sm)
+		routing_destroy(sweep->sm->routes);
+	repair_destroy(&sweep->repair);
+	graph_destroy(&sweep->graph);
+	queue_destroy(&sweep->changed);
+	queue_destroy(&sweep->visited);
 }

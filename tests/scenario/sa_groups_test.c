@@ -106,6 +106,71 @@ TEST(test_each_member_gets_each_packet_once)
 	}
 }
 
+static unsigned int tree_ports(uint16_t mlid)
+{
+	unsigned int count = 0;
+
+	node_set_for_each(node, &sim.subnet->nodes)
+		if (node->sw)
+			count += (unsigned int)__builtin_popcount(
+				switch_multicast_mask(node, mlid, 0));
+	return count;
+}
+
+TEST(test_a_tree_follows_its_members_through_reboots_and_recabling)
+{
+	struct node_port *outlet;
+
+	assert_int_equal(join(host(1), 1, FULL), MAD_OK);
+	assert_int_equal(join(host(2), 1, FULL), MAD_OK);
+	assert_int_equal(join(host(6), 1, FULL), MAD_OK);
+	node_set_for_each(node, &sim.subnet->nodes) {
+		node_reboot(node);
+		sim_advance(&sim, 0);
+		assert_int_equal(flood(host(1)), BIT(2) | BIT(6));
+		assert_int_equal(tree_ports(FIRST_MLID), 9);
+	}
+	outlet = host(3)->peer;
+	link_disconnect(outlet);
+	link_disconnect(host(6));
+	link_connect(host(6), outlet, link_common_rate(host(6), outlet));
+	sim_advance(&sim, 0);
+	assert_int_equal(flood(host(1)), BIT(2) | BIT(6));
+	assert_int_equal(tree_ports(FIRST_MLID), 7);
+	link_disconnect(host(1));
+	sim_advance(&sim, 0);
+	assert_int_equal(tree_ports(FIRST_MLID), 2);
+}
+
+static uint64_t work_of_cut(struct node_port *port)
+{
+	uint64_t before = sm_work(sim.sm), sweep;
+
+	link_set_cut(port, true);
+	for (sweep = sm_next_sweep(sim.sm); sm_last_sweep(sim.sm) < sweep;)
+		timers_run(&sim.timers);
+	return sm_work(sim.sm) - before;
+}
+
+TEST(test_a_sweep_ends_with_the_trees_that_a_change_touched)
+{
+	const unsigned int groups = 500;
+	struct node_port *link;
+
+	rig_restart("torus:4,4,4", NULL);
+	for (unsigned int i = 0; i < 8 * groups; i++)
+		assert_int_equal(join(host(i % 8), 1 + i / 8, FULL), MAD_OK);
+	assert_in_range(work_of_cut(host(40)), 1, 2 * groups);
+	assert_in_range(work_of_cut(&host(42)->peer->node->ports[1]), 1, 2 * groups);
+
+	link = &host(0)->peer->node->ports[6];
+	assert_true(forwards(link));
+	assert_in_range(work_of_cut(link), 8 * groups, 100 * groups);
+	assert_int_equal(flood(host(0)), 0xfe);
+	assert_int_equal(tree_ports((uint16_t)(LID_MULTICAST_BASE + groups)),
+			 tree_ports(FIRST_MLID));
+}
+
 TEST(test_a_group_ends_with_its_last_full_member)
 {
 	assert_int_equal(join(host(2), 1, NON_MEMBER), SA_INVALID);
@@ -260,6 +325,8 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		RIG_TEST(test_each_member_gets_each_packet_once),
+		RIG_TEST(test_a_tree_follows_its_members_through_reboots_and_recabling),
+		RIG_TEST(test_a_sweep_ends_with_the_trees_that_a_change_touched),
 		RIG_TEST(test_a_group_ends_with_its_last_full_member),
 		RIG_TEST(test_a_join_is_checked),
 		RIG_TEST(test_a_group_is_for_its_partition),

@@ -251,9 +251,33 @@ TEST(test_routes_that_must_be_worked_out_come_in_slices)
 	assert_in_range(longest_turn(&table), 1, 2 * LFT_PER_BLOCK);
 	assert_int_equal(rig_ask(host(1), &table).count, 2000 / LFT_PER_BLOCK + 1);
 
-	rig_cut(host(9), true);
+	rig_cut(&host(9)->peer->node->ports[1], true);
 	sa_query_set(&paths, path_record, slid, port_lid(host(1)));
 	assert_in_range(longest_turn(&paths), 1, 2 * LFT_PER_BLOCK);
+}
+
+TEST(test_all_tables_that_would_take_too_long_are_refused_at_once)
+{
+	struct sa_query tables = rig_all("lft");
+	struct sim_message request;
+
+	rig_restart("torus:17,17,17", NULL);
+	request = rig_message(host(1), &tables, 0);
+	sim_send(&sim, &request);
+	assert_int_equal(sim.received, 1);
+	assert_int_equal(header_status(&sim_last(&sim)->header), SA_NO_RESOURCES);
+}
+
+TEST(test_a_path_may_be_of_any_length)
+{
+	struct sa_query path = rig_all("path");
+
+	rig_restart("torus:200,1,1", NULL);
+	sa_query_set(&path, path_record, slid, 100);
+	sa_query_set(&path, path_record, dlid, 102);
+	assert_int_equal(rig_ask(host(1), &path).count, 1);
+	sa_query_set(&path, path_record, dlid, 1);
+	assert_int_equal(rig_ask(host(1), &path).count, 1);
 }
 
 TEST(test_a_short_answer_does_not_queue_behind_long_tables)
@@ -360,6 +384,8 @@ int main(void)
 		RIG_TEST(test_limited_members_do_not_see_each_other),
 		RIG_TEST(test_a_long_table_lets_others_in),
 		RIG_TEST(test_routes_that_must_be_worked_out_come_in_slices),
+		RIG_TEST(test_all_tables_that_would_take_too_long_are_refused_at_once),
+		RIG_TEST(test_a_path_may_be_of_any_length),
 		RIG_TEST(test_a_short_answer_does_not_queue_behind_long_tables),
 		RIG_TEST(test_overload_is_answered_with_busy),
 		RIG_TEST(test_a_table_in_the_making_ends_when_a_manager_comes),

@@ -14,6 +14,8 @@
  */
 #pragma once
 
+#include <string.h>
+
 #include "gsad/util/error.h"
 #include "gsad/wire/smp.h"
 
@@ -73,3 +75,9 @@ int name_search_finish(const struct name_search *search, struct error *error);
 
 /* What people call the node: its host's name, or that of a managed switch. Returns @name. */
 char *node_short_name(const char *description, char name[static NODE_DESCRIPTION_SIZE + 1]);
+
+/* A switch that can sum up data in flight has such an adapter inside it, which is no host. */
+static inline bool is_aggregation_node(const char *description)
+{
+	return strstr(description, "Aggregation Node");
+}

@@ -6,7 +6,8 @@
 struct sm_view {
 	struct node_port *port; /* the SM's, or NULL while another is in charge */
 	struct route_source *routes;
-	uint32_t activity; /* for SMInfo */
+	struct node **switches; /* by switch index */
+	uint32_t activity;	/* for SMInfo */
 	uint16_t top_lid;
 	struct node_port *by_lid[LID_UNICAST_MAX + 1]; /* the end ports that are in service */
 };

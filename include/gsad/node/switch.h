@@ -17,7 +17,9 @@
 /* Routes that are worked out on demand, for the blocks that nobody has written. */
 struct route_source {
 	uint8_t (*route)(struct route_source *source, const struct node *node, uint16_t lid);
-	uint32_t searches; /* of all switches, which a route may cost; it wraps */
+	uint32_t searches;	      /* of all switches, which a route may cost; it wraps */
+	bool forgets;		      /* it cannot keep a search for each switch */
+	bool overwritten[LFT_BLOCKS]; /* on some switch, since the SM last looked */
 };
 
 struct switch_state {
@@ -27,15 +29,29 @@ struct switch_state {
 	uint8_t **mft;
 };
 
+/* NULL if nobody has written it. */
+static inline uint8_t *switch_written_block(const struct node *node, uint32_t block)
+{
+	return node->sw->lft ? node->sw->lft[block] : NULL;
+}
+
 static inline uint8_t switch_lft_entry(const struct node *node, uint16_t lid)
 {
-	const uint8_t *block = node->sw->lft ? node->sw->lft[lid / LFT_PER_BLOCK] : NULL;
+	const uint8_t *block = switch_written_block(node, lid / LFT_PER_BLOCK);
 
 	if (block)
 		return block[lid % LFT_PER_BLOCK];
 	if (node->sw->routes)
 		return node->sw->routes->route(node->sw->routes, node, lid);
 	return LFT_NO_PORT;
+}
+
+/* The switch port by which packets reach an end port, or NULL. */
+static inline const struct node_port *port_outlet(const struct node_port *end)
+{
+	const struct node_port *outlet = end->number ? end->peer : end;
+
+	return outlet && node_is_switch(outlet->node) ? outlet : NULL;
 }
 
 /* The port that @lid leaves by, or LFT_NO_PORT. */
@@ -58,6 +74,8 @@ static inline uint8_t switch_mft_positions(const struct node *node)
 
 void switch_read_mft(const struct node *node, uint16_t block, uint8_t position, uint8_t *out);
 int switch_write_mft(struct node *node, uint16_t block, uint8_t position, const uint8_t *in);
+/* The ports of one position that a multicast LID leaves by, the lowest in bit 0. */
+uint16_t switch_multicast_mask(const struct node *node, uint16_t mlid, uint8_t position);
 /* Adds or removes one port for a multicast LID. */
 int switch_set_multicast(struct node *node, uint16_t mlid, uint8_t port, bool member);
 /* Removes all ports for it. */

@@ -32,8 +32,14 @@ void sa_stop(struct sa *sa);
 
 /* A stopped SA ignores the rest. Nothing is called back from inside them. */
 
-/* A sweep has ended: the routes and the SM's view are current. */
-void sa_swept(struct sa *sa);
+/* The link at a switch's @port has gone down. */
+void sa_link_down(struct sa *sa, const struct node_port *port);
+
+/*
+ * The routes and the SM's view are current. Brings one multicast group up to date, and returns the
+ * work that it took. Start with @next at 0, and go on until it returns 0.
+ */
+uint32_t sa_update_group(struct sa *sa, uint32_t *next);
 
 /* An end port has come into service or gone out of it. Its GID must still be readable. */
 void sa_port_changed(struct sa *sa, struct node_port *port, bool in_service);
