@@ -1,4 +1,4 @@
-/* Health's state file. docs/monitoring.md describes the format. */
+/* Health's state file. docs/health-formats.md describes the format. */
 #pragma once
 
 #include "gsad/health/node_health.h"
