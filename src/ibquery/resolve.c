@@ -35,20 +35,6 @@ int parse_port_argument(struct query *query, const char *text, int *port)
 	return 0;
 }
 
-/* A number, or sixteen hexadecimal digits as sysfs and topology files have them. */
-static int parse_guid(const char *text, uint64_t *guid)
-{
-	char digits[sizeof("0x") + GUID_DIGITS] = "0x";
-	size_t count = 0;
-
-	for (const char *next = text; *next && count <= GUID_DIGITS; next++)
-		if (*next != ':' && count++ < GUID_DIGITS)
-			digits[1 + count] = *next;
-	if (count == GUID_DIGITS && !parse_number(digits, UINT64_MAX, guid))
-		return 0;
-	return parse_number(text, UINT64_MAX, guid);
-}
-
 static int read_route(struct query *query, const char *text, struct dest *dest)
 {
 	int err = dr_path_parse(text, &dest->address.route);

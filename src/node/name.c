@@ -1,11 +1,12 @@
 #include "gsad/node/name.h"
 
+#include <arpa/inet.h>
 #include <inttypes.h>
 #include <stdio.h>
-#include <stdlib.h>
 
 #include "gsad/util/escape.h"
 #include "gsad/util/parse.h"
+#include "gsad/wire/sa.h"
 
 #define GUID_DIGITS 16
 #define MANAGED_PREFIX "MF0;"
@@ -38,15 +39,16 @@ char *node_short_name(const char *description, char name[static NODE_DESCRIPTION
 static void read_name(struct name_reading *reading, const char *text, size_t length)
 {
 	char *name = reading->text;
+	uint8_t gid[GID_SIZE];
 	uint64_t number;
 
 	snprintf(name, sizeof(reading->text), "%.*s", (int)MIN(length, NAME_SIZE), text);
-	if (length == GUID_DIGITS && strspn(name, "0123456789abcdefABCDEF") == GUID_DIGITS) {
-		reading->guid = strtoull(name, NULL, 16);
-	} else if (!parse_number(name, UINT64_MAX, &number)) {
-		reading->guid = *name == '0' ? number : 0;
+	if (length < GUID_DIGITS && !parse_number(name, UINT16_MAX, &number))
 		reading->lid = number;
-	}
+	if (inet_pton(AF_INET6, name, gid) == 1)
+		reading->guid = gid_guid(gid);
+	else if ((!reading->lid || *name == '0') && !parse_guid(name, &number))
+		reading->guid = number;
 	unescape_text(name);
 }
 
@@ -100,6 +102,8 @@ static enum fit fit_of(const struct name_reading *reading, const struct name_can
 	if (candidate->name && !strcmp(reading->text, candidate->name))
 		return FIT_NAME;
 	fit = fit_description(reading->text, candidate->description);
+	if (candidate->name)
+		fit = MAX(fit, fit_description(reading->text, candidate->name));
 	if (candidate->lid && (reading->lid ^ candidate->lid) < BIT(candidate->lmc))
 		return MAX(fit, FIT_LID);
 	return fit;

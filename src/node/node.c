@@ -108,6 +108,7 @@ void node_destroy(struct node *node)
 	if (node->sw)
 		switch_reset(node);
 	free(node->sw);
+	free(node->name);
 	free(node->identifier);
 	free(node);
 }

@@ -10,6 +10,7 @@ static void offer_ports(struct name_search *search, struct node *node)
 			.node_guid = node->guid,
 			.description = node->description,
 			.identifier = node->identifier,
+			.name = node->name,
 			.port_count = node->port_count,
 			.port = port->number,
 			.port_guid = port->guid,

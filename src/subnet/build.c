@@ -92,7 +92,9 @@ static int add_node(struct builder *builder, const struct fabric_node *source)
 		if (address_port(builder, port, &source->ports[port->number]))
 			return -ENOMEM;
 	node->identifier = source->identifier ? strdup(source->identifier) : NULL;
-	return source->identifier && !node->identifier ? -ENOMEM : 0;
+	node->name = source->name ? strdup(source->name) : NULL;
+	return (source->identifier && !node->identifier) || (source->name && !node->name) ? -ENOMEM
+											  : 0;
 }
 
 static void add_cable(struct builder *builder, const struct fabric_port *end)

@@ -10,6 +10,7 @@
 #include "gsad/util/macros.h"
 #include "gsad/util/time.h"
 
+#define GUID_DIGITS 16
 /* Long enough for any use, and short enough to add to a time. */
 #define MAX_DURATION (366 * 24 * 3600 * SECOND)
 
@@ -27,6 +28,20 @@ int parse_number(const char *text, uint64_t max, uint64_t *value)
 		return -ERANGE;
 	*value = number;
 	return 0;
+}
+
+int parse_guid(const char *text, uint64_t *guid)
+{
+	const char *next = *text && strchr("HSR", *text) && text[1] == '-' ? text + 2 : text;
+	char digits[sizeof("0x") + GUID_DIGITS] = "0x";
+	size_t count = 0;
+
+	for (; *next && count <= GUID_DIGITS; next++)
+		if (*next != ':' && count++ < GUID_DIGITS)
+			digits[1 + count] = *next;
+	if (count == GUID_DIGITS && !parse_number(digits, UINT64_MAX, guid))
+		return 0;
+	return parse_number(text, UINT64_MAX, guid);
 }
 
 int parse_bool(const char *text, bool *value)

@@ -10,6 +10,12 @@
 /* Decimal, or hexadecimal after 0x. A leading zero does not mean octal. */
 int parse_number(const char *text, uint64_t max, uint64_t *value);
 
+/*
+ * A number, or sixteen hexadecimal digits: bare, with colons as sysfs has them, or after the H-,
+ * S- or R- of a topology file.
+ */
+int parse_guid(const char *text, uint64_t *guid);
+
 /* yes, no, true, false, on, off, 1 or 0, in any case. */
 int parse_bool(const char *text, bool *value);
 
