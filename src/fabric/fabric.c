@@ -39,6 +39,14 @@ void fabric_connect(struct fabric_port *a, struct fabric_port *b, struct link_ra
 	plug(b, a, rate);
 }
 
+void fabric_disconnect(struct fabric *fabric, struct fabric_port *port)
+{
+	struct fabric_port *peer = fabric_peer(fabric, port);
+
+	if (peer)
+		port->peer = peer->peer = port->peer_port = peer->peer_port = 0;
+}
+
 void fabric_port_support(struct fabric_port *port, struct link_rate rate)
 {
 	port->widths |= widths_up_to(rate);

@@ -10,6 +10,11 @@ bool fabric_multicasts(const struct fabric_node *node, uint16_t mlid, uint8_t po
 		       BIT(port % PORTS_PER_MFT_MASK);
 }
 
+struct link_rate fabric_port_best_rate(const struct fabric_port *port)
+{
+	return (struct link_rate){ width_widest(port->widths), speed_fastest(port->speeds) };
+}
+
 struct link_rate fabric_link_rate(const struct fabric *fabric, const struct fabric_port *port)
 {
 	struct link_rate near = port->rate, far = fabric_peer(fabric, port)->rate;

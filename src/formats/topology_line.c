@@ -205,7 +205,7 @@ bool looks_like_rate(const char *word)
 					   !is_digit(word[digits + 1]));
 }
 
-/* lid 2 lmc 0 "leaf" lid 1 4xHDR supports 4xNDR; or whatever a person wrote. */
+/* lid 2 lmc 0 "leaf" lid 1 4xHDR s=4 w=2 v=4; or whatever a person wrote. */
 static int parse_link_comment(char *text, struct line *line, struct error *error)
 {
 	char *start = text;
@@ -228,8 +228,6 @@ static int parse_link_comment(char *text, struct line *line, struct error *error
 		if (looks_like_rate(word) && link_rate_parse(word, &line->rate) && line->dumped)
 			line->doubt = "the link's rate is not one that gsad knows, and is ignored";
 	}
-	if (text && take_word(&text, "supports"))
-		link_rate_parse(skip_blanks(text), &line->best);
 	return 0;
 }
 
@@ -355,6 +353,7 @@ static bool take_words(char **text, const char *const *words)
 
 static void parse_comment(char *text, struct line *line)
 {
+	uint64_t port;
 	char *more;
 
 	if (take_phrase(&text, "initiated", "from", "node") &&
@@ -369,6 +368,11 @@ static void parse_comment(char *text, struct line *line)
 	} else if (take_phrase(&text, "description", "continues") && take_quoted(&text, &more)) {
 		line->kind = LINE_MORE;
 		line->description = unescape_text(more);
+	} else if (take_word(&text, "port") && take_number(&text, 10, &port) && port <= UINT8_MAX &&
+		   take_word(&text, "supports") &&
+		   !link_rate_parse(skip_blanks(text), &line->best)) {
+		line->kind = LINE_SUPPORT;
+		line->port = (uint8_t)port;
 	}
 }
 

@@ -14,6 +14,7 @@ enum line_kind {
 	LINE_START,
 	LINE_END,
 	LINE_MORE, /* of the last node's description */
+	LINE_SUPPORT,
 	LINE_SETTING,
 	LINE_NODE,
 	LINE_LINK,

@@ -166,12 +166,16 @@ static int read_node(struct reader *reader, const struct line *line)
 	return node->guid ? 0 : refuse(reader, "a node's GUID may not be 0");
 }
 
-static void continue_description(struct fabric *fabric, const char *text)
+/* What the comments of `ibquery discover` add to the last node. */
+static void amend_node(struct fabric_node *node, const struct line *line)
 {
-	char *description = fabric->nodes[fabric->node_count - 1].description;
-	size_t used = strlen(description);
+	size_t used = strlen(node->description);
 
-	snprintf(description + used, NODE_DESCRIPTION_SIZE + 1 - used, "%s", text);
+	if (line->kind == LINE_MORE)
+		snprintf(node->description + used, sizeof(node->description) - used, "%s",
+			 line->description);
+	else if (line->port && line->port <= node->port_count)
+		fabric_port_support(&node->ports[line->port], line->best);
 }
 
 static int check_link(struct reader *reader, const struct line *line)
@@ -225,8 +229,8 @@ static int read_link(struct reader *reader, const struct line *line)
 	reader->rates_dumped = line->dumped && line->rate.width;
 
 	port = fabric_port_at(draft->fabric, index, line->port);
-	if (line->best.width || (reader->ours && link->rate.width))
-		fabric_port_support(port, line->best.width ? line->best : link->rate);
+	if (reader->ours && link->rate.width)
+		fabric_port_support(port, link->rate);
 	if (fabric_end_port(draft->fabric, port) == port) {
 		port->guid = line->port_guid;
 		port->lid = line->lid;
@@ -304,8 +308,9 @@ static int apply_line(struct reader *reader, const struct line *line)
 		draft->has_end_marker = reader->ours;
 		return 0;
 	case LINE_MORE:
+	case LINE_SUPPORT:
 		if (draft->node_count)
-			continue_description(draft->fabric, line->description);
+			amend_node(&draft->fabric->nodes[draft->node_count - 1], line);
 		return 0;
 	case LINE_SETTING:
 		read_setting(reader, line);

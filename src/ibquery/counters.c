@@ -1,5 +1,4 @@
 #include "commands.h"
-#include "counts.h"
 #include "diagnose.h"
 #include "resolve.h"
 
@@ -9,7 +8,9 @@ static int pma_get(struct query *query, const struct destination *to, uint16_t a
 	struct transaction request;
 	int err;
 
-	pma_prepare(query, &request, to->lid, attribute, port);
+	query_prepare_get(query, &request, to->lid, UMAD_CLASS_PERF_MGMT, attribute);
+	if (attribute != UMAD_ATTR_CLASS_PORT_INFO)
+		pma_select_set_port(request.request + PMA_DATA_OFFSET, port);
 	err = query_exchange(query, &request, response);
 	if (err == -ETIMEDOUT) {
 		error_format(&query->error, "no answer from the performance agent at LID %u",

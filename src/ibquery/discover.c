@@ -1,6 +1,24 @@
+#include <inttypes.h>
+
 #include "commands.h"
+#include "gsad/formats/write.h"
 #include "gsad/io/log.h"
-#include "report.h"
+#include "gsad/util/escape.h"
+#include "source.h"
+
+/* In the order of the option's words. */
+enum format {
+	FORMAT_TOPOLOGY,
+	FORMAT_DOT,
+	FORMAT_JSON,
+};
+
+static const struct cli_option option_format = {
+	"format",
+	.kind = CLI_CHOICE,
+	.value = "topology|dot|json",
+	.help = "what to print (default: topology)",
+};
 
 static const struct cli_option option_counters = {
 	"counters",
@@ -9,58 +27,66 @@ static const struct cli_option option_counters = {
 
 static const struct cli_option option_dot = {
 	"dot",
-	.help = "draw the fabric for Graphviz, with slow and failing links marked",
+	.help = "the same as --format dot",
 };
 
-char *problem_text(const struct problem *problem, char text[static PROBLEM_TEXT_SIZE])
+static int choose_format(struct query *query, enum format *format)
 {
-	char route[DR_PATH_TEXT_SIZE], name[ESCAPED_SIZE(NODE_DESCRIPTION_SIZE)];
-	char port[sizeof("behind port 254 of ")] = "";
+	bool json = cli_given(query->line, &option_json), dot = cli_given(query->line, &option_dot);
+	enum format named = (enum format)cli_number(query->line, &option_format);
 
-	if (problem->port->number)
-		snprintf(port, sizeof(port), "%sport %u of ", problem->beyond ? "behind " : "",
-			 problem->port->number);
-	escape_text(name, sizeof(name), problem->port->node->description, NODE_DESCRIPTION_SIZE);
-	snprintf(text, PROBLEM_TEXT_SIZE, "route %s (%s\"%s\"): %s: %s",
-		 dr_path_text(&problem->route, route), port, name, problem->request,
-		 problem->reason);
-	return text;
+	*format = json ? FORMAT_JSON : dot ? FORMAT_DOT : named;
+	if (json && dot)
+		return query_fail(query, EINVAL, "--json and --dot exclude one another");
+	if (cli_given(query->line, &option_format) && named != *format)
+		return query_fail(query, EINVAL, "--%s and --format %s exclude one another",
+				  json ? "json" : "dot", cli_text(query->line, &option_format));
+	return 0;
 }
 
-static int report(struct query *query, const struct discovery *found)
+static int print(const struct fabric *fabric, enum format format)
 {
-	char text[PROBLEM_TEXT_SIZE];
-	int err = 0;
+	switch (format) {
+	case FORMAT_DOT:
+		return dot_write(fabric);
+	case FORMAT_JSON:
+		return json_write(fabric);
+	default:
+		topology_write(fabric);
+		return 0;
+	}
+}
 
-	if (cli_given(query->line, &option_json))
-		err = report_json(query, found);
-	else if (!cli_given(query->line, &option_dot))
-		report_topology(found);
-	else if (report_dot(found))
-		err = error_no_memory(&query->error);
+static void warn_of_twins(const struct fabric *fabric)
+{
+	char name[ESCAPED_SIZE(NODE_DESCRIPTION_SIZE)];
 
-	output_flush();
-	for (size_t i = 0; i < found->problem_count; i++)
-		log_warning("%s", problem_text(&found->problems[i], text));
-	if (found->origin->number && found->origin->state == PORT_DOWN)
-		log_warning("%s is Down, so this is the local node alone", query->link->name);
-	return err;
+	fabric_for_each_node(node, fabric)
+		if (fabric_node_by_guid(fabric, node->guid) != node)
+			log_warning("\"%s\" has a GUID that another node has too: 0x%016" PRIx64,
+				    escape_text(name, sizeof(name), fabric_node_name(node),
+						NODE_DESCRIPTION_SIZE),
+				    node->guid);
 }
 
 static int run(struct query *query)
 {
-	struct discovery found;
-	int err;
+	uint16_t parts = cli_given(query->line, &option_counters) ? PART_COUNTERS : 0;
+	struct fabric fabric = { 0 };
+	enum format format;
+	int err = choose_format(query, &format);
 
-	if (cli_given(query->line, &option_json) && cli_given(query->line, &option_dot))
-		return query_fail(query, EINVAL, "--json and --dot exclude one another");
-	err = query_open(query);
-	if (err)
-		return err;
-	err = discovery_run(&found, query, cli_given(query->line, &option_counters));
 	if (!err)
-		err = report(query, &found);
-	discovery_free(&found);
+		err = query_fabric(query, cli_text(query->line, &option_from), parts, &fabric);
+	if (!err && print(&fabric, format))
+		err = error_no_memory(&query->error);
+	if (!err) {
+		output_flush();
+		query_warn_of_gaps(query, &fabric);
+	}
+	if (!err && query->link)
+		warn_of_twins(&fabric);
+	fabric_free(&fabric);
 	return err;
 }
 
@@ -71,10 +97,11 @@ const struct query_command ibquery_discover = {
 		.summary = "print the fabric as a topology file",
 		.details = "Walks the fabric by directed routes, so it needs no subnet manager. gsad "
 			"--topology and ibsim load the file. Nodes that do not answer are listed "
-			"with their routes.",
+			"with their routes. The format dot is a drawing for Graphviz, with slow "
+			"and failing links marked.",
 		.example = "ibquery discover >fabric.topo\n"
-			"ibquery discover --counters --dot | dot -Tpng >fabric.png",
-		.options = CLI_OPTIONS(&option_window, &option_counters, &option_dot),
+			"ibquery discover --counters --format dot | dot -Tpng >fabric.png",
+		.options = CLI_OPTIONS(&option_format, &option_counters, &option_from, &option_window, &option_dot),
 	},
 	.run = run,
 };

@@ -4,7 +4,7 @@
 
 struct wanted_node {
 	uint64_t guid;		 /* of a port or a node; or else 0, and */
-	const char *description; /* whole, as it is or as it is printed, or its first word */
+	const char *description; /* any name that node/name.h knows */
 	int port;		 /* preferred among an adapter's */
 };
 

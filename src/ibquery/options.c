@@ -84,8 +84,20 @@ const struct cli_option option_show_keys = {
 };
 
 const struct cli_option option_window = {
-	"window", .letter = 'w', .kind = CLI_NUMBER, .value = "NUMBER",
-	.min = 1, .max = 1024,	 .initial = 8,	     .help = "requests in flight (default: 8)",
+	"window",
+	.letter = 'w',
+	.kind = CLI_NUMBER,
+	.value = "NUMBER",
+	.min = 1,
+	.max = 1024,
+	.help = "requests in flight (default: 2 SMPs on hardware, as ibnetdiscover)",
+};
+
+const struct cli_option option_from = {
+	"from",
+	.kind = CLI_TEXT,
+	.value = "FILE",
+	.help = "read the fabric from a snapshot or a dump, and use no adapter",
 };
 
 #define LIST_COMMAND(name) &(name).cli,

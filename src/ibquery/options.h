@@ -9,4 +9,4 @@ extern const struct cli_option option_ca, option_port, option_directed, option_g
 	option_numeric, option_show_keys;
 
 /* Of those that list them. */
-extern const struct cli_option option_window;
+extern const struct cli_option option_window, option_from;

@@ -48,14 +48,20 @@ static size_t harmless_length(const uint8_t *text, size_t available)
 	return code >= shortest_form[length] && is_harmless(code) ? length : 0;
 }
 
-char *escape_text(char *out, size_t size, const char *text, size_t length)
+static bool is_special(const uint8_t *text, size_t available, const char *special)
+{
+	return special && (strchr(special, *text) || (available > 1 && !memcmp(text, "\\x", 2)));
+}
+
+char *escape_exactly(char *out, size_t size, const char *text, size_t length, const char *special)
 {
 	const uint8_t *in = (const uint8_t *)text;
 	const uint8_t *end = in + strnlen(text, length);
 	size_t used = 0;
 
 	while (in < end) {
-		size_t n = harmless_length(in, (size_t)(end - in));
+		size_t left = (size_t)(end - in);
+		size_t n = is_special(in, left, special) ? 0 : harmless_length(in, left);
 
 		if (used + (n ? n : strlen("\\xNN")) >= size)
 			break;
@@ -69,6 +75,11 @@ char *escape_text(char *out, size_t size, const char *text, size_t length)
 	}
 	out[used] = '\0';
 	return out;
+}
+
+char *escape_text(char *out, size_t size, const char *text, size_t length)
+{
+	return escape_exactly(out, size, text, length, NULL);
 }
 
 char *unescape_text(char *text)

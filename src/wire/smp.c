@@ -1,5 +1,7 @@
 #include "gsad/wire/smp.h"
 
+#include "gsad/wire/mellanox.h"
+
 DEFINE_LAYOUT(node_description, NODE_DESCRIPTION_FIELDS);
 DEFINE_LAYOUT(node_info, NODE_INFO_FIELDS);
 DEFINE_LAYOUT(port_info, PORT_INFO_FIELDS);
@@ -43,21 +45,8 @@ struct link_abilities port_info_abilities(const uint8_t *info, const uint8_t *en
 /* Another vendor may mean something else by the attribute's number. */
 bool rate_may_be_fdr10(const uint8_t *node_info, struct link_rate rate)
 {
-	enum {
-		SWITCHX = 0xc738,
-		SWITCHX_LAST = 0xc73b,
-		CONNECTX3 = 0x1003,
-		CONNECTX6 = 0x101b
-	};
-	enum {
-		OUI_BULL = 0x119f
-	};
-	uint32_t vendor = node_info_vendor_id(node_info);
-	uint16_t device = node_info_device_id(node_info);
-
-	return rate.speed == SPEED_QDR && (vendor == OUI_MELLANOX || vendor == OUI_BULL ||
-					   (device >= SWITCHX && device <= SWITCHX_LAST) ||
-					   (device >= CONNECTX3 && device <= CONNECTX6));
+	return rate.speed == SPEED_QDR &&
+	       is_mellanox(node_info_vendor_id(node_info), node_info_device_id(node_info));
 }
 
 const char *node_type_name(enum node_type type)

@@ -53,6 +53,36 @@ test_the_file_says_what_ibnetdiscover_does_and_loads_in_gsad() {
 	expect_eq "$(GSAD_NODE=leaf1 discover_from fat-tree:2,4 --json | jq '.links | length')" 16
 }
 
+test_a_copy_has_the_slow_links_and_duplicate_lids_of_its_fabric() {
+	start_gsad --topology fat-tree:2,4 --cold
+	gsactl link rate h1:1 4xEDR
+	on h0 ibportstate -D 0 1 lid 5
+	on h0 ibportstate -D 0,1 0 lid 5
+	on h0 ibquery -t 20000 discover >fabric.topo
+	discover_from fabric.topo --format json >copy.json 2>gsad.log
+	expect_eq "$(jq -c '.links[] | select(.slow) | [.from_port, .rate, .best_rate]' copy.json)" \
+		'[2,"4xEDR","4xHDR"]'
+	expect_match "$(<gsad.log)" 'fabric.topo:[0-9]+: duplicate LID 5'
+	diff fabric.topo <(ibquery discover --from fabric.topo)
+}
+
+test_a_file_that_is_cut_between_two_records_is_refused() {
+	discover_from fat-tree:2,4 | sed '/^Ca.*"h5"/,$d' | head -n -4 >cut.topo
+	expect_failure 'cut.topo:[0-9]+: the file is truncated' discover_from cut.topo
+}
+
+test_descriptions_are_copied_byte_for_byte() {
+	local text
+
+	for text in $'a\xc2\xa0\xe2\x80\x9cb\xe2\x80\x9d ' "$(printf '\\xe9%.0s' {1..50})" \
+		"$(printf '\\x07%.0s' {1..38})é$(printf '\\x22%.0s' {1..24})"; do
+		printf 'Ca 1 "a" # "%s"\n[1] "b"\nCa 1 "b"\n' "$text" >first.topo
+		discover_from first.topo >second.topo
+		expect_eq "$(discover_from second.topo --json | jq -r '.nodes[0].description')" \
+			"${text//\\x22/\"}"
+	done
+}
+
 test_real_fabrics_are_copied() {
 	local name
 

@@ -1,17 +1,19 @@
-/* ibquery's walk, on fabrics that no soft subnet would be: endless ones, and ones that lie. */
+/* Discovery, on fabrics that no soft subnet would be: endless ones, and ones that lie. */
 #include <fcntl.h>
+#include <stdio.h>
 #include <unistd.h>
 
-#include "../../src/ibquery/commands.h"
-#include "../../src/ibquery/report.h"
+#include "gsad/discover/discover.h"
+#include "gsad/formats/write.h"
+#include "support/fabric_flaw.h"
+#include "support/sim_discover.h"
 #include "support/test.h"
 
 #define SWITCH_PORTS 4
 #define LIAR_GUIDS 12
 
 struct fake {
-	struct cli_line line;
-	struct query query;
+	struct sim sim;
 	struct port port;
 	struct node *node;
 	struct list sent;
@@ -51,38 +53,30 @@ static void fake_send(struct port *port, struct mad *mad)
 	timer_start(port->core->timers, &fake->delivery, 0, deliver);
 }
 
-static void fake_open(struct fake *fake, uint64_t window)
+static int discover(struct fake *fake, struct fabric *fabric, uint32_t window, uint16_t parts)
 {
 	static const struct port_ops ops = { .send = fake_send };
-	struct query *query = &fake->query;
-	char text[64], *argv[] = { (char[]){ "ibquery" }, (char[]){ "discover" }, (char[]){ "-t1" },
-				   text, NULL };
+	struct discovery_request request;
+	struct error error;
+	int err;
 
-	snprintf(text, sizeof(text), "--window=%u", (unsigned int)window);
-	assert_int_equal(cli_parse(&fake->line, &ibquery_program, argv, &query->error), 0);
-	assert_int_equal(query_init(query, &fake->line), 0);
-	assert_int_equal(port_init(&fake->port, &ops, &query->core, "fake",
-				   query->core.pool.settings, &query->error),
-			 0);
+	sim_start_core(&fake->sim);
+	assert_int_equal(
+		port_init(&fake->port, &ops, &fake->sim.core, "fake", &fake->sim.settings, &error),
+		0);
 	list_init(&fake->sent);
 	fake->node = node_create(NODE_SWITCH, 1);
 	assert_non_null(fake->node);
-	query->port = &fake->port;
-	query->local = node_first_port(fake->node);
-	port_info_set_state(query->local->info, PORT_ACTIVE);
-}
+	port_info_set_state(fake->node->ports[0].info, PORT_ACTIVE);
 
-static void fake_close(struct fake *fake)
-{
+	request = sim_discovery(&fake->port, fake->node->ports, parts);
+	request.smp_window = request.gmp_window = window;
+	request.budget = 3000;
+	err = sim_discover(&fake->sim, fabric, &request);
 	port_destroy(&fake->port);
 	node_destroy(fake->node);
-	cli_free(&fake->line);
-	query_destroy(&fake->query);
-}
-
-static uint64_t frozen_clock(const struct timers *timers UNUSED)
-{
-	return SECOND;
+	sim_stop(&fake->sim);
+	return err;
 }
 
 /* Switches in a row: port 1 leads back, port 2 onwards, and the others are down. */
@@ -104,17 +98,14 @@ static enum mad_status answer_as_a_chain(struct fake *fake UNUSED, struct mad *m
 TEST(a_walk_keeps_its_window_and_ends_where_directed_routes_do)
 {
 	struct fake fake = { .answer = answer_as_a_chain };
-	struct discovery found;
+	struct fabric fabric = { 0 };
 
-	fake_open(&fake, 3);
-	fake.query.loop.timers.clock = frozen_clock;
-	assert_int_equal(discovery_run(&found, &fake.query, false), 0);
-	assert_int_equal(fake.most_outstanding, 3);
-	assert_int_equal(found.node_count, DR_PATH_MAX_HOPS + 1);
-	assert_int_equal(found.problem_count, 1);
-	assert_string_equal(found.problems[0].reason, "too far for a directed route");
-	discovery_free(&found);
-	fake_close(&fake);
+	assert_int_equal(discover(&fake, &fabric, 2, 0), 0);
+	assert_int_equal(fake.most_outstanding, 2);
+	assert_int_equal(fabric.node_count, DR_PATH_MAX_HOPS + 1);
+	assert_int_equal(fabric.gap_count, 1);
+	assert_int_equal(fabric.gaps[0].reason, GAP_TOO_FAR);
+	fabric_free(&fabric);
 }
 
 /* Noise, but for NodeInfo that is plausible often enough for the walk to go on. */
@@ -137,31 +128,15 @@ static enum mad_status answer_with_lies(struct fake *fake, struct mad *mad)
 	return MAD_OK;
 }
 
-static void expect_links_to_have_two_ends(const struct discovery *found)
-{
-	size_t links = 0;
-
-	for (size_t i = 0; i < found->node_count; i++) {
-		assert_null(found->nodes[i]->ports[0].peer);
-		for (const struct found_port *port = first_port(found->nodes[i]); port;
-		     port = next_port(port)) {
-			assert_true(!port->peer ||
-				    (port->peer != port && port->peer->peer == port));
-			links += starts_link(port);
-		}
-	}
-	assert_int_equal(links, found->link_count);
-}
-
-static void report_to_nowhere(struct query *query, const struct discovery *found)
+static void report_to_nowhere(const struct fabric *fabric)
 {
 	int saved = dup(STDOUT_FILENO), nowhere = open("/dev/null", O_WRONLY | O_CLOEXEC);
 	int err;
 
 	fflush(stdout);
 	dup2(nowhere, STDOUT_FILENO);
-	report_topology(found);
-	err = report_json(query, found) | report_dot(found);
+	topology_write(fabric);
+	err = json_write(fabric) | dot_write(fabric);
 	fflush(stdout);
 	dup2(saved, STDOUT_FILENO);
 	close(saved);
@@ -171,24 +146,22 @@ static void report_to_nowhere(struct query *query, const struct discovery *found
 
 TEST(lies_become_problems_and_never_half_a_link)
 {
-	size_t links = 0, duplicates = 0;
+	size_t links = 0, twins = 0;
 
 	for (uint64_t seed = 0; seed < 200; seed++) {
 		struct fake fake = { .answer = answer_with_lies, .random = { seed } };
-		struct discovery found;
+		struct fabric fabric = { 0 };
 
-		fake_open(&fake, 1 + seed % 8);
-		if (!discovery_run(&found, &fake.query, true)) {
-			expect_links_to_have_two_ends(&found);
-			report_to_nowhere(&fake.query, &found);
-			links += found.link_count;
+		if (!discover(&fake, &fabric, 1 + seed % 8, seed % 2 ? PARTS_ALL : PART_COUNTERS)) {
+			assert_null(fabric_flaw(&fabric));
+			report_to_nowhere(&fabric);
+			links += fabric_link_count(&fabric);
+			fabric_for_each_node(node, &fabric)
+				twins += fabric_node_by_guid(&fabric, node->guid) != node;
 		}
-		for (size_t i = 0; i < found.problem_count; i++)
-			duplicates += strstr(found.problems[i].reason, "GUID") != NULL;
-		discovery_free(&found);
-		fake_close(&fake);
+		fabric_free(&fabric);
 	}
-	assert_true(links && duplicates);
+	assert_true(links && twins);
 }
 
 int main(void)

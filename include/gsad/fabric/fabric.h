@@ -5,11 +5,11 @@
  */
 #pragma once
 
-#include "gsad/util/error.h"
+#include "gsad/node/name.h"
 #include "gsad/util/map.h"
 #include "gsad/wire/counter.h"
 #include "gsad/wire/dr_path.h"
-#include "gsad/wire/smp.h"
+#include "gsad/wire/mellanox.h"
 
 #define FABRIC_MAX_NODES 65536
 #define FABRIC_MAX_PORTS 1048576 /* of all nodes */
@@ -62,10 +62,6 @@ struct fabric_port {
 	struct counts *counters;
 };
 
-struct firmware_version {
-	uint32_t major, minor, sub_minor;
-};
-
 struct fabric_node {
 	uint32_t index;
 	enum node_type type;
@@ -77,7 +73,7 @@ struct fabric_node {
 	uint16_t partition_cap;
 	uint16_t have;
 	uint8_t port_count;
-	uint8_t entry_port; /* by which discovery first reached it; 0 for the origin */
+	uint8_t entry_port; /* on a shortest way from the origin; 0 if there is none */
 	bool enhanced_port0;
 	bool adaptive; /* it routes adaptively, so its LFT shows only one of the ways */
 	char description[NODE_DESCRIPTION_SIZE + 1]; /* raw bytes: escape them to show them */
@@ -259,6 +255,9 @@ static inline uint8_t fabric_port_vl(const struct fabric_port *port, uint8_t in_
 	return (uint8_t)bits_get(fabric_port_sl2vl(port, in_port), 4 * (sl & 0xfU), 4);
 }
 
+/* The best that it supports; zeroed if that is not known. */
+struct link_rate fabric_port_best_rate(const struct fabric_port *port);
+
 /* These take a port that has a peer. A rate is zeroed if the ends did not tell. */
 struct link_rate fabric_link_rate(const struct fabric *fabric, const struct fabric_port *port);
 /* The best that both ends support. */
@@ -266,7 +265,7 @@ struct link_rate fabric_link_best_rate(const struct fabric *fabric, const struct
 
 uint32_t fabric_link_count(const struct fabric *fabric);
 
-/* The directed route by which discovery reached @port. False if there is none. */
+/* A shortest directed route from the origin to @port. False if there is none. */
 bool fabric_path_to(const struct fabric *fabric, const struct fabric_port *port,
 		    struct dr_path *path);
 
@@ -276,7 +275,7 @@ const char *fabric_gap_reason(const struct fabric_gap *gap);
 
 /* Finding. */
 
-/* Makes the next work, until nodes or GUIDs change. Discovery and the readers end with it. */
+/* For the next and fabric_path_to(), after any change. Discovery and the readers end with it. */
 int fabric_index(struct fabric *fabric);
 
 /* By its own GUID or a port's; the first of duplicates; or NULL. */
@@ -289,12 +288,17 @@ struct fabric_node *fabric_node_by_guid(const struct fabric *fabric, uint64_t gu
 int fabric_find(const struct fabric *fabric, const char *name, struct fabric_node **node,
 		struct fabric_port **port, struct error *error);
 
+/* An end port, for a search of one's own. */
+struct name_candidate fabric_candidate(const struct fabric *fabric, const struct fabric_port *port);
+
 /* Building. What returns an int gives 0 or -ENOMEM, and sets the part's bit in `have`. */
 
 /* Appends a node of which nothing else is known, or gives NULL. Nodes move; ports never do. */
 struct fabric_node *fabric_add_node(struct fabric *fabric, enum node_type type, uint8_t port_count);
 
 void fabric_connect(struct fabric_port *a, struct fabric_port *b, struct link_rate rate);
+/* Both ends, if there is a link. */
+void fabric_disconnect(struct fabric *fabric, struct fabric_port *port);
 
 /* Makes @port support @rate and all below it, as devices of that generation do. */
 void fabric_port_support(struct fabric_port *port, struct link_rate rate);

@@ -14,5 +14,8 @@
  */
 char *escape_text(char *out, size_t size, const char *text, size_t length);
 
+/* Also escapes the characters in @special, and whatever unescape_text() would not give back. */
+char *escape_exactly(char *out, size_t size, const char *text, size_t length, const char *special);
+
 /* Turns each \xNN but \x00 back into its byte, in place. Returns @text. */
 char *unescape_text(char *text);

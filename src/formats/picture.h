@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "discovery.h"
+#include "gsad/fabric/fabric.h"
 
 /* A node, or a dead end. Lengths are in points. */
 struct figure {
@@ -21,16 +21,16 @@ struct figure {
 };
 
 struct picture {
-	const struct discovery *found;
-	struct figure *figures; /* one for each node, and then for each problem */
-	uint32_t switches;	/* they come first */
-	uint32_t levels;	/* 0 if the fabric is no tree, and the figures have no positions */
+	const struct fabric *fabric;
+	struct figure *figures; /* one for each node, and then for each gap */
+	uint32_t switches;
+	uint32_t levels; /* 0 if the fabric is no tree, and the figures have no positions */
 };
 
 /* Returns 0 or -ENOMEM. The caller frees picture->figures. */
-int picture_plan(struct picture *picture, const struct discovery *found);
+int picture_plan(struct picture *picture, const struct fabric *fabric);
 
-/* As link_failure(), but that a fabric without a manager is not all marked. */
-const char *picture_failure(const struct picture *picture, const struct found_port *port);
+/* As link_fault(), but that a fabric without a manager is not all marked. */
+const char *picture_failure(const struct picture *picture, const struct fabric_port *port);
 
-bool picture_marks(const struct picture *picture, const struct found_port *port);
+bool picture_marks(const struct picture *picture, const struct fabric_port *port);

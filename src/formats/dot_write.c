@@ -1,9 +1,11 @@
 /* The fabric for Graphviz. What is sound is drawn pale and merged, so that faults stand out. */
-#include "report.h"
-
 #include <inttypes.h>
+#include <stdio.h>
 #include <stdlib.h>
 
+#include "gsad/check/link.h"
+#include "gsad/fabric/gap.h"
+#include "gsad/formats/write.h"
 #include "picture.h"
 
 /* Beyond this, only Graphviz's layout for large graphs is quick enough. */
@@ -14,11 +16,11 @@
 #define FAILING_COLOR "\"#d1242f\""
 
 /* Inside a label, where a backslash and an ampersand start escapes. */
-static void print_description(const struct found_node *node)
+static void print_description(const struct fabric_node *node)
 {
 	char text[ESCAPED_SIZE(NODE_DESCRIPTION_SIZE)];
 
-	escape_text(text, sizeof(text), node->description, NODE_DESCRIPTION_SIZE);
+	escape_text(text, sizeof(text), fabric_node_name(node), NODE_DESCRIPTION_SIZE);
 	for (const char *next = text; *next; next++) {
 		if (*next == '"' || *next == '\\')
 			putchar('\\');
@@ -35,7 +37,7 @@ static void end_figure(const struct picture *picture, const struct figure *figur
 	puts("];");
 }
 
-static void print_node(const struct picture *picture, const struct found_node *node)
+static void print_node(const struct picture *picture, const struct fabric_node *node)
 {
 	const struct figure *figure = &picture->figures[node->index];
 
@@ -53,38 +55,38 @@ static void print_node(const struct picture *picture, const struct found_node *n
 
 static void print_dead_end(const struct picture *picture, size_t index)
 {
-	const struct figure *figure = &picture->figures[picture->found->node_count + index];
-	const struct problem *problem = &picture->found->problems[index];
+	const struct figure *figure = &picture->figures[picture->fabric->node_count + index];
+	const struct fabric_gap *gap = &picture->fabric->gaps[index];
 	char route[DR_PATH_TEXT_SIZE];
 
 	if (!figure->drawn)
 		return;
 	printf("\tp%zu [label=\"%s\\n%s\" style=\"rounded,dashed,filled\" fillcolor=white"
 	       " color=" FAILING_COLOR " fontcolor=" FAILING_COLOR,
-	       index, problem->reason, dr_path_text(&problem->route, route));
+	       index, fabric_gap_reason(gap), gap_route(picture->fabric, gap, route));
 	end_figure(picture, figure);
-	printf("\tn%u -- p%zu [color=" FAILING_COLOR " style=dashed penwidth=1.5];\n",
-	       problem->port->node->index, index);
+	printf("\tn%u -- p%zu [color=" FAILING_COLOR " style=dashed penwidth=1.5];\n", gap->node,
+	       index);
 }
 
-static bool is_plain(const struct picture *picture, const struct found_port *port)
+static bool is_plain(const struct picture *picture, const struct fabric_port *port)
 {
-	return starts_link(port) && !picture_marks(picture, port) &&
-	       picture->figures[port->peer->node->index].drawn;
+	return fabric_starts_link(port) && !picture_marks(picture, port) &&
+	       picture->figures[port->peer].drawn;
 }
 
 /* @bundles counts parallel links by the far node, and is left zeroed. */
-static void print_plain_links(const struct picture *picture, const struct found_node *node,
+static void print_plain_links(const struct picture *picture, const struct fabric_node *node,
 			      uint8_t *bundles)
 {
-	for (const struct found_port *port = first_port(node); port; port = next_port(port))
+	fabric_for_each_port(port, node)
 		if (is_plain(picture, port))
-			bundles[port->peer->node->index]++;
+			bundles[port->peer]++;
 
-	for (const struct found_port *port = first_port(node); port; port = next_port(port)) {
-		uint32_t far = port->peer ? port->peer->node->index : 0;
+	fabric_for_each_port(port, node) {
+		uint32_t far = port->peer;
 
-		if (!port->peer || !bundles[far])
+		if (!port->peer_port || !bundles[far])
 			continue;
 		printf("\tn%u -- n%u", node->index, far);
 		if (bundles[far] > 1)
@@ -95,29 +97,30 @@ static void print_plain_links(const struct picture *picture, const struct found_
 	}
 }
 
-static void print_marked_link(const struct picture *picture, const struct found_port *port,
+static void print_marked_link(const struct picture *picture, const struct fabric_port *port,
 			      unsigned int number)
 {
 	const char *color = picture_failure(picture, port) ? FAILING_COLOR : SLOW_COLOR;
 
-	printf("\tn%u -- n%u [color=%s fontcolor=%s penwidth=2.5 label=\" %u \"];\n",
-	       port->node->index, port->peer->node->index, color, color, number);
+	printf("\tn%u -- n%u [color=%s fontcolor=%s penwidth=2.5 label=\" %u \"];\n", port->node,
+	       port->peer, color, color, number);
 }
 
-static void print_key_line(const struct picture *picture, const struct found_port *port,
+static void print_key_line(const struct picture *picture, const struct fabric_port *port,
 			   unsigned int number)
 {
 	const char *failure = picture_failure(picture, port);
 	char rate[LINK_RATE_NAME_SIZE], best[LINK_RATE_NAME_SIZE];
 
 	printf("\\l%u   ", number);
-	print_description(port->node);
+	print_description(fabric_node_of(picture->fabric, port));
 	printf(":%u to ", port->number);
-	print_description(port->peer->node);
-	printf(":%u", port->peer->number);
-	if (link_is_slow(port))
-		printf("   slow: %s, not %s", link_rate_name(link_rate_of(port), rate),
-		       link_rate_name(link_best_rate(port), best));
+	print_description(&picture->fabric->nodes[port->peer]);
+	printf(":%u", port->peer_port);
+	if (link_runs_slow(picture->fabric, port))
+		printf("   slow: %s, not %s",
+		       link_rate_name(fabric_link_rate(picture->fabric, port), rate),
+		       link_rate_name(fabric_link_best_rate(picture->fabric, port), best));
 	if (failure)
 		printf("   failing: %s", failure);
 }
@@ -125,16 +128,13 @@ static void print_key_line(const struct picture *picture, const struct found_por
 /* Numbers them from 1, and returns how many there are. */
 static unsigned int each_marked_link(const struct picture *picture,
 				     void (*print)(const struct picture *picture,
-						   const struct found_port *port,
+						   const struct fabric_port *port,
 						   unsigned int number))
 {
 	unsigned int number = 0;
 
-	for (size_t i = 0; i < picture->found->node_count; i++)
-		for (const struct found_port *port = first_port(picture->found->nodes[i]); port;
-		     port = next_port(port))
-			if (starts_link(port) && picture_marks(picture, port))
-				print(picture, port, ++number);
+	fabric_for_each_link(port, picture->fabric) if (picture_marks(picture, port))
+		print(picture, port, ++number);
 	return number;
 }
 
@@ -148,7 +148,7 @@ static const char *layout_engine(const struct picture *picture)
 
 static void print_picture(const struct picture *picture, uint8_t *bundles)
 {
-	const struct discovery *found = picture->found;
+	const struct fabric *fabric = picture->fabric;
 
 	printf("graph fabric {\n"
 	       "\tgraph [layout=%s outputorder=edgesfirst pad=0.2\n"
@@ -157,11 +157,11 @@ static void print_picture(const struct picture *picture, uint8_t *bundles)
 	       "\t      fontname=Helvetica fontsize=11 height=0.35 width=0.3];\n"
 	       "\tedge [color=\"#57708a55\" fontname=\"Helvetica-Bold\" fontsize=14];\n",
 	       layout_engine(picture));
-	for (size_t i = 0; i < found->node_count; i++)
-		print_node(picture, found->nodes[i]);
-	for (size_t i = 0; i < found->node_count; i++)
-		print_plain_links(picture, found->nodes[i], bundles);
-	for (size_t i = 0; i < found->problem_count; i++)
+	fabric_for_each_node(node, fabric)
+		print_node(picture, node);
+	fabric_for_each_node(node, fabric)
+		print_plain_links(picture, node, bundles);
+	for (size_t i = 0; i < fabric->gap_count; i++)
 		print_dead_end(picture, i);
 	if (each_marked_link(picture, print_marked_link)) {
 		fputs("\tlabel=\"", stdout);
@@ -171,11 +171,11 @@ static void print_picture(const struct picture *picture, uint8_t *bundles)
 	puts("}");
 }
 
-int report_dot(const struct discovery *found)
+int dot_write(const struct fabric *fabric)
 {
-	uint8_t *bundles = calloc(found->node_count, sizeof(*bundles));
+	uint8_t *bundles = calloc(fabric->node_count, sizeof(*bundles));
 	struct picture picture;
-	int err = picture_plan(&picture, found);
+	int err = picture_plan(&picture, fabric);
 
 	if (!err && !bundles)
 		err = -ENOMEM;

@@ -1,0 +1,136 @@
+/* The phases of a discovery, and its end. */
+#include <stdlib.h>
+
+#include "steps.h"
+
+#define PARTS_OF_TABLES (PART_LFT | PART_MFT | PART_PKEYS | PART_SL2VL | PART_MANAGERS)
+
+struct phase {
+	const char *name;
+	bool by_lid;
+	int (*plan)(struct discovery *discovery, struct fabric_node *node);
+};
+
+static const struct phase phases[] = {
+	{ "links", false, NULL },
+	{ "tables", false, plan_tables },
+	{ "counters", true, plan_counters },
+};
+
+/* Half a table would pass for a wrong one. */
+static void drop_partial_tables(struct fabric *fabric)
+{
+	for (const struct fabric_gap *gap = fabric->gaps;
+	     gap && gap < fabric->gaps + fabric->gap_count; gap++) {
+		struct fabric_node *node = &fabric->nodes[gap->node];
+
+		node->have &= (uint16_t) ~(gap->part & (PART_LFT | PART_MFT));
+		node->ports[gap->port].have &= (uint16_t) ~(gap->part & (PART_PKEYS | PART_SL2VL));
+		node->lft_size = node->have & PART_LFT ? node->lft_size : 0;
+		node->mft_size = node->have & PART_MFT ? node->mft_size : 0;
+	}
+}
+
+static int conclude(struct discovery *discovery)
+{
+	struct fabric *fabric = discovery->fabric;
+
+	if (!discovery->rereading)
+		fabric->have |= PARTS_OF_WALK | (discovery->request.parts & PARTS_OF_TABLES);
+	drop_partial_tables(fabric);
+	return fabric_sort(fabric, discovery->rereading) ?: fabric_index(fabric);
+}
+
+static void begin_phase(struct discovery *discovery, const struct phase *phase)
+{
+	const struct discovery_request *request = &discovery->request;
+
+	discovery->phase = phase;
+	discovery->size = phase->by_lid ? request->gmp_window : request->smp_window;
+	if (phase->by_lid && !discovery->rereading)
+		discovery->fabric->taken_at =
+			request->wall_time + (port_now(request->port) - discovery->started_at);
+	for (uint32_t i = 0; phase->plan && !discovery->error && i < discovery->visit_count; i++) {
+		discovery->visits[i]->silences = 0;
+		if (discovery->visits[i]->wanted)
+			discovery->error = phase->plan(discovery, &discovery->fabric->nodes[i]);
+	}
+	window_run(discovery);
+}
+
+static void end_phase(struct discovery *discovery)
+{
+	if (!discovery->error && discovery->phase + 1 < phases + ARRAY_SIZE(phases))
+		begin_phase(discovery, discovery->phase + 1);
+	else
+		discovery->request.done(discovery->request.context,
+					discovery->error ?: conclude(discovery));
+}
+
+static struct discovery *create(struct fabric *fabric, const struct discovery_request *request)
+{
+	struct discovery *discovery = calloc(1, sizeof(*discovery));
+
+	if (!discovery)
+		return NULL;
+	discovery->request = *request;
+	discovery->fabric = fabric;
+	discovery->started_at = port_now(request->port);
+	discovery->drained = end_phase;
+	list_init(&discovery->ready);
+	list_init(&discovery->busy);
+	list_init(&discovery->idle);
+	begin_phase(discovery, phases);
+	return discovery;
+}
+
+struct discovery *discovery_start(struct fabric *fabric, const struct discovery_request *request)
+{
+	struct discovery *discovery = create(fabric, request);
+
+	if (discovery)
+		discovery->error = walk_from_origin(discovery);
+	return discovery;
+}
+
+static void forget_managers(struct fabric *fabric, uint32_t node)
+{
+	uint32_t kept = 0;
+
+	for (uint32_t i = 0; i < fabric->manager_count; i++)
+		if (fabric->managers[i].node != node)
+			fabric->managers[kept++] = fabric->managers[i];
+	fabric->manager_count = kept;
+}
+
+struct discovery *discovery_reread(struct fabric *fabric, uint32_t node,
+				   const struct discovery_request *request)
+{
+	struct discovery *discovery = create(fabric, request);
+
+	if (!discovery)
+		return NULL;
+	discovery->rereading = true;
+	if (request->parts & PART_MANAGERS)
+		forget_managers(fabric, node);
+	discovery->error = walk_from_node(discovery, node);
+	return discovery;
+}
+
+struct discovery_progress discovery_progress(const struct discovery *discovery)
+{
+	return (struct discovery_progress){ discovery->phase->name, discovery->requests,
+					    discovery->overdue };
+}
+
+void discovery_stop(struct discovery *discovery)
+{
+	window_destroy(discovery);
+	for (uint32_t i = 0; i < discovery->visit_count; i++) {
+		free(discovery->visits[i]->jobs);
+		free(discovery->visits[i]);
+	}
+	free(discovery->visits);
+	map_clear(&discovery->by_guid);
+	free(discovery);
+}
