@@ -10,10 +10,7 @@
 
 /* Topology files come last, since they claim whatever resembles one. */
 static const struct format *const formats[] = {
-	&db_csv_format,
-	&lst_format,
-	&port_list_format,
-	&topology_format,
+	&snapshot_format, &db_csv_format, &lst_format, &port_list_format, &topology_format,
 };
 
 void load_blame(struct load *load)

@@ -33,7 +33,8 @@ struct format {
 	bool takes_routes; /* its tool writes them to another file */
 };
 
-extern const struct format db_csv_format, lst_format, port_list_format, topology_format;
+extern const struct format snapshot_format, db_csv_format, lst_format, port_list_format,
+	topology_format;
 
 /* As textfile_read(), within the limit of lines. */
 int load_line(struct load *load, char **line);

@@ -12,6 +12,7 @@ struct query_command {
 /* In the order of the help. */
 #define IBQUERY_COMMANDS(X)   \
 	X(ibquery_discover)   \
+	X(ibquery_snapshot)   \
 	X(ibquery_watch)      \
 	X(ibquery_nodeinfo)   \
 	X(ibquery_nodedesc)   \

@@ -214,7 +214,7 @@ test_slow_and_failing_links_are_marked() {
 	# A change of rate takes the link down once.
 	gsactl counter set leaf2:6 LinkDownedCounter 0
 	gsactl counter set spine1:3 LinkDownedCounter 0
-	gsactl counter set h9:1 SymbolErrorCounter 12
+	gsactl counter set h9:1 SymbolErrorCounter 5000
 	gsactl node mute h30
 	ibquery -t 1500 --retries 0 --json discover --counters >fabric.json
 	expect_eq "$(jq -c '.links[] | select(.slow) | [.from_port, .rate, .best_rate]' fabric.json)" \
@@ -222,7 +222,7 @@ test_slow_and_failing_links_are_marked() {
 	expect_eq "$(jq -c '.links[] | select(.failure) | [.to_guid, .failure]' fabric.json)" \
 		'["0x0002c903000000a0","symbol_errors"]'
 	expect_eq "$(jq '.nodes[] | select(.description == "h9").ports[0].counters.symbol_errors' \
-		fabric.json)" 12
+		fabric.json)" 5000
 
 	picture=$(ibquery -t 1500 --retries 0 discover --counters --dot | nop | sed -z 's/\\\n//g')
 	expect_match "$picture" 'leaf0\\n4 hosts'
