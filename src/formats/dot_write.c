@@ -133,8 +133,9 @@ static unsigned int each_marked_link(const struct picture *picture,
 {
 	unsigned int number = 0;
 
-	fabric_for_each_link(port, picture->fabric) if (picture_marks(picture, port))
-		print(picture, port, ++number);
+	fabric_for_each_link(port, picture->fabric)
+		if (picture_marks(picture, port))
+			print(picture, port, ++number);
 	return number;
 }
 

@@ -115,7 +115,8 @@ int json_write(const struct fabric *fabric)
 
 	if (!links.starts)
 		return -ENOMEM;
-	fabric_for_each_link(port, fabric) links.starts[added++] = port;
+	fabric_for_each_link(port, fabric)
+		links.starts[added++] = port;
 	output_lists(OUTPUT_JSON, summary(fabric), lists, ARRAY_SIZE(lists));
 	free(links.starts);
 	return 0;
