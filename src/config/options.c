@@ -51,6 +51,8 @@ const struct config_option config_options[] = {
 	  "yes", OPTION_BOOL, PORT, 0, 0 },
 	{ FIELD(vendor, sysstat), "Sysstat",
 	  "yes", OPTION_BOOL, PORT, 0, 0 },
+	{ FIELD(vendor, health), "Health",
+	  "yes", OPTION_BOOL, PORT, 0, 0 },
 
 	{ FIELD(sa, sm_key), "SMKey",
 	  "1", OPTION_KEY, RESTART, 0, UINT64_MAX },

@@ -1,15 +1,27 @@
-/* Link health: `gsactl health` and the metrics. On a soft subnet, of the default node. */
+/* Link health: `gsactl health`, the health MAD and the metrics. */
 #include <stdlib.h>
 
+#include "gsad/daemon/hardware.h"
+#include "gsad/health/answer.h"
+#include "gsad/health/soft.h"
 #include "gsad/health/standalone.h"
 #include "gsad/health/state.h"
 #include "gsad/io/log.h"
 #include "gsad/subnet/subnet.h"
+#include "gsad/vendor/vendor.h"
 #include "parts.h"
 
 /* A switch answers in a millisecond. If it does not, its last answer must do. */
 #define LOCAL_PATIENCE (60 * MILLISECOND)
 #define FULL_PATIENCE (10 * SECOND)
+
+struct health_port {
+	struct node_health *node;
+	struct monitor *monitor; /* it outlasts the port; on a soft subnet, the default node's */
+	struct health_service vendor;
+	int refusal;
+	uint64_t opened_at;
+};
 
 struct health_call {
 	struct health_waiter waiter;
@@ -18,7 +30,7 @@ struct health_call {
 	bool local;
 };
 
-static void answer(struct health_waiter *waiter)
+static void finish_call(struct health_waiter *waiter)
 {
 	const struct health_call *waiting = container_of(waiter, struct health_call, waiter);
 	struct call *call = waiting->call;
@@ -41,7 +53,7 @@ static int refresh(struct node_health *node, struct call *call, bool local, uint
 
 	if (!waiting)
 		return error_no_memory(&call->error);
-	*waiting = (struct health_call){ .waiter = { .ready = answer, .asks_manager = !local },
+	*waiting = (struct health_call){ .waiter = { .ready = finish_call, .asks_manager = !local },
 					 .node = node,
 					 .call = call,
 					 .local = local };
@@ -65,29 +77,82 @@ static int run_forget(void *node, struct call *call)
 		       ?: refresh(node, call, true, FULL_PATIENCE);
 }
 
-/* The monitor outlasts the port, whose state only points to it. */
-static void configure_port(void *node, const struct daemon_port *port, void *own)
+/* As in a real fabric, only hosts run gsad. The answer is from the last poll, and causes none. */
+static enum mad_status describe(struct health_service *vendor, struct node_port *local,
+				uint8_t index, uint8_t *answer)
 {
-	const struct config_health *limits = &port->config.health;
-	struct monitor **monitor = own;
+	const struct health_port *own = container_of(vendor, struct health_port, vendor);
+	const struct node_health *node = own->node;
+	uint64_t now = port_now(vendor->service.port);
+	struct findings findings = { 0 };
+	bool complete;
 
-	if (*monitor)
-		monitor_configure(*monitor, limits);
-	else if (port->hw)
-		*monitor = node_health_add(node, port->hw, limits);
+	if (node->is_soft && node_is_switch(local->node))
+		return MAD_BAD_ATTRIBUTE;
+	if (node->is_soft)
+		judge_soft_node(local->node, node->config, now - own->opened_at, now, &findings);
 	else
-		*monitor = node_health_add_soft(node, port->mads, port->daemon->subnet->origin,
-						limits);
-	if (!*monitor)
-		log_error("%s: out of memory, so its health is not watched", port->name);
+		node_health_judge(node, &findings);
+	complete = findings_complete(&findings);
+	if (complete)
+		health_answer_write(answer,
+				    node->is_soft ? local->node->guid : node_health_host(node),
+				    &findings, index);
+	findings_free(&findings);
+	return complete ? MAD_OK : MAD_BUSY;
 }
 
-static void close_port(void *node UNUSED, void *own)
+static void update_claim(struct health_port *own, const struct daemon_port *port)
 {
-	struct monitor *monitor = *(struct monitor **)own;
+	struct service *service = &own->vendor.service;
+	int err = 0;
 
-	if (monitor)
-		monitor_stop(monitor);
+	own->vendor.describe = describe;
+	if (!port->config.vendor.health)
+		service_stop(service);
+	else if (!service->port)
+		err = service_start(service, port->mads, &health_class, NULL);
+	claim_note(&own->refusal, err, port->mads, "ibquery health");
+}
+
+static void configure_port(void *node, const struct daemon_port *port, void *state)
+{
+	const struct config_health *limits = &port->config.health;
+	struct health_port *own = state;
+
+	own->node = node;
+	own->opened_at = own->opened_at ?: timers_now(port->daemon->core.timers);
+	if (own->monitor)
+		monitor_configure(own->monitor, limits);
+	else if (port->hw)
+		own->monitor = node_health_add(node, port->hw, limits);
+	else
+		own->monitor = node_health_add_soft(node, port->mads, port->daemon->subnet->origin,
+						    limits);
+	if (!own->monitor)
+		log_error("%s: out of memory, so its health is not watched", port->name);
+	if (port->mads)
+		update_claim(own, port);
+}
+
+static void close_port(void *node UNUSED, void *state)
+{
+	struct health_port *own = state;
+
+	service_stop(&own->vendor.service);
+	if (own->monitor)
+		monitor_stop(own->monitor);
+}
+
+static void add_port_status(const struct daemon_port *port, const void *state, json_t *status)
+{
+	const struct health_port *own = state;
+	bool served = own->vendor.service.port;
+	const char *reason =
+		own->refusal ? claim_refusal(own->refusal) : "off; set Health = yes in [vendor]";
+
+	if (port->mads)
+		status_add_class(status, health_class.name, served, served ? "" : reason);
 }
 
 static void update(void *node)
@@ -140,10 +205,11 @@ const struct daemon_part health_part = {
 	.stop = stop,
 	.reload = reload,
 	.port = {
-		.state_size = sizeof(struct monitor *),
+		.state_size = sizeof(struct health_port),
 		.without_mads = true,
 		.configure = configure_port,
 		.close = close_port,
+		.status = add_port_status,
 	},
 	.ports_scanned = update,
 	.metrics = add_metrics,

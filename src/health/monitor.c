@@ -47,8 +47,21 @@ static void survey_anew(struct monitor *monitor)
 {
 	if (!monitor->probe.port)
 		return;
-	probe_reset(&monitor->probe);
+	probe_reset(&monitor->probe, true);
 	probe_poll(&monitor->probe, false);
+}
+
+/* A manager tells all nodes at once, and is then busy with their switches: the next poll will do.
+ */
+static void follow_event(struct probe *probe, enum port_event event)
+{
+	bool was_busy = probe_is_busy(probe);
+
+	if (!probe->port || event == EVENT_PKEY_CHANGE || event == EVENT_GID_CHANGE)
+		return;
+	probe_reset(probe, event == EVENT_LINK_DOWN);
+	if (was_busy || event == EVENT_ACTIVE)
+		probe_poll(probe, false);
 }
 
 static void read_files(struct monitor *monitor)
@@ -144,8 +157,7 @@ static void hear_event(struct port_listener *listener, struct node_port *local,
 		monitor->files = (struct counter_files){ 0 };
 		read_counters(monitor);
 	}
-	if (event != EVENT_PKEY_CHANGE && event != EVENT_GID_CHANGE)
-		survey_anew(monitor);
+	follow_event(&monitor->probe, event);
 	monitor->changed(monitor);
 }
 
@@ -207,7 +219,7 @@ void monitor_forget(struct monitor *monitor)
 {
 	health_forget(&monitor->health);
 	if (monitor->probe.port)
-		probe_reset(&monitor->probe);
+		probe_reset(&monitor->probe, true);
 	monitor_poll(monitor, true);
 }
 
@@ -251,10 +263,12 @@ void monitor_start_hardware(struct monitor *monitor, struct hw_link *hw)
 	monitor->health.link_layer = hw->id.link_layer;
 	monitor->agent_failed = false;
 	monitor->files = (struct counter_files){ 0 };
-	monitor->probe = (struct probe){ .port = can_ask ? hw->port : NULL,
-					 .local = hw->local,
-					 .health = &monitor->health,
-					 .done = probe_done };
+	monitor->probe =
+		(struct probe){ .port = can_ask ? hw->port : NULL,
+				.local = hw->local,
+				.first_hop = *hw->id.smi.device ? hw->id.smi.number : hw->id.number,
+				.health = &monitor->health,
+				.done = probe_done };
 	start(monitor, monitor->probe.port, hw->local, &hw->listeners);
 }
 

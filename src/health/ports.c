@@ -145,6 +145,18 @@ int node_health_forget(struct node_health *node, const char *name, struct error 
 			 "no port is called \"%s\"; \"gsactl health --json\" lists them", name);
 }
 
+uint64_t node_health_host(const struct node_health *node)
+{
+	const struct monitor *monitor;
+	uint64_t lowest = 0;
+
+	list_for_each(monitor, &node->monitors, link)
+		if (!monitor->health.gone && monitor->node_guid &&
+		    (!lowest || monitor->node_guid < lowest))
+			lowest = monitor->node_guid;
+	return lowest;
+}
+
 struct census {
 	uint32_t known, working;
 };

@@ -1,6 +1,6 @@
 #include "gsad/health/probe.h"
 
-#include "gsad/node/tables.h"
+#include "gsad/sa_client/address.h"
 #include "gsad/wire/dr_path.h"
 
 /* A switch's LID may change with no event at this port. */
@@ -61,7 +61,7 @@ static void ask(struct probe *probe, take_fn *take)
 static void ask_agent(struct probe *probe, uint8_t hops, uint16_t attribute, uint32_t modifier,
 		      take_fn *take)
 {
-	const struct dr_path path = { hops, { probe->local->number, probe->candidate } };
+	const struct dr_path path = { hops, { probe->first_hop, probe->candidate } };
 
 	probe->request = (struct transaction){
 		.local = probe->local,
@@ -77,11 +77,7 @@ void prepare_port_counters(struct transaction *request, struct node_port *local,
 {
 	*request = (struct transaction){
 		.local = local,
-		.peer = { .lid = lid,
-			  .sl = port_info_sm_sl(local->info),
-			  .pkey_index = (uint16_t)MAX(port_find_partition(local, PKEY_DEFAULT), 0),
-			  .qp = QP_GSI,
-			  .qkey = UMAD_QKEY },
+		.peer = gsi_address(local, lid),
 		.policy = policy,
 	};
 	header_init(&request->header, UMAD_CLASS_PERF_MGMT, PMA_CLASS_VERSION, UMAD_METHOD_GET,
@@ -281,7 +277,7 @@ static void take_peer_port(struct probe *probe, const uint8_t *info)
 	node_read_info(probe->local, own);
 	if (rate_may_be_fdr10(probe->node_info, probe->rate) &&
 	    (!node_info_vendor_id(own) || rate_may_be_fdr10(own, probe->rate)))
-		ask_agent(probe, 0, UMAD_SM_ATTR_MLNX_EXT_PORT_INFO, probe->local->number,
+		ask_agent(probe, 0, UMAD_SM_ATTR_MLNX_EXT_PORT_INFO, probe->first_hop,
 			  take_own_fdr10);
 	else
 		finish_survey(probe);
@@ -351,14 +347,17 @@ void probe_poll(struct probe *probe, bool thorough)
 		return;
 	probe->thorough = thorough;
 	if (is_due(probe, &probe->survey))
-		ask_agent(probe, 0, UMAD_SM_ATTR_PORT_INFO, probe->local->number, take_own_port);
+		ask_agent(probe, 0, UMAD_SM_ATTR_PORT_INFO, probe->first_hop, take_own_port);
 	else if (probe->surveyed)
 		watch_peer(probe);
 }
 
-void probe_reset(struct probe *probe)
+void probe_reset(struct probe *probe, bool ends_pauses)
 {
 	transaction_cancel(&probe->request);
-	probe->survey.due = probe->counters.due = 0;
+	if (ends_pauses || !probe->survey.pause)
+		probe->survey.due = 0;
+	if (ends_pauses)
+		probe->counters.due = 0;
 	probe->surveyed = probe->health->cut_off = false;
 }

@@ -66,18 +66,22 @@ static void judge_port(struct health *health, const struct node_port *port, uint
 	health_judge(health, true, now, findings);
 }
 
-void judge_soft_node(struct node *node, const char *device, const struct config_health *limits,
-		     uint64_t age, uint64_t now, struct findings *findings)
+void judge_soft_node(struct node *node, const struct config *config, uint64_t age, uint64_t now,
+		     struct findings *findings)
 {
+	const struct config_health *limits = &config->health;
+
 	age = DIV_ROUND_UP(age, MINUTE) * MINUTE;
 	node_for_each_end_port(port, node) {
 		struct health health = { .limits = *limits };
 
 		if (!port->peer)
 			continue;
-		snprintf(health.name, sizeof(health.name), "%s/%u", device, port->number);
+		snprintf(health.name, sizeof(health.name), "%s0/%u", config->subnet.adapter_prefix,
+			 port->number);
 		health.limits.error_window = MAX(limits->error_window, age);
 		health.limits.flap_window = MAX(limits->flap_window, age);
 		judge_port(&health, port, now, findings);
 	}
+	health_rank(findings);
 }

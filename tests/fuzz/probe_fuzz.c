@@ -81,7 +81,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	list_init(&sent);
 	sim_start_core(&sim);
 	if (node && !port_init(&port, &ops, &sim.core, "port", &sim.settings, &error)) {
-		struct probe probe = { &port, &node->ports[1], &health, .done = ignore };
+		struct probe probe = { &port, &node->ports[1], 1, &health, .done = ignore };
 
 		for (int i = 0; i < ROUNDS; i++) {
 			run_round(&sim, &probe, &input);

@@ -9,17 +9,17 @@ settings() {
 
 test_the_shipped_file_shows_every_default() {
 	settings /dev/null >defaults
-	sed -E 's/^#([A-Za-z]+ =)/\1/' "$TOP/conf/gsa.conf" >uncommented.conf
+	sed -E 's/^#([A-Za-z0-9]+ =)/\1/' "$TOP/conf/gsa.conf" >uncommented.conf
 	diff <(settings "$TOP/conf/gsa.conf") defaults
 	diff <(settings uncommented.conf) defaults
-	diff <(grep -Ev '^(#|$)' uncommented.conf) <(sed '/^$/d; s/(hidden)/1/' defaults)
+	diff <(grep -Ev '^(#|$)' uncommented.conf) <(sed '/^$/d; s/SMKey = (hidden)/SMKey = 1/; s/(hidden)/0/' defaults)
 }
 
 test_the_manual_page_has_every_key_and_default() {
 	local key value
 
 	while read -r key _ value; do
-		[[ $value != '(hidden)' ]] || value=1
+		[[ $value != '(hidden)' ]] || value=$(sed -n "s/^#$key = //p" "$TOP/conf/gsa.conf")
 		grep -qxF ".BR $key \" = $value\"" "$TOP/docs/man/gsa.conf.5" ||
 			fail "gsa.conf.5 lacks $key = $value"
 	done < <(settings /dev/null | grep ' =')

@@ -35,6 +35,7 @@ struct config_sma {
 struct config_vendor {
 	bool ping;
 	bool sysstat;
+	bool health;
 };
 
 struct config_sa {

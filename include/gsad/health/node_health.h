@@ -64,6 +64,9 @@ void node_health_cancel(struct node_health *node, struct health_waiter *waiter);
 /* Of the port or device called @name, or of all if that is "". Returns 0 or -ENOENT. */
 int node_health_forget(struct node_health *node, const char *name, struct error *error);
 
+/* The lowest of its adapters' GUIDs, which stands for the machine. */
+uint64_t node_health_host(const struct node_health *node);
+
 /* Adds the findings, local errors first. Returns how many those are. */
 size_t node_health_judge(const struct node_health *node, struct findings *findings);
 

@@ -18,6 +18,7 @@ struct probe {
 	/* The owner fills these in, and zeroes the rest. */
 	struct port *port;
 	struct node_port *local;
+	uint8_t first_hop; /* the port by which its SMPs leave */
 	struct health *health;
 	void (*done)(struct probe *probe); /* after each round, but not from inside a call here */
 
@@ -48,7 +49,7 @@ struct probe {
 void probe_poll(struct probe *probe, bool thorough);
 
 /* After the link or its addresses have changed: drops the round, and starts anew at the next. */
-void probe_reset(struct probe *probe);
+void probe_reset(struct probe *probe, bool ends_pauses);
 
 static inline bool probe_is_busy(const struct probe *probe)
 {

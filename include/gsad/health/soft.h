@@ -9,7 +9,7 @@ void read_soft_link(struct health *health, const struct node_port *port, uint64_
 
 /*
  * Judges a node for which no record is kept. Its counters were 0 when the subnet started, @age
- * ago, so the windows reach back that far. Its ports are named as those of @device.
+ * ago, so the windows reach back that far. Its ports are named as attached programs see them.
  */
-void judge_soft_node(struct node *node, const char *device, const struct config_health *limits,
-		     uint64_t age, uint64_t now, struct findings *findings);
+void judge_soft_node(struct node *node, const struct config *config, uint64_t age, uint64_t now,
+		     struct findings *findings);
