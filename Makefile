@@ -27,7 +27,7 @@ ALL_CPPFLAGS := -D_GNU_SOURCE -DGSAD_VERSION='"$(VERSION)"' -Iinclude \
 ALL_CFLAGS = -std=c11 -fno-strict-aliasing $(WARNINGS) $(SANITIZERS) $(CFLAGS)
 ALL_LDFLAGS = $(SANITIZERS) -pthread -Wl,--as-needed $(LDFLAGS)
 # libunistring has no file for pkg-config.
-LDLIBS := $(shell pkg-config --libs $(LIBRARIES) 2>/dev/null) -lcsv -lunistring -lm
+LDLIBS := $(shell pkg-config --libs $(LIBRARIES) 2>/dev/null) -lcsv -lunistring -lm -ldl
 
 objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(wildcard $(1)))
 quiet = $(if $(V),,@printf '  %-5s %s\n' $(1) $(2);)

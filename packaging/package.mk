@@ -1,6 +1,7 @@
 # make install      under PREFIX, staged in DESTDIR
 # make deb          a Debian package, under build/package
-.PHONY: install deb
+# make rpm          one for Enterprise Linux, likewise
+.PHONY: install deb rpm
 
 PREFIX ?= /usr/local
 # Where systemd and udev look for a package's files. Debian 12 wants /lib.
@@ -49,9 +50,17 @@ ifneq ($(SYSTEM_WIDE),)
 	test -e "$(DESTDIR)/etc/gsad/gsa.conf" || $(call put,conf/gsa.conf,/etc/gsad)
 endif
 
-deb: build/package/built
+PACKAGE_SOURCES = Makefile LICENSE $(shell find conf docs include packaging src systemd)
 
-build/package/built: Makefile LICENSE $(shell find conf docs include packaging src systemd 2>/dev/null)
+deb: build/package/deb.built
+rpm: build/package/rpm.built
+
+build/package/rpm.built: $(PACKAGE_SOURCES)
+	@tests/support/packages install build rpm
+	@packaging/build-rpm $(VERSION) $(JOBS)
+	@touch $@
+
+build/package/deb.built: $(PACKAGE_SOURCES)
 	@tests/support/packages install build debhelper
 	@packaging/build-deb $(VERSION) $(JOBS)
 	@touch $@

@@ -11,6 +11,11 @@
 #include "gsad/io/log.h"
 #include "sysfs_tree.h"
 
+/* Enterprise Linux 8's headers lack it. The number is the same on all its architectures. */
+#ifndef SYS_pidfd_open
+#define SYS_pidfd_open 434
+#endif
+
 const struct cli_option option_adapters = {
 	"adapters",
 	.kind = CLI_TEXT,

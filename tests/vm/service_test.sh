@@ -1,9 +1,9 @@
 #!/bin/bash
-# The Debian package, installed with dpkg, under systemd and udev.
+# The Debian package and the RPM, each installed by its own tool, under systemd and udev.
 # shellcheck source=tests/vm/harness.sh
 . "$(dirname "$0")/harness.sh"
 
-[[ -n ${GUEST-} ]] || make -sC "$TOP" deb >/dev/null || exit
+[[ -n ${GUEST-} ]] || make -sC "$TOP" deb rpm >/dev/null || exit
 
 PATH=/usr/bin:/usr/sbin:$PATH
 CONFIG=/etc/gsad/gsa.conf
@@ -276,6 +276,27 @@ test_uninstalling_stops_it_and_leaves_nothing() {
 	dpkg --purge gsad
 	[[ ! -e /proc/$pid ]]
 	expect_eq "$(find /etc /run/gsad* /usr/{bin,lib/systemd/system} -name 'gsad*' 2>/dev/null)" ""
+}
+
+# After the last, on what is then a machine without gsad.
+test_with_rpm_the_service_is_the_same() {
+	rm -rf /etc/gsad
+	userdel gsad 2>/dev/null || true
+	add_infiniband
+	manage vib0
+	rpm --install --nodeps "$TOP"/build/package/gsad-*.rpm
+	systemctl is-enabled gsad
+	systemctl start gsad
+	wait_for answers
+	expect_match "$(process_status Uid)" "^$(id -u gsad)\s"
+
+	pid=$(property MainPID)
+	configure '# mine'
+	rpm --upgrade --force --nodeps "$TOP"/build/package/gsad-*.rpm
+	expect_eq "$(<"$CONFIG")" '# mine'
+	rpm --erase --nodeps gsad
+	[[ ! -e /proc/$pid ]]
+	expect_eq "$(find /etc/systemd /usr/{bin,lib/systemd/system} -name 'gsad*')" ""
 }
 
 run_under_systemd "$@"
