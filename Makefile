@@ -64,7 +64,7 @@ $(PRELOAD) $(BUILD)/obj/src/preload/%.o: SANITIZERS := $(filter-out %=address,$(
 $(BUILD)/obj/src/preload/%.o: ALL_CFLAGS += -fPIC
 
 $(PRELOAD): $(call objects,src/preload/*.c) | src/preload/libgsad-umad.map
-	$(link) -shared -Wl,-z,defs,--version-script=$|
+	$(link) -shared -Wl,-z,defs,--version-script=$| -ldl
 
 # The packages come first and in a make of their own, since the flags above depend on them.
 run shell:
