@@ -74,6 +74,12 @@ int match_fabrics(struct match *match, const struct fabric *before, const struct
 		if (old)
 			pair(match, paired, old, node);
 	}
+	/* A file that was written by hand may have no GUIDs, and only its origin to start from. */
+	if (!match->count && before->node_count && after->node_count &&
+	    !strcmp(before->nodes[before->origin].description,
+		    after->nodes[after->origin].description) &&
+	    !(before->nodes[before->origin].guid && after->nodes[after->origin].guid))
+		pair(match, paired, &before->nodes[before->origin], &after->nodes[after->origin]);
 	for (uint32_t i = 0; i < match->count; i++)
 		pair_neighbours(match, paired, &after->nodes[paired[i]]);
 	free(paired);

@@ -11,8 +11,10 @@ struct query_command {
 
 /* In the order of the help. */
 #define IBQUERY_COMMANDS(X)   \
+	X(ibquery_check)      \
 	X(ibquery_discover)   \
 	X(ibquery_snapshot)   \
+	X(ibquery_diff)       \
 	X(ibquery_watch)      \
 	X(ibquery_nodeinfo)   \
 	X(ibquery_nodedesc)   \

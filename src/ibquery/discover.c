@@ -93,7 +93,6 @@ static int run(struct query *query)
 const struct query_command ibquery_discover = {
 	.cli = {
 		.name = "discover",
-		.heading = "The whole fabric",
 		.summary = "print the fabric as a topology file",
 		.details = "Walks the fabric by directed routes, so it needs no subnet manager. gsad "
 			"--topology and ibsim load the file. Nodes that do not answer are listed "
