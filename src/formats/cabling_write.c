@@ -1,14 +1,15 @@
 #include <inttypes.h>
 
 #include "cabling_columns.h"
-#include "gsad/formats/cabling.h"
+#include "gsad/fabric/cabling.h"
+#include "gsad/formats/write.h"
 #include "gsad/util/escape.h"
 
 /* A spreadsheet would run a cell that begins with one of the first four. '#' makes a comment. */
 #define UNSAFE_STARTS "=+-@#"
 
 /* By its name if that will find it again, and otherwise by its GUID. */
-static void write_end(FILE *out, const struct directory *directory, const struct fabric_port *port)
+static void write_end(const struct directory *directory, const struct fabric_port *port)
 {
 	const struct fabric_node *node = fabric_node_of(directory->fabric, port);
 	struct label label = node_label(node);
@@ -18,12 +19,12 @@ static void write_end(FILE *out, const struct directory *directory, const struct
 	escape_text(name, sizeof(name), label.text, sizeof(label.text));
 	if (strchr(UNSAFE_STARTS, *name) || strchr(label.text, '\\') ||
 	    directory_find(directory, &end, NULL) != port)
-		fprintf(out, "0x%016" PRIx64, node->guid);
+		printf("0x%016" PRIx64, node->guid);
 	else if (*name == ' ' || strpbrk(name, "\",;"))
-		csv_fwrite(out, name, strlen(name));
+		csv_fwrite(stdout, name, strlen(name));
 	else
-		fputs(name, out);
-	fprintf(out, ",%u", port->number);
+		fputs(name, stdout);
+	printf(",%u", port->number);
 }
 
 /* A host's cable stands with its switch's, as someone at the rack would go through them. */
@@ -38,21 +39,21 @@ static bool lists_cable(const struct fabric *fabric, const struct fabric_port *p
 	return fabric_starts_link(port);
 }
 
-int cabling_write(FILE *out, const struct fabric *fabric)
+int cabling_write(const struct fabric *fabric)
 {
 	struct directory directory;
 	int err = directory_build(&directory, fabric);
 
 	for (enum cabling_column column = 0; !err && column < CABLING_COLUMNS; column++)
-		fprintf(out, "%s%c", cabling_headings[column], column == END_PORT ? '\n' : ',');
+		printf("%s%c", cabling_headings[column], column == END_PORT ? '\n' : ',');
 	fabric_for_each_node(node, fabric) {
 		fabric_for_each_port(port, node) {
 			if (err || !lists_cable(fabric, port))
 				continue;
-			write_end(out, &directory, port);
-			fputc(',', out);
-			write_end(out, &directory, fabric_peer(fabric, port));
-			fputc('\n', out);
+			write_end(&directory, port);
+			putchar(',');
+			write_end(&directory, fabric_peer(fabric, port));
+			putchar('\n');
 		}
 	}
 	directory_free(&directory);

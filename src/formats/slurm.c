@@ -2,13 +2,12 @@
  * Slurm wants a tree. A switch has either nodes or switches below it, and a job can span only the
  * nodes that some one switch reaches.
  */
-#include "gsad/formats/slurm.h"
-
 #include <inttypes.h>
 #include <stdlib.h>
 
 #include "gsad/fabric/label.h"
 #include "gsad/fabric/tiers.h"
+#include "gsad/formats/write.h"
 #include "gsad/node/name.h"
 #include "gsad/util/hostlist.h"
 
@@ -25,7 +24,6 @@ struct member {
 };
 
 struct tree {
-	FILE *out;
 	const struct fabric *fabric;
 	struct tiers tiers;
 	struct member *members; /* by node */
@@ -72,9 +70,9 @@ static void name_members(struct tree *tree)
 
 static void write_line(struct tree *tree, const char *name, const char *key)
 {
-	fprintf(tree->out, "SwitchName=%s %s=", name, key);
-	hostlist_print(tree->out, tree->names, tree->count);
-	fputc('\n', tree->out);
+	printf("SwitchName=%s %s=", name, key);
+	hostlist_print(stdout, tree->names, tree->count);
+	putchar('\n');
 	tree->count = 0;
 }
 
@@ -135,15 +133,13 @@ static void write_tree(struct tree *tree)
 	if (tree->count > 1)
 		write_line(tree, ROOT, "Switches");
 	if (unnamed)
-		fprintf(tree->out,
-			"# Adapters left out, as their descriptions name no host: %" PRIu32 "\n",
-			unnamed);
+		printf("# Adapters left out, as their descriptions name no host: %" PRIu32 "\n",
+		       unnamed);
 }
 
-int slurm_write(FILE *out, const struct fabric *fabric)
+int slurm_write(const struct fabric *fabric)
 {
 	struct tree tree = {
-		.out = out,
 		.fabric = fabric,
 		.members = calloc(fabric->node_count + 1, sizeof(*tree.members)),
 		.names = calloc(fabric->node_count + UINT8_MAX + 1, sizeof(*tree.names)),

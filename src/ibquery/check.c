@@ -3,6 +3,7 @@
 #include "commands.h"
 #include "gsad/fabric/match.h"
 #include "gsad/formats/accepted.h"
+#include "gsad/formats/cabling.h"
 #include "gsad/formats/findings.h"
 #include "source.h"
 
@@ -13,6 +14,13 @@ static const struct cli_option option_baseline = {
 	.kind = CLI_TEXT,
 	.value = "SNAPSHOT",
 	.help = "say what is gone since then, and judge counters by their rise",
+};
+
+static const struct cli_option option_plan = {
+	"plan",
+	.kind = CLI_TEXT,
+	.value = "FILE",
+	.help = "compare the cables with this plan, in CSV; may be given several times",
 };
 
 static const struct cli_option option_wait = {
@@ -58,6 +66,7 @@ static const struct cli_option option_quiet = {
 struct job {
 	struct query *query;
 	struct fabric fabric, earlier, baseline;
+	struct cabling plan;
 	struct check_input input;
 	struct accepted accepted;
 	struct check_result result;
@@ -80,6 +89,18 @@ static int refuse_conflicts(struct query *query)
 	return 0;
 }
 
+static int read_plans(struct job *job)
+{
+	const char *path;
+
+	for (size_t i = 0; (path = cli_text_at(job->query->line, &option_plan, i)); i++) {
+		if (cabling_read(&job->plan, path, &job->query->error))
+			return -EIO;
+		job->input.plan = &job->plan;
+	}
+	return 0;
+}
+
 /* These come first, so that a mistake in one costs no wait and the fabric no MAD. */
 static int read_files(struct job *job)
 {
@@ -89,6 +110,8 @@ static int read_files(struct job *job)
 	if (accept && !access(accept, F_OK))
 		accepted = accept;
 	if (accepted && accepted_read(&job->accepted, accepted, &job->query->error))
+		return -EIO;
+	if (read_plans(job))
 		return -EIO;
 	if (!text_of(job, &option_baseline))
 		return 0;
@@ -172,6 +195,7 @@ static int run(struct query *query)
 		status = check_fabric(&job.input, &job.result) ? error_no_memory(&query->error)
 							       : report(&job);
 	check_result_free(&job.result);
+	cabling_free(&job.plan);
 	accepted_free(&job.accepted);
 	fabric_free(&job.baseline);
 	fabric_free(&job.earlier);
@@ -190,7 +214,7 @@ const struct query_command ibquery_check = {
 			"The exit status is 6 if there is an error, and 0 if there are only warnings.",
 		.example = "ibquery check\n"
 			"ibquery check --baseline good.snap --wait 10s --html ticket.html",
-		.options = CLI_OPTIONS(&option_from, &option_baseline, &option_wait, &option_accepted,
+		.options = CLI_OPTIONS(&option_from, &option_baseline, &option_plan, &option_wait, &option_accepted,
 			&option_accept, &option_html, &option_all, &option_quiet, &option_window),
 	},
 	.run = run,

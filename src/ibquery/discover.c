@@ -9,6 +9,8 @@
 /* In the order of the option's words. */
 enum format {
 	FORMAT_TOPOLOGY,
+	FORMAT_PLAN,
+	FORMAT_SLURM,
 	FORMAT_DOT,
 	FORMAT_JSON,
 };
@@ -16,7 +18,7 @@ enum format {
 static const struct cli_option option_format = {
 	"format",
 	.kind = CLI_CHOICE,
-	.value = "topology|dot|json",
+	.value = "topology|plan|slurm|dot|json",
 	.help = "what to print (default: topology)",
 };
 
@@ -47,6 +49,10 @@ static int choose_format(struct query *query, enum format *format)
 static int print(const struct fabric *fabric, enum format format)
 {
 	switch (format) {
+	case FORMAT_PLAN:
+		return cabling_write(fabric);
+	case FORMAT_SLURM:
+		return slurm_write(fabric);
 	case FORMAT_DOT:
 		return dot_write(fabric);
 	case FORMAT_JSON:
@@ -97,7 +103,8 @@ const struct query_command ibquery_discover = {
 		.details = "Walks the fabric by directed routes, so it needs no subnet manager. gsad "
 			"--topology and ibsim load the file. Nodes that do not answer are listed "
 			"with their routes. The format dot is a drawing for Graphviz, with slow "
-			"and failing links marked.",
+			"and failing links marked; plan is a cabling plan for check --plan; and slurm is "
+			"Slurm's topology.conf.",
 		.example = "ibquery discover >fabric.topo\n"
 			"ibquery discover --counters --format dot | dot -Tpng >fabric.png",
 		.options = CLI_OPTIONS(&option_format, &option_counters, &option_from, &option_window, &option_dot),

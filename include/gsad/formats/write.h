@@ -10,3 +10,9 @@ void topology_write(const struct fabric *fabric);
 int dot_write(const struct fabric *fabric);
 
 int json_write(const struct fabric *fabric);
+
+/* The cabling plan that it fulfils. */
+int cabling_write(const struct fabric *fabric);
+
+/* topology.conf, for Slurm's topology/tree plugin. */
+int slurm_write(const struct fabric *fabric);
