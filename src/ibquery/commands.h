@@ -29,6 +29,7 @@ struct query_command {
 	X(ibquery_sa)         \
 	X(ibquery_mcast)      \
 	X(ibquery_ping)       \
+	X(ibquery_health)     \
 	X(ibquery_connect)
 
 #define DECLARE_COMMAND(name) extern const struct query_command name;

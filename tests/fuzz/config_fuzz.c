@@ -24,7 +24,7 @@ static char *print(const struct config *config)
 	FILE *out = open_memstream(&text, &size);
 
 	require(out);
-	config_print(config, out);
+	config_save(config, out);
 	require(!fclose(out));
 	return text;
 }
@@ -33,14 +33,9 @@ static void require_round_trip(const struct config *config)
 {
 	static struct config again;
 	char *first = print(config), *second = NULL;
-	char *hidden = strstr(first, "SMKey = (hidden)");
 	struct error error;
-	int status;
+	int status = load(&again, scratch_text(first), &error);
 
-	require(hidden);
-	*hidden = '#';
-	status = load(&again, scratch_text(first), &error);
-	*hidden = 'S';
 	if (!fuzz_starved) {
 		second = print(&again);
 		require(!status && !strcmp(first, second));

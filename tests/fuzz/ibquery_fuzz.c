@@ -8,6 +8,7 @@
 #include "gsad/formats/load.h"
 #include "gsad/sm/sm.h"
 #include "gsad/vendor/vendor.h"
+#include "gsad/wire/health.h"
 #include "gsad/wire/notice.h"
 #include "support/scratch.h"
 
@@ -52,6 +53,8 @@ static const char *const lines[] = {
 	"mcast join ff12::9",
 	"ping --count=2 4",
 	"watch",
+	"health --all",
+	"health h1",
 };
 
 /* What befalls an answer. Past the input's end, nothing does. */
@@ -84,6 +87,7 @@ struct rig {
 	struct subnet *subnet;
 	struct subnet_programs programs;
 	struct vendor_service ping;
+	struct health_service health;
 	struct queue requests, answers, late;
 	uint8_t skipped;
 	uint64_t muted;
@@ -311,6 +315,15 @@ static void run_line(struct query *query)
 	require(err >= 0 || query->error.text[0]);
 }
 
+static enum mad_status describe(struct health_service *health UNUSED, struct node_port *local,
+				uint8_t index, uint8_t *answer)
+{
+	health_answer_set_host(answer, local->node->guid);
+	health_answer_set_count(answer, 2);
+	health_answer_set_severity(answer, index + 1);
+	return MAD_OK;
+}
+
 static void run(struct rig *rig)
 {
 	struct query *query = &rig->query;
@@ -322,6 +335,8 @@ static void run(struct rig *rig)
 	rig->subnet->programs = &rig->programs;
 	rig->subnet->origin->attached = (struct attach_point *)rig;
 	vendor_start(&rig->ping, &rig->subnet->port, &ping_class, NULL);
+	rig->health.describe = describe;
+	service_start(&rig->health.service, &rig->subnet->port, &health_class, NULL);
 	rig->link = (struct hw_link){ .name = "fuzz", .rate = { WIDTH_4X, SPEED_HDR } };
 	query->link = &rig->link;
 	query->port = &rig->port;
@@ -336,6 +351,7 @@ static void run(struct rig *rig)
 	queue_clear(rig, &rig->answers);
 	queue_clear(rig, &rig->late);
 	service_stop(&rig->ping.service);
+	service_stop(&rig->health.service);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
