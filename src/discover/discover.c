@@ -1,6 +1,7 @@
 /* The phases of a discovery, and its end. */
 #include <stdlib.h>
 
+#include "sa_parts.h"
 #include "steps.h"
 
 #define PARTS_OF_TABLES (PART_LFT | PART_MFT | PART_PKEYS | PART_SL2VL | PART_MANAGERS)
@@ -58,13 +59,35 @@ static void begin_phase(struct discovery *discovery, const struct phase *phase)
 	window_run(discovery);
 }
 
+/* A manager that did not answer SMInfo would cost its timeouts once more. */
+static bool may_ask_sa(const struct discovery *discovery)
+{
+	const struct fabric *fabric = discovery->fabric;
+
+	return discovery->request.sa && discovery->request.parts & (PART_MEMBERS | PART_PATHS) &&
+	       !discovery->rereading && (fabric->manager_count || !(fabric->have & PART_MANAGERS));
+}
+
+static void finish(struct discovery *discovery)
+{
+	int err = discovery->error ?: conclude(discovery);
+
+	if (!err && may_ask_sa(discovery)) {
+		discovery->sa_parts = sa_parts_start(discovery->fabric, &discovery->request,
+						     &discovery->requests);
+		if (discovery->sa_parts)
+			return;
+		err = -ENOMEM;
+	}
+	discovery->request.done(discovery->request.context, err);
+}
+
 static void end_phase(struct discovery *discovery)
 {
 	if (!discovery->error && discovery->phase + 1 < phases + ARRAY_SIZE(phases))
 		begin_phase(discovery, discovery->phase + 1);
 	else
-		discovery->request.done(discovery->request.context,
-					discovery->error ?: conclude(discovery));
+		finish(discovery);
 }
 
 static struct discovery *create(struct fabric *fabric, const struct discovery_request *request)
@@ -119,12 +142,13 @@ struct discovery *discovery_reread(struct fabric *fabric, uint32_t node,
 
 struct discovery_progress discovery_progress(const struct discovery *discovery)
 {
-	return (struct discovery_progress){ discovery->phase->name, discovery->requests,
-					    discovery->overdue };
+	return (struct discovery_progress){ discovery->sa_parts ? "the SA" : discovery->phase->name,
+					    discovery->requests, discovery->overdue };
 }
 
 void discovery_stop(struct discovery *discovery)
 {
+	sa_parts_stop(discovery->sa_parts);
 	window_destroy(discovery);
 	for (uint32_t i = 0; i < discovery->visit_count; i++) {
 		free(discovery->visits[i]->jobs);

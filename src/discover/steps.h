@@ -63,6 +63,7 @@ struct discovery {
 	bool rereading;
 	uint64_t started_at;
 	const struct phase *phase;
+	struct sa_parts *sa_parts; /* after the last phase */
 
 	/* The window. */
 	struct list ready;	/* of visits */

@@ -3,13 +3,14 @@
 
 #include "gsad/core/transaction.h"
 #include "gsad/fabric/fabric.h"
+#include "gsad/sa_client/client.h"
 
 /* Every walk reads these. */
 #define PARTS_OF_WALK \
 	(PART_NODE_INFO | PART_DESCRIPTION | PART_SWITCH_INFO | PART_PORT_INFO | PART_SUPPORTED)
 #define PARTS_ALL                                                                           \
 	(PARTS_OF_WALK | PART_FIRMWARE | PART_LFT | PART_MFT | PART_COUNTERS | PART_PKEYS | \
-	 PART_SL2VL | PART_MANAGERS)
+	 PART_SL2VL | PART_MANAGERS | PART_MEMBERS | PART_PATHS)
 
 /* Switches forward directed routes in firmware, so the first one bears all SMPs in flight. */
 #define GENTLE_SMP_WINDOW 2
@@ -19,6 +20,7 @@ struct discovery;
 struct discovery_request {
 	struct port *port;
 	struct node_port *local;
+	struct sa_client *sa; /* for PART_MEMBERS and PART_PATHS, which NULL leaves out */
 	struct transaction_policy policy;
 	uint64_t m_key;
 	int pkey_index; /* negative for the default partition's */
@@ -38,7 +40,7 @@ struct discovery_request {
 };
 
 struct discovery_progress {
-	const char *phase; /* "links", "tables", "counters" */
+	const char *phase; /* "links", "tables", "counters", "the SA" */
 	uint64_t requests;
 	uint32_t overdue;
 };
