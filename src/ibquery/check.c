@@ -7,8 +7,6 @@
 #include "gsad/formats/findings.h"
 #include "source.h"
 
-#define EXIT_FINDINGS 6
-
 static const struct cli_option option_baseline = {
 	"baseline",
 	.kind = CLI_TEXT,
@@ -21,6 +19,13 @@ static const struct cli_option option_plan = {
 	.kind = CLI_TEXT,
 	.value = "FILE",
 	.help = "compare the cables with this plan, in CSV; may be given several times",
+};
+
+static const struct cli_option option_hosts = {
+	"hosts",
+	.kind = CLI_TEXT,
+	.value = "LIST",
+	.help = "judge only the links that the routes among these hosts use, as in gpu[01-16]",
 };
 
 static const struct cli_option option_wait = {
@@ -67,6 +72,7 @@ struct job {
 	struct query *query;
 	struct fabric fabric, earlier, baseline;
 	struct cabling plan;
+	struct host_set hosts;
 	struct check_input input;
 	struct accepted accepted;
 	struct check_result result;
@@ -87,6 +93,15 @@ static int refuse_conflicts(struct query *query)
 		return query_fail(query, EINVAL,
 				  "--accept reads its file too, so leave out --accepted");
 	return 0;
+}
+
+static int read_hosts(struct job *job)
+{
+	const char *list = text_of(job, &option_hosts);
+	int err = list ? host_set_parse(&job->hosts, list, &job->query->error) : 0;
+
+	job->input.hosts = list ? &job->hosts : NULL;
+	return err == -E2BIG ? -EINVAL : err;
 }
 
 static int read_plans(struct job *job)
@@ -188,14 +203,18 @@ static int run(struct query *query)
 	int status = refuse_conflicts(query);
 
 	if (!status)
-		status = read_files(&job);
+		status = read_hosts(&job) ?: read_files(&job);
 	if (!status)
 		status = read_fabric(&job);
+	if (!status && job.input.hosts)
+		status = host_set_require(&job.hosts, &job.fabric, job.input.baseline,
+					  &query->error);
 	if (!status)
 		status = check_fabric(&job.input, &job.result) ? error_no_memory(&query->error)
 							       : report(&job);
 	check_result_free(&job.result);
 	cabling_free(&job.plan);
+	host_set_free(&job.hosts);
 	accepted_free(&job.accepted);
 	fabric_free(&job.baseline);
 	fabric_free(&job.earlier);
@@ -214,8 +233,9 @@ const struct query_command ibquery_check = {
 			"The exit status is 6 if there is an error, and 0 if there are only warnings.",
 		.example = "ibquery check\n"
 			"ibquery check --baseline good.snap --wait 10s --html ticket.html",
-		.options = CLI_OPTIONS(&option_from, &option_baseline, &option_plan, &option_wait, &option_accepted,
-			&option_accept, &option_html, &option_all, &option_quiet, &option_window),
+		.options = CLI_OPTIONS(&option_from, &option_baseline, &option_plan, &option_hosts,
+			&option_wait, &option_accepted, &option_accept, &option_html, &option_all,
+			&option_quiet, &option_window),
 	},
 	.run = run,
 };

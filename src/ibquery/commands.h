@@ -3,6 +3,8 @@
 
 #include "query.h"
 
+#define EXIT_FINDINGS 6
+
 struct query_command {
 	struct cli_command cli;
 	/* Returns 0, a negative errno as query.h has them, or else an exit status of its own. */
@@ -15,6 +17,8 @@ struct query_command {
 	X(ibquery_discover)   \
 	X(ibquery_snapshot)   \
 	X(ibquery_diff)       \
+	X(ibquery_trace)      \
+	X(ibquery_routes)     \
 	X(ibquery_watch)      \
 	X(ibquery_nodeinfo)   \
 	X(ibquery_nodedesc)   \

@@ -9,7 +9,6 @@
 #include "roll_call.h"
 #include "source.h"
 
-#define EXIT_FINDINGS 6
 #define NAMES_IN_A_LINE 8
 
 static const struct cli_option option_all = { "all", .help = "ask every host of the fabric" };

@@ -56,13 +56,14 @@ static uint32_t window_size(const struct query *query, uint32_t on_hardware)
 
 static struct discovery_request request_of(struct walk *walk, uint16_t parts)
 {
-	const struct query *query = walk->query;
+	struct query *query = walk->query;
 	struct timespec now;
 
 	clock_gettime(CLOCK_REALTIME, &now);
 	return (struct discovery_request){
 		.port = query->port,
 		.local = query->local,
+		.sa = &query->sa,
 		.policy = query_policy(query),
 		.m_key = cli_number(query->line, &option_m_key),
 		.pkey_index = cli_given(query->line, &option_pkey_index)
@@ -91,13 +92,16 @@ static int explain(struct query *query, int error)
 	return query_fail(query, EIO, "cannot send on %s: %s", query->link->name, strerror(-error));
 }
 
-static int discover(struct query *query, uint16_t parts, struct fabric *fabric)
+/* All of the fabric, or @only that node again. */
+static int discover(struct query *query, uint16_t parts, struct fabric *fabric,
+		    const struct fabric_node *only)
 {
 	struct walk walk = { .query = query, .fabric = fabric };
 	const struct discovery_request request = request_of(&walk, parts);
 	int err;
 
-	walk.discovery = discovery_start(fabric, &request);
+	walk.discovery = only ? discovery_reread(fabric, only->index, &request)
+			      : discovery_start(fabric, &request);
 	if (!walk.discovery)
 		return error_no_memory(&query->error);
 	if (isatty(STDERR_FILENO))
@@ -126,7 +130,23 @@ int query_fabric(struct query *query, const char *from, uint16_t parts, struct f
 	/* The loader's errno would be taken for the fabric's answer. */
 	if (from)
 		return fabric_load(fabric, from, &warner, &query->error) ? -EIO : 0;
-	return query_open(query) ?: discover(query, parts, fabric);
+	return query_open(query) ?: discover(query, parts, fabric, NULL);
+}
+
+int query_reread(struct query *query, struct fabric *fabric, const struct fabric_node *node,
+		 uint16_t parts)
+{
+	return discover(query, parts, fabric, node);
+}
+
+int query_require_routes(struct query *query, const struct fabric *fabric)
+{
+	if (fabric->have & PART_LFT)
+		return 0;
+	return query_fail(
+		query, ENODATA,
+		"%s has no forwarding tables: give a snapshot, or put an lfts or fdbs file beside it",
+		cli_text(query->line, &option_from));
 }
 
 void query_warn_of_gaps(const struct query *query, const struct fabric *fabric)

@@ -10,5 +10,12 @@
  */
 int query_fabric(struct query *query, const char *from, uint16_t parts, struct fabric *fabric);
 
+/* Reads @parts of one node of a live fabric, and its links again. Nodes may move. */
+int query_reread(struct query *query, struct fabric *fabric, const struct fabric_node *node,
+		 uint16_t parts);
+
+/* Fails unless what --from gave has forwarding tables. */
+int query_require_routes(struct query *query, const struct fabric *fabric);
+
 /* Warns of each gap, and of a local port that is down. */
 void query_warn_of_gaps(const struct query *query, const struct fabric *fabric);
