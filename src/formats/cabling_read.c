@@ -5,6 +5,7 @@
 #include "cabling_columns.h"
 #include "file_kind.h"
 #include "gsad/formats/cabling.h"
+#include "gsad/io/pasted.h"
 #include "gsad/util/array.h"
 #include "gsad/util/escape.h"
 
@@ -176,7 +177,11 @@ static int read_line(struct sheet *sheet, const char *line, unsigned int number)
 		return 0;
 	}
 	result = csv_row_feed(sheet->row, line, number, sheet->error);
-	return result == 1 ? read_cable(sheet) : result;
+	if (result != 1)
+		return result;
+	for (size_t i = 0; i < sheet->row->count; i++)
+		sheet->row->fields[i] = pasted_tidy(sheet->row->fields[i]);
+	return read_cable(sheet);
 }
 
 static int refuse_headings(const struct sheet *sheet)

@@ -3,6 +3,7 @@
 #include "cabling_columns.h"
 #include "gsad/fabric/cabling.h"
 #include "gsad/formats/write.h"
+#include "gsad/io/pasted.h"
 #include "gsad/util/escape.h"
 
 /* A spreadsheet would run a cell that begins with one of the first four. '#' makes a comment. */
@@ -13,14 +14,14 @@ static void write_end(const struct directory *directory, const struct fabric_por
 {
 	const struct fabric_node *node = fabric_node_of(directory->fabric, port);
 	struct label label = node_label(node);
-	struct cable_end end = { .device = label.text, .port = port->number };
-	char name[ESCAPED_SIZE(sizeof(label.text))];
+	char name[ESCAPED_SIZE(sizeof(label.text))], reread[sizeof(name)];
+	struct cable_end end = { .port = port->number };
 
 	escape_text(name, sizeof(name), label.text, sizeof(label.text));
-	if (strchr(UNSAFE_STARTS, *name) || strchr(label.text, '\\') ||
-	    directory_find(directory, &end, NULL) != port)
+	end.device = unescape_text(pasted_tidy(memcpy(reread, name, sizeof(name))));
+	if (strchr(UNSAFE_STARTS, *end.device) || directory_find(directory, &end, NULL) != port)
 		printf("0x%016" PRIx64, node->guid);
-	else if (*name == ' ' || strpbrk(name, "\",;"))
+	else if (strpbrk(name, "\",;"))
 		csv_fwrite(stdout, name, strlen(name));
 	else
 		fputs(name, stdout);
