@@ -1,179 +1,97 @@
-/* The daemon's side of `gsactl capture` and `gsactl trace`: MADs become frames, sent in batches. */
+/* Seeing the traffic: `gsactl capture` and `gsactl trace`, and FullPacketDump. */
+#include "gsad/control/capture.h"
+
 #include <stdlib.h>
 
-#include "capture_filter.h"
-#include "gsad/control/frame.h"
-#include "gsad/io/clock.h"
-#include "gsad/node/tables.h"
-#include "gsad/wire/segments.h"
+#include "gsad/io/mad_dump.h"
+#include "gsad/subnet/subnet.h"
+#include "gsad/util/parse.h"
 #include "parts.h"
 
-#define BATCH_FRAMES 128
-#define BATCH_TIME (10 * MILLISECOND)
-
-struct capture {
+struct traffic {
 	struct daemon *daemon;
-	struct call *call;
-	struct port_tap tap;
-	struct capture_filter filter;
-	bool keys;     /* are shown */
-	bool segments; /* all of a message's, and not just the first */
-
-	uint64_t captured, lost, lost_since_frame;
-	struct timer batch_timer;
-	size_t count;
-	uint8_t batch[BATCH_FRAMES][FRAME_SIZE];
+	struct mad_dump dump;
 };
 
-static void lose(struct capture *capture, uint64_t frames)
+struct capture_call {
+	struct capture capture;
+	struct call *call;
+};
+
+static const char *word_at(const json_t *list, size_t index)
 {
-	capture->lost += frames;
-	capture->lost_since_frame += frames;
+	return json_string_value(json_array_get(list, index)) ?: "";
 }
 
-static void send_batch(struct timer *timer)
+static int find_on_hardware(struct filter_node *found, const struct daemon *daemon,
+			    const char *word, struct error *error)
 {
-	struct capture *capture = container_of(timer, struct capture, batch_timer);
+	const struct daemon_port *port;
+	uint64_t lid;
 
-	timer_stop(&capture->daemon->loop.timers, timer);
-	if (call_send_bytes(capture->call, json_pack("{s:i}", "frame_size", FRAME_SIZE),
-			    capture->batch, capture->count * FRAME_SIZE))
-		lose(capture, capture->count);
-	else
-		capture->captured += capture->count;
-	capture->count = 0;
-}
-
-static void add_frame(struct capture *capture, const uint8_t head[static FRAME_PACKET_OFFSET],
-		      const struct packet_route *route, const uint8_t mad[static MAD_SIZE])
-{
-	uint8_t *frame = capture->batch[capture->count++];
-
-	memcpy(frame, head, FRAME_PACKET_OFFSET);
-	frame_set_packet_size(frame,
-			      (uint16_t)packet_build(frame + FRAME_PACKET_OFFSET, route, mad));
-	frame_set_lost_before(frame, capture->lost_since_frame);
-	capture->lost_since_frame = 0;
-	if (capture->count == BATCH_FRAMES)
-		send_batch(&capture->batch_timer);
-	else if (capture->count == 1)
-		timer_start(&capture->daemon->loop.timers, &capture->batch_timer, BATCH_TIME,
-			    send_batch);
-}
-
-/* A hardware port's MAD has no headers left, so they are made up again from its address. */
-static struct packet_route route_of(const struct mad *mad, bool inbound)
-{
-	const struct mad_address *peer = &mad->peer;
-	uint16_t lid = port_lid(mad->local) | peer->path_bits;
-	enum management_qp qp = class_queue_pair(mad->header->mgmt_class);
-	struct packet_route route = {
-		.slid = inbound ? peer->lid : lid,
-		.dlid = inbound ? lid : peer->lid,
-		.sl = peer->sl,
-		.pkey = qp == QP_SMI ? PKEY_DEFAULT : port_pkey(mad->local, peer->pkey_index),
-		.qkey = qp == QP_SMI ? 0 : peer->qkey ?: UMAD_QKEY,
-		.source_qp = inbound ? peer->qp : qp,
-		.destination_qp = inbound ? qp : peer->qp,
-		.global = peer->global,
-		.hop_limit = peer->hop_limit,
-		.traffic_class = peer->traffic_class,
-		.flow_label = peer->flow_label,
-	};
-
-	if (mad->transit.source) {
-		route.slid = mad->transit.slid;
-		route.dlid = mad->transit.dlid;
-		route.pkey = mad->transit.pkey;
+	if (!parse_number(word, LID_UNICAST_MAX, &lid) && lid) {
+		found->lid = (uint16_t)lid;
+		return 0;
 	}
-	if (peer->global) {
-		port_gid(mad->local, inbound ? route.dgid : route.sgid);
-		memcpy(inbound ? route.sgid : route.dgid, peer->gid, GID_SIZE);
+	list_for_each(port, &daemon->ports, link) {
+		if (port->mads && port_is_called(port->mads, word)) {
+			snprintf(found->port, sizeof(found->port), "%s", word);
+			return 0;
+		}
 	}
-	return route;
+	return error_set(error, ENOENT,
+			 "\"%s\" is neither a peer's LID nor a port in `gsactl status`", word);
 }
 
-/* The default keys are no secret. */
-static void mask_route(struct packet_route *route)
+static int add_node(struct capture_filter *filter, const struct daemon *daemon, const char *word,
+		    struct error *error)
 {
-	if ((route->pkey & PKEY_BASE_MASK) != PKEY_BASE_MASK)
-		route->pkey = 0;
-	if (route->qkey != UMAD_QKEY)
-		route->qkey = 0;
+	struct node *node = NULL;
+	int err;
+
+	if (filter->node_count == FILTER_MAX_NODES)
+		return error_set(error, E2BIG, "a capture may name %d nodes", FILTER_MAX_NODES);
+	if (!daemon->subnet)
+		return find_on_hardware(&filter->nodes[filter->node_count++], daemon, word, error);
+	err = node_set_find_node(&daemon->subnet->nodes, word, &node, error);
+	filter->nodes[filter->node_count++].node = node;
+	return err;
 }
 
-static void write_head(uint8_t head[static FRAME_PACKET_OFFSET], const struct capture *capture,
-		       const struct port *port, const struct mad *mad, const char *why)
+/* From the request's "nodes", "classes" and "drops". */
+static int read_filter(struct capture_filter *filter, const struct daemon *daemon,
+		       struct call *call)
 {
-	char name[FRAME_NAME_SIZE] = "", reason[FRAME_REASON_SIZE] = "";
+	const json_t *classes = json_object_get(call->request, "classes");
+	const json_t *nodes = json_object_get(call->request, "nodes");
+	int err = 0;
 
-	if (capture->filter.soft)
-		memcpy(name, mad->local->node->description, NODE_DESCRIPTION_SIZE);
-	else
-		memcpy(name, port->name, strcspn(port->name, "/"));
-	if (why)
-		memcpy(reason, why, strnlen(why, sizeof(reason)));
-	frame_set_time(head, wall_clock());
-	frame_set_length(head, mad->length);
-	frame_set_port(head, mad->local->number);
-	frame_set_name(head, name);
-	frame_set_reason(head, reason);
+	*filter = (struct capture_filter){ .soft = daemon->subnet,
+					   .drops = json_true_at(call->request, "drops") };
+	memset(filter->classes, !json_array_size(classes), sizeof(filter->classes));
+	for (size_t i = 0; !err && i < json_array_size(classes); i++)
+		err = capture_filter_add_class(filter, word_at(classes, i), &call->error);
+	for (size_t i = 0; !err && i < json_array_size(nodes); i++)
+		err = add_node(filter, daemon, word_at(nodes, i), &call->error);
+	return err;
 }
 
-/* Keys are masked before the message is cut, since a record may lie across two segments. */
-static void add_frames(struct capture *capture, const uint8_t *head,
-		       const struct packet_route *route, const struct mad *mad, uint32_t count)
+static size_t room(struct capture *capture)
 {
-	size_t size = MIN(mad->length, (size_t)count * MAD_SIZE);
-	alignas(8) uint8_t single[MAD_SIZE], segment[MAD_SIZE];
-	uint8_t *message = size > MAD_SIZE ? malloc(size) : single;
-
-	if (!message) {
-		lose(capture, count);
-		return;
-	}
-	memcpy(message, mad->data, size);
-	if (!capture->keys)
-		mad_mask_keys(message, size);
-	for (uint32_t i = 0; i < count; i++) {
-		segments_cut(segment, message, mad->length, i);
-		add_frame(capture, head, route, segment);
-	}
-	if (message != single)
-		free(message);
+	return call_room(container_of(capture, struct capture_call, capture)->call);
 }
 
-static void see(struct port_tap *tap, const struct port *port, const struct mad *mad,
-		enum tap_point point, const char *why)
+static int send_frames(struct capture *capture, const void *frames, size_t size)
 {
-	static const enum frame_event events[] = { [TAP_SENT] = FRAME_SENT,
-						   [TAP_RECEIVED] = FRAME_RECEIVED,
-						   [TAP_DROPPED] = FRAME_DROPPED };
-	struct capture *capture = container_of(tap, struct capture, tap);
-	uint8_t head[FRAME_PACKET_OFFSET] = { 0 };
-	struct packet_route route;
-	uint32_t wanted, count;
-
-	if (!capture_filter_takes(&capture->filter, port, mad, point))
-		return;
-	wanted = capture->segments ? segments_count(mad->header->mgmt_class, mad->length) : 1;
-	count = (uint32_t)MIN(wanted, call_room(capture->call) / FRAME_SIZE);
-	if (count) {
-		route = route_of(mad, point == TAP_RECEIVED);
-		if (!capture->keys)
-			mask_route(&route);
-		write_head(head, capture, port, mad, why);
-		frame_set_event(head, events[point]);
-		add_frames(capture, head, &route, mad, count);
-	}
-	lose(capture, wanted - count);
+	return call_send_bytes(container_of(capture, struct capture_call, capture)->call,
+			       json_pack("{s:i}", "frame_size", FRAME_SIZE), frames, size);
 }
 
 static void end_capture(struct call *call)
 {
 	struct capture *capture = call->context;
 
-	send_batch(&capture->batch_timer);
+	capture_flush(capture);
 	call->result = json_pack("{s:o, s:o}", "captured", json_count(capture->captured), "lost",
 				 json_count(capture->lost));
 	call_finish(call, call->result ? 0 : error_no_memory(&call->error));
@@ -181,35 +99,52 @@ static void end_capture(struct call *call)
 
 static void close_capture(struct call *call)
 {
-	struct capture *capture = call->context;
-
-	timer_stop(&capture->daemon->loop.timers, &capture->batch_timer);
-	list_remove(&capture->tap.link);
-	free(capture);
+	capture_stop(call->context);
+	free(call->context);
 }
 
 static int run_capture(void *state, struct call *call)
 {
-	struct capture *capture = calloc(1, sizeof(*capture));
-	struct daemon *daemon = state;
-	int err = capture ? capture_filter_init(&capture->filter, daemon, call)
-			  : error_no_memory(&call->error);
+	struct daemon *daemon = ((struct traffic *)state)->daemon;
+	struct capture_call *open = calloc(1, sizeof(*open));
+	int err = open ? read_filter(&open->capture.filter, daemon, call)
+		       : error_no_memory(&call->error);
 
 	if (err) {
-		free(capture);
+		free(open);
 		return err;
 	}
-	capture->daemon = daemon;
-	capture->call = call;
-	capture->keys = json_true_at(call->request, "keys");
-	capture->segments = json_true_at(call->request, "segments");
-	capture->tap.see = see;
-	list_append(&daemon->core.taps, &capture->tap.link);
-	call->context = capture;
+	open->call = call;
+	open->capture.keys = json_true_at(call->request, "keys");
+	open->capture.segments = json_true_at(call->request, "segments");
+	open->capture.room = room;
+	open->capture.send = send_frames;
+	call->context = open;
 	call->end = end_capture;
 	call->closed = close_capture;
-	send_batch(&capture->batch_timer); /* an empty one says that the capture has begun */
+	capture_start(&open->capture, &daemon->core);
 	return CALL_OPEN;
+}
+
+static void stop(void *state)
+{
+	mad_dump_stop(&((struct traffic *)state)->dump);
+}
+
+static void reload(void *state)
+{
+	struct traffic *traffic = state;
+
+	stop(traffic);
+	if (traffic->daemon->config.gsa.full_packet_dump)
+		mad_dump_start(&traffic->dump, &traffic->daemon->core);
+}
+
+static int start(void *state, struct daemon *daemon, struct error *error UNUSED)
+{
+	((struct traffic *)state)->daemon = daemon;
+	reload(state);
+	return 0;
 }
 
 static const struct command commands[] = {
@@ -220,5 +155,9 @@ static const struct command commands[] = {
 const struct daemon_part capture_part = {
 	.name = "capture",
 	.modes = MODE_ANY,
+	.state_size = sizeof(struct traffic),
+	.start = start,
+	.stop = stop,
+	.reload = reload,
 	.commands = commands,
 };

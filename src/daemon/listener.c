@@ -6,8 +6,8 @@
 
 #include "gsad/attach/attach.h"
 #include "gsad/io/log.h"
+#include "gsad/io/socket_file.h"
 #include "parts.h"
-#include "socket_file.h"
 
 #define ACCEPTS_PER_TURN 64
 

@@ -10,7 +10,6 @@
 	X(signals_part)      \
 	X(listener_part)     \
 	X(status_part)       \
-	X(dump_part)         \
 	X(capture_part)      \
 	X(nodes_part)        \
 	X(faults_part)       \

@@ -9,9 +9,9 @@
  */
 #include <stdlib.h>
 
+#include "gsad/attach/sysfs_files.h"
 #include "gsad/subnet/subnet.h"
 #include "parts.h"
-#include "sysfs_files.h"
 
 #define MAX_ADAPTERS 1024
 #define NAME_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-."

@@ -1,4 +1,4 @@
-#include "sysfs_files.h"
+#include "gsad/attach/sysfs_files.h"
 
 #include <inttypes.h>
 

@@ -1,4 +1,4 @@
-#include "socket_file.h"
+#include "gsad/io/socket_file.h"
 
 #include <fcntl.h>
 #include <libgen.h>

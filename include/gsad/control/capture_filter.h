@@ -1,7 +1,8 @@
 /* Which MADs a capture takes. */
 #pragma once
 
-#include "gsad/daemon/daemon.h"
+#include "gsad/core/port.h"
+#include "gsad/node/node.h"
 
 #define FILTER_MAX_NODES 64
 
@@ -17,9 +18,11 @@ struct capture_filter {
 	} nodes[FILTER_MAX_NODES];
 };
 
-/* From the request's "nodes", "classes" and "drops". */
-int capture_filter_init(struct capture_filter *filter, const struct daemon *daemon,
-			struct call *call);
+/* @word is a class's name or number, "smp" or "vendor". */
+int capture_filter_add_class(struct capture_filter *filter, const char *word, struct error *error);
+
+/* "mlx5_0" stands for "mlx5_0/1" too. */
+bool port_is_called(const struct port *port, const char *word);
 
 /* A soft subnet's MAD is both sent and received there; this takes it once. */
 bool capture_filter_takes(const struct capture_filter *filter, const struct port *port,
