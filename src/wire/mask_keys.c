@@ -1,12 +1,16 @@
 /* Where keys travel. */
 #include <infiniband/umad_cm.h>
 
+#include "gsad/wire/health.h"
 #include "gsad/wire/sa.h"
+#include "gsad/wire/segments.h"
 
 #define ANY_ATTRIBUTE (-1)
 #define SMP_DATA offsetof(struct umad_smp, data)
 #define CONGESTION_KEY_INFO 0x0012
 #define B_KEY_INFO 0x0010
+#define FIRST_VENDOR_ATTRIBUTE 0xff00
+#define RMPP_HEADER_END (MAD_HEADER_SIZE + sizeof(struct umad_rmpp_hdr))
 
 /* The keys of traps 256 to 259 all lie in these bytes of the notice. */
 #define NOTICE_KEYS_OFFSET 16
@@ -80,6 +84,40 @@ static size_t data_offset(uint8_t mgmt_class)
 	return class_has_oui(mgmt_class) ? offsetof(struct umad_vendor_packet, data) : SMP_DATA;
 }
 
+static bool has_known_layout(const uint8_t *mad, size_t length, uint8_t mgmt_class,
+			     uint16_t attribute)
+{
+	switch (mgmt_class) {
+	case UMAD_CLASS_SUBN_LID_ROUTED:
+		return attribute < FIRST_VENDOR_ATTRIBUTE ||
+		       attribute == UMAD_SM_ATTR_MLNX_EXT_PORT_INFO;
+	case UMAD_CLASS_SUBN_ADM:
+	case UMAD_CLASS_CM:
+	case UMAD_CLASS_PERF_MGMT:
+	case UMAD_CLASS_CONG_MGMT:
+	case UMAD_CLASS_BM:
+		return attribute < FIRST_VENDOR_ATTRIBUTE;
+	case CLASS_PING:
+	case CLASS_SYSSTAT:
+	case HEALTH_CLASS:
+		return length >= data_offset(mgmt_class) && vendor_oui(mad) == UMAD_OPENIB_OUI;
+	default:
+		return false;
+	}
+}
+
+/* A vendor may put a key anywhere, so only the headers stay, and an SMP's paths. */
+static void mask_unknown(uint8_t *mad, size_t length, uint8_t mgmt_class)
+{
+	if (class_is_smp(mgmt_class))
+		wipe(mad, length, SMP_DATA, UMAD_LEN_SMP_DATA);
+	else if (class_has_oui(mgmt_class))
+		wipe(mad, length, data_offset(mgmt_class), length);
+	else
+		wipe(mad, length, class_has_rmpp(mgmt_class) ? RMPP_HEADER_END : MAD_HEADER_SIZE,
+		     length);
+}
+
 /* The distance between the records of an SA table, or 0 for any other MAD. */
 static size_t record_stride(const uint8_t *mad, size_t length)
 {
@@ -107,7 +145,9 @@ void mad_mask_keys(uint8_t *mad, size_t length)
 
 	if (class_has_key(mgmt_class))
 		wipe(mad, length, MAD_HEADER_SIZE, sizeof(uint64_t));
-	if (attribute == UMAD_ATTR_NOTICE)
+	if (!has_known_layout(mad, length, mgmt_class, attribute))
+		mask_unknown(mad, length, mgmt_class);
+	else if (attribute == UMAD_ATTR_NOTICE)
 		mask_notice(mad, length, data_offset(mgmt_class));
 	else if (attribute == UMAD_ATTR_CLASS_PORT_INFO)
 		mask_class_port_info(mad, length, data_offset(mgmt_class));

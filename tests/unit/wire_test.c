@@ -195,6 +195,39 @@ TEST(masking_hides_the_keys_of_other_agents)
 	assert_int_equal(mad_get_field(data, 0, IB_CPI_TRAP_LID_F), UINT16_MAX);
 }
 
+TEST(masking_leaves_nothing_of_what_vendors_define)
+{
+	static const uint8_t zeros[MAD_SIZE];
+	static const struct {
+		uint8_t mgmt_class;
+		uint16_t attribute;
+		size_t from, to;
+	} cases[] = {
+		{ 0x0a, 0x000d, MAD_HEADER_SIZE, MAD_SIZE },
+		{ 0x0b, UMAD_ATTR_CLASS_PORT_INFO, MAD_HEADER_SIZE, MAD_SIZE },
+		{ 0x22, 0x0010, MAD_HEADER_SIZE, MAD_SIZE },
+		{ 0x30, 0x0010, IB_VENDOR_RANGE2_DATA_OFFS, MAD_SIZE },
+		{ IB_VENDOR_OPENIB_PING_CLASS, 0, IB_VENDOR_RANGE2_DATA_OFFS, MAD_SIZE },
+		{ IB_PERFORMANCE_CLASS, 0xff10, MAD_HEADER_SIZE, MAD_SIZE },
+		{ IB_SMI_DIRECT_CLASS, 0xff10, IB_SMP_DATA_OFFS,
+		  IB_SMP_DATA_OFFS + IB_SMP_DATA_SIZE },
+	};
+	_Alignas(8) uint8_t mad[MAD_SIZE];
+
+	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
+		mask_ones(mad, cases[i].mgmt_class, cases[i].attribute);
+		assert_memory_equal(mad + cases[i].from, zeros, cases[i].to - cases[i].from);
+		assert_int_equal(mad[cases[i].from - 1], 0xff);
+	}
+	assert_int_equal(mad[MAD_SIZE - 1], 0xff); /* the SMP's return path */
+
+	mask_ones(mad, IB_VENDOR_OPENIB_PING_CLASS, 0);
+	mad_set_field(mad, 0, IB_VEND2_OUI_F, IB_OPENIB_OUI);
+	mad[IB_VENDOR_RANGE2_DATA_OFFS] = 'h';
+	mad_mask_keys(mad, MAD_SIZE);
+	assert_int_equal(mad[IB_VENDOR_RANGE2_DATA_OFFS], 'h');
+}
+
 TEST(masking_reaches_every_record_of_a_table)
 {
 	enum {
@@ -230,6 +263,7 @@ int main(void)
 		cmocka_unit_test(junk_is_no_rate),
 		cmocka_unit_test(masking_hides_the_keys_of_smps),
 		cmocka_unit_test(masking_hides_the_keys_of_other_agents),
+		cmocka_unit_test(masking_leaves_nothing_of_what_vendors_define),
 		cmocka_unit_test(masking_reaches_every_record_of_a_table),
 	};
 

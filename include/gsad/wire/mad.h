@@ -25,6 +25,10 @@
 
 #define OUI_MELLANOX 0x0002c9
 
+/* Of ibping and ibsysstat, under OpenIB's OUI. */
+#define CLASS_PING 0x32
+#define CLASS_SYSSTAT 0x33
+
 enum management_qp {
 	QP_SMI = 0,
 	QP_GSI = 1,
@@ -103,7 +107,7 @@ const char *class_name(uint8_t mgmt_class, char buffer[static CLASS_NAME_SIZE]);
 /* The common part of a status, in words. */
 const char *status_text(uint16_t status);
 
-/* Zeroes every key in a MAD of @length bytes, so that it may be shown. */
+/* Zeroes every key in a MAD of @length bytes, and all data that might hold one. */
 void mad_mask_keys(uint8_t *mad, size_t length);
 
 #define CLASS_PORT_INFO_FIELDS(F, p)                                \
