@@ -147,15 +147,46 @@ size_t attach_client_count(const struct attach *attach)
 	return attach->client_count;
 }
 
-void attach_for_each_client(struct attach *attach,
-			    void (*visit)(const struct attach_client *client, void *context),
-			    void *context)
+static json_t *client_json(const struct attach_client *client)
+{
+	const struct node *node = client->port->node;
+	const struct json_member members[] = {
+		{ "id", json_count(client->id) },
+		{ "pid", json_integer(client->pid) },
+		{ "program", json_string(client->program) },
+		{ "node", json_text(node->description, NODE_DESCRIPTION_SIZE) },
+		{ "guid", json_identifier(node->guid) },
+		{ "port", json_count(client->port->number) },
+		{ "manager", json_boolean(client->manager) },
+		{ "agents", json_count(client->agents) },
+		{ "sending", json_count(client->sending) },
+		{ "send_depth", json_count(client->send_depth) },
+		{ "receiving", json_count(client->receiving) },
+		{ "recv_depth", json_count(client->recv_depth) },
+		{ "sent", json_count(client->sent) },
+		{ "received", json_count(client->received) },
+		{ "timeouts", json_count(client->timeouts) },
+		{ "send_drops", json_count(client->send_drops) },
+		{ "recv_drops", json_count(client->recv_drops) },
+	};
+
+	return json_from(members);
+}
+
+int attach_list_clients(struct attach *attach, uint64_t *last_id, size_t most, json_t *items)
 {
 	struct client *client;
 
 	list_for_each(client, &attach->clients, link) {
+		if (client->info.id <= *last_id)
+			continue;
+		*last_id = client->info.id;
 		client->info.manager = issm_is_held_by(client->point, client->info.pid);
 		client->info.receiving = deliver_unread_count(client);
-		visit(&client->info, context);
+		if (json_array_append_new(items, client_json(&client->info)))
+			return -ENOMEM;
+		if (!--most)
+			break;
 	}
+	return 0;
 }

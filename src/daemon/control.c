@@ -17,6 +17,7 @@ struct connection {
 	struct bufferevent *stream;
 	struct timer deadline;
 	json_t *request;
+	bool listing; /* some items of a long list have been written */
 	struct call call;
 };
 
@@ -92,6 +93,14 @@ const char *call_argument(const struct call *call, size_t index)
 	return json_string_value(json_array_get(arguments, index)) ?: "";
 }
 
+int call_list(struct call *call, int (*more)(struct call *call, json_t *items), void *context)
+{
+	call->more = more;
+	call->context = context;
+	call->result = call->result ?: json_array();
+	return call->result ? 0 : error_no_memory(&call->error);
+}
+
 size_t call_room(struct call *call)
 {
 	size_t unread = evbuffer_get_length(bufferevent_get_output(connection_of(call)->stream));
@@ -125,11 +134,56 @@ int call_send_bytes(struct call *call, json_t *item, const void *bytes, size_t s
 	return err;
 }
 
+/* Writes @value without so many bytes of its start and end. */
+static int write_part(struct connection *connection, const char *before, const json_t *value,
+		      size_t start, size_t end)
+{
+	char *text = json_dumps(value, JSON_COMPACT);
+	int written =
+		text ? evbuffer_add_printf(bufferevent_get_output(connection->stream), "%s%.*s",
+					   before, (int)(strlen(text) - start - end), text + start)
+		     : -1;
+
+	free(text);
+	return written < 0 ? -ENOMEM : 0;
+}
+
+/* What is left of the result after the last item of its list. */
+static const char *list_ending(const struct call *call)
+{
+	return json_is_array(call->result) ? "]" : "]}";
+}
+
+/* Each slice waits until the last has been sent, so a list takes no more memory than that. */
+static void write_slice(struct bufferevent *stream, void *context)
+{
+	struct connection *connection = context;
+	struct call *call = &connection->call;
+	json_t *items = json_array();
+	int err = items ? call->more(call, items) : -ENOMEM;
+
+	if (!err && json_array_size(items)) {
+		err = write_part(connection, connection->listing ? "," : "", items, 1, 1);
+		connection->listing = true;
+		start_deadline(connection);
+	} else if (!err) {
+		err = evbuffer_add_printf(bufferevent_get_output(stream), "%s}\n",
+					  list_ending(call)) < 0;
+		bufferevent_setcb(stream, NULL, all_written, hang_up, connection);
+	}
+	json_decref(items);
+	if (err)
+		destroy(connection);
+}
+
 void call_finish(struct call *call, int err)
 {
 	struct connection *connection = connection_of(call);
+	bool in_slices = !err && call->more;
 
-	if (err)
+	if (in_slices)
+		write_part(connection, "{\"result\":", call->result, 0, strlen(list_ending(call)));
+	else if (err)
 		write_line(connection, "error",
 			   json_text(call->error.text, sizeof(call->error.text)));
 	else
@@ -137,7 +191,8 @@ void call_finish(struct call *call, int err)
 			   call->result ? json_incref(call->result) : json_object());
 	end_call(call);
 	bufferevent_disable(connection->stream, EV_READ);
-	bufferevent_setcb(connection->stream, NULL, all_written, hang_up, connection);
+	bufferevent_setcb(connection->stream, NULL, in_slices ? write_slice : all_written, hang_up,
+			  connection);
 	start_deadline(connection);
 }
 

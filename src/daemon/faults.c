@@ -17,16 +17,26 @@ static int run_fault(void *state, struct call *call)
 	       ?: finish_when_rerouted(daemon, call);
 }
 
-static int run_list(void *state, struct call *call)
+static int more_faults(struct call *call, json_t *items)
 {
-	const struct subnet *subnet = ((struct daemon *)state)->subnet;
+	const struct subnet *subnet = call->context;
 	const struct standing_fault *standing;
 
-	call->result = json_array();
-	list_for_each(standing, &subnet->faults.standing, link)
-		if (json_array_append_new(call->result, fault_json(&standing->fault)))
-			return error_no_memory(&call->error);
+	list_for_each(standing, &subnet->faults.standing, link) {
+		if (standing->serial <= call->cursor)
+			continue;
+		call->cursor = standing->serial;
+		if (json_array_append_new(items, fault_json(&standing->fault)))
+			return -ENOMEM;
+		if (json_array_size(items) == CALL_SLICE)
+			break;
+	}
 	return 0;
+}
+
+static int run_list(void *state, struct call *call)
+{
+	return call_list(call, more_faults, ((struct daemon *)state)->subnet);
 }
 
 #define FAULT_COMMAND(kind, command, target, value) { command, run_fault },

@@ -2,15 +2,19 @@
 #include "gsad/subnet/json.h"
 #include "parts.h"
 
+static int more_nodes(struct call *call, json_t *items)
+{
+	const struct node_set *nodes = call->context;
+
+	while (call->cursor < nodes->count && json_array_size(items) < CALL_SLICE)
+		if (json_array_append_new(items, soft_node_json(nodes->all[call->cursor++])))
+			return -ENOMEM;
+	return 0;
+}
+
 static int run_nodes(void *state, struct call *call)
 {
-	const struct daemon *daemon = state;
-
-	call->result = json_array();
-	node_set_for_each(node, &daemon->subnet->nodes)
-		if (json_array_append_new(call->result, soft_node_json(node)))
-			return error_no_memory(&call->error);
-	return 0;
+	return call_list(call, more_nodes, &((struct daemon *)state)->subnet->nodes);
 }
 
 static int run_ports(void *state, struct call *call)

@@ -91,32 +91,6 @@ static void reload(void *state)
 	attach_update_depths(daemon->attach);
 }
 
-static void add_client(const struct attach_client *client, void *clients)
-{
-	const struct node *node = client->port->node;
-	const struct json_member members[] = {
-		{ "id", json_count(client->id) },
-		{ "pid", json_integer(client->pid) },
-		{ "program", json_string(client->program) },
-		{ "node", json_text(node->description, NODE_DESCRIPTION_SIZE) },
-		{ "guid", json_identifier(node->guid) },
-		{ "port", json_count(client->port->number) },
-		{ "manager", json_boolean(client->manager) },
-		{ "agents", json_count(client->agents) },
-		{ "sending", json_count(client->sending) },
-		{ "send_depth", json_count(client->send_depth) },
-		{ "receiving", json_count(client->receiving) },
-		{ "recv_depth", json_count(client->recv_depth) },
-		{ "sent", json_count(client->sent) },
-		{ "received", json_count(client->received) },
-		{ "timeouts", json_count(client->timeouts) },
-		{ "send_drops", json_count(client->send_drops) },
-		{ "recv_drops", json_count(client->recv_drops) },
-	};
-
-	json_array_append_new(clients, json_from(members));
-}
-
 static const char *manager_kind(const struct daemon *daemon)
 {
 	if (daemon->subnet->managers)
@@ -141,11 +115,8 @@ static void add_status(void *state, json_t *status)
 		  json_text(subnet->origin->node->description, NODE_DESCRIPTION_SIZE) },
 		{ "manager", json_string(manager_kind(daemon)) },
 	};
-	json_t *clients = json_array();
 
 	json_object_set_new(status, "subnet", json_from(members));
-	attach_for_each_client(daemon->attach, add_client, clients);
-	json_object_set_new(status, "clients", clients);
 }
 
 static void add_metrics(void *state, struct metrics_page *page)

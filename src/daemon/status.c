@@ -1,8 +1,14 @@
 /* `gsactl status` and `gsactl stats`, and the same figures as metrics. */
 #include <unistd.h>
 
+#include "gsad/attach/attach.h"
 #include "gsad/io/port_report.h"
 #include "parts.h"
+
+static int more_clients(struct call *call, json_t *items)
+{
+	return attach_list_clients(call->context, &call->cursor, CALL_SLICE, items);
+}
 
 static int run_status(void *state, struct call *call)
 {
@@ -32,7 +38,11 @@ static int run_status(void *state, struct call *call)
 	for (size_t i = 0; i < daemon->part_count; i++)
 		if (daemon->parts[i].part->status)
 			daemon->parts[i].part->status(daemon->parts[i].state, call->result);
-	return 0;
+	if (!daemon->attach)
+		return 0;
+	if (json_object_set_new(call->result, "clients", json_array()))
+		return error_no_memory(&call->error);
+	return call_list(call, more_clients, daemon->attach);
 }
 
 static int run_stats(void *state, struct call *call)

@@ -15,6 +15,7 @@
 
 #define MAX_ADAPTERS 1024
 #define NAME_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-."
+#define ADAPTERS_PER_TURN 16
 #define COUNTER_PERIOD (100 * MILLISECOND)
 #define WRITER_PATIENCE (5 * SECOND)
 
@@ -32,8 +33,13 @@ struct tree {
 	struct call *call;
 	struct port_listener listener;
 	struct timer timer;
-	enum sysfs_extent extent; /* of the next update */
-	json_t *known;
+	enum sysfs_extent next_extent;
+	struct sysfs_files files; /* `changed` is NULL between updates */
+	struct {
+		enum sysfs_extent extent;
+		uint64_t round;
+		size_t done;
+	} update;
 	uint64_t id;
 	uint64_t round_sent, round_written;
 	bool stalled; /* it has kept a sync waiting in vain, and no other waits for it */
@@ -115,9 +121,10 @@ static int run_adapters(void *sysfs, struct call *call)
 	return err;
 }
 
-static int send_changes(struct tree *tree, const struct sysfs_files *files)
+static int send_changes(struct tree *tree)
 {
-	uint64_t round = tree->sysfs->round;
+	const struct sysfs_files *files = &tree->files;
+	uint64_t round = tree->update.round;
 	json_t *item;
 
 	if (files->incomplete)
@@ -132,31 +139,51 @@ static int send_changes(struct tree *tree, const struct sysfs_files *files)
 	return call_send(tree->call, item);
 }
 
+static void begin_update(struct tree *tree)
+{
+	tree->files.changed = json_object();
+	tree->files.incomplete = false;
+	tree->update.extent = tree->next_extent;
+	tree->update.round = tree->sysfs->round;
+	tree->next_extent = SYSFS_PORTS;
+}
+
+/* Returns the time until the next. */
+static uint64_t end_update(struct tree *tree)
+{
+	int err = send_changes(tree);
+
+	json_decref(tree->files.changed);
+	tree->files.changed = NULL;
+	tree->update.done = 0;
+	if (err) {
+		json_object_clear(tree->files.known);
+		tree->next_extent = SYSFS_ALL;
+		return WRITER_PATIENCE;
+	}
+	tree->round_sent = tree->update.round;
+	return tree->next_extent == SYSFS_ALL ? 0 : COUNTER_PERIOD;
+}
+
 static void update(struct timer *timer)
 {
 	struct tree *tree = container_of(timer, struct tree, timer);
 	struct timers *timers = &tree->sysfs->daemon->loop.timers;
-	struct sysfs_files files = { .known = tree->known, .changed = json_object() };
+	size_t end = MIN(tree->update.done + ADAPTERS_PER_TURN, tree->count);
 
-	for (size_t i = 0; i < tree->count; i++)
-		sysfs_files_update(&files, &tree->adapters[i], tree->extent, timers_now(timers));
-	if (send_changes(tree, &files)) {
-		json_object_clear(tree->known);
-		tree->extent = SYSFS_ALL;
-		timer_start(timers, timer, WRITER_PATIENCE, update);
-	} else {
-		tree->round_sent = tree->sysfs->round;
-		tree->extent = SYSFS_PORTS;
-		timer_start(timers, timer, COUNTER_PERIOD, update);
-	}
-	json_decref(files.changed);
+	if (!tree->update.done)
+		begin_update(tree);
+	while (tree->update.done < end)
+		sysfs_files_update(&tree->files, &tree->adapters[tree->update.done++],
+				   tree->update.extent, timers_now(timers));
+	timer_start(timers, timer, end < tree->count ? 0 : end_update(tree), update);
 }
 
 static void update_soon(struct tree *tree)
 {
-	if (tree->extent == SYSFS_ALL)
+	if (tree->next_extent == SYSFS_ALL)
 		return;
-	tree->extent = SYSFS_ALL;
+	tree->next_extent = SYSFS_ALL;
 	timer_start(&tree->sysfs->daemon->loop.timers, &tree->timer, 0, update);
 }
 
@@ -165,7 +192,7 @@ static void hear_event(struct port_listener *listener, struct node_port *port,
 {
 	struct tree *tree = container_of(listener, struct tree, listener);
 
-	for (size_t i = 0; i < tree->count && tree->extent != SYSFS_ALL; i++)
+	for (size_t i = 0; i < tree->count && tree->next_extent != SYSFS_ALL; i++)
 		if (tree->adapters[i].node == port->node)
 			update_soon(tree);
 }
@@ -197,7 +224,8 @@ static void close_tree(struct call *call)
 	list_remove(&tree->listener.link);
 	list_remove(&tree->link);
 	release_waiters(tree->sysfs);
-	json_decref(tree->known);
+	json_decref(tree->files.known);
+	json_decref(tree->files.changed);
 	free(tree);
 }
 
@@ -211,7 +239,7 @@ static int run_sysfs(void *state, struct call *call)
 		free(tree);
 		return err;
 	}
-	tree->known = json_object();
+	tree->files.known = json_object();
 	tree->id = ++sysfs->last_id;
 	tree->round_sent = tree->round_written = sysfs->round;
 	tree->listener.event = hear_event;
@@ -220,7 +248,7 @@ static int run_sysfs(void *state, struct call *call)
 	call->context = tree;
 	call->closed = close_tree;
 	update_soon(tree);
-	return tree->known ? CALL_OPEN : error_no_memory(&call->error);
+	return tree->files.known ? CALL_OPEN : error_no_memory(&call->error);
 }
 
 static void lose_patience(struct timer *timer)

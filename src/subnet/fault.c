@@ -76,6 +76,7 @@ static struct standing_fault *find_or_add(struct subnet *subnet, const struct fa
 		free(standing);
 		return NULL;
 	}
+	standing->serial = ++subnet->faults.last_serial;
 	standing->fault = *fault;
 	list_append(&subnet->faults.standing, &standing->link);
 	return standing;

@@ -69,17 +69,26 @@ static uint64_t simulated_now(const struct timers *timers)
 	return container_of(timers, struct world, loop.timers)->now;
 }
 
-static void check_client(const struct attach_client *client, void *context UNUSED)
+static void check_clients(struct attach *attach)
 {
-	require(client->sending <= DEPTH && client->receiving <= DEPTH + RING_SLOTS);
-	require(client->agents <= UMAD_CA_MAX_AGENTS);
+	json_t *clients = json_array(), *client;
+	uint64_t last_id = 0;
+	size_t index;
+
+	attach_list_clients(attach, &last_id, SIZE_MAX, clients);
+	json_array_foreach(clients, index, client) {
+		require(json_integer_at(client, "sending") <= DEPTH);
+		require(json_integer_at(client, "receiving") <= DEPTH + RING_SLOTS);
+		require(json_integer_at(client, "agents") <= UMAD_CA_MAX_AGENTS);
+	}
+	json_decref(clients);
 }
 
 static void run_daemon(struct world *world)
 {
 	event_base_loop(world->loop.base, EVLOOP_ONCE | EVLOOP_NONBLOCK);
 	timers_run(&world->loop.timers);
-	attach_for_each_client(world->attach, check_client, NULL);
+	check_clients(world->attach);
 }
 
 static struct ring *receive_ring(int fd)

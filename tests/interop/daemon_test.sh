@@ -142,4 +142,21 @@ test_a_command_finds_gsactl_without_a_path_to_it() {
 	expect_match "$(PATH=/usr/bin "$BUILD/bin/gsad" --topology fat-tree:2,4 -- gsactl status)" '14 nodes'
 }
 
+peak_kilobytes() {
+	awk '/^VmHWM/ { print $2 }' "/proc/$GSAD_PID/status"
+}
+
+# Built in one piece, the list of these 12,000 nodes would take 12 MB.
+test_a_long_list_is_made_as_it_is_read() {
+	local before
+
+	start_gsad --topology fat-tree:3,36 --cold
+	echo 5 >"/proc/$GSAD_PID/clear_refs"
+	before=$(peak_kilobytes)
+	expect_eq "$(gsactl nodes --json | jq '[.[].guid] | unique | length')" \
+		"$(gsactl status --json | jq .subnet.nodes)"
+	grep -q libasan "/proc/$GSAD_PID/maps" && return # it keeps what is freed
+	(($(peak_kilobytes) - before < 3000))
+}
+
 run_tests "$@"

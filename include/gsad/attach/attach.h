@@ -7,6 +7,7 @@
 #include <sys/types.h>
 
 #include "gsad/attach/protocol.h"
+#include "gsad/io/json.h"
 #include "gsad/io/loop.h"
 #include "gsad/subnet/subnet.h"
 #include "gsad/util/escape.h"
@@ -56,7 +57,5 @@ void attach_update_depths(struct attach *attach);
 
 size_t attach_client_count(const struct attach *attach);
 
-/* Oldest first. @client lasts for the call. */
-void attach_for_each_client(struct attach *attach,
-			    void (*visit)(const struct attach_client *client, void *context),
-			    void *context);
+/* Adds the next @most descriptors after *@last_id, oldest first. Returns 0 or -ENOMEM. */
+int attach_list_clients(struct attach *attach, uint64_t *last_id, size_t most, json_t *items);

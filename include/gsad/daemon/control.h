@@ -8,6 +8,9 @@
 /* From a command's run(): the call stays open. */
 #define CALL_OPEN 1
 
+/* The items of a long list that are made in one turn of the loop. */
+#define CALL_SLICE 256
+
 struct daemon;
 
 struct call {
@@ -18,6 +21,8 @@ struct call {
 	void (*closed)(struct call *call);
 	/* Optional. The client or the daemon wants the end, which this brings by call_finish(). */
 	void (*end)(struct call *call);
+	int (*more)(struct call *call, json_t *items); /* see call_list() */
+	uint64_t cursor;			       /* for more() to keep its place, from 0 */
 	void *context;
 };
 
@@ -35,6 +40,13 @@ int call_send(struct call *call, json_t *item);
 
 /* The same with raw bytes after the item. Only memory limits it, so ask call_room() first. */
 int call_send_bytes(struct call *call, json_t *item, const void *bytes, size_t size);
+
+/*
+ * For run() to return, with a result that is a long list; or call->result has an empty one as its
+ * last member. As the client reads, @more adds up to CALL_SLICE items, and none at the end. It
+ * returns 0 or -ENOMEM.
+ */
+int call_list(struct call *call, int (*more)(struct call *call, json_t *items), void *context);
 
 /* How many more bytes may wait for the client. */
 size_t call_room(struct call *call);

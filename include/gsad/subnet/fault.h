@@ -51,6 +51,7 @@ struct fault {
 
 struct standing_fault {
 	struct list link; /* in subnet->faults.standing, oldest first */
+	uint64_t serial;  /* rises along that list, from 1 */
 	struct fault fault;
 };
 

@@ -50,6 +50,7 @@ struct subnet {
 	struct {
 		struct list standing; /* see fault.h */
 		struct map by_place;
+		uint64_t last_serial;
 		struct tally delayed_bytes; /* by link */
 	} faults;
 	uint64_t seed;
