@@ -84,7 +84,7 @@ static void launch(struct transaction *transaction)
 
 	list_remove(&transaction->link);
 	list_append(&port->transactions.in_flight, &transaction->link);
-	port->transactions.in_flight_count++;
+	port->transactions.in_flight_count += !transaction->unmetered;
 	next_attempt(transaction);
 }
 
@@ -104,8 +104,8 @@ static void complete(struct transaction *transaction, int error, const struct ma
 	timer_stop(port->core->timers, &transaction->timer);
 	map_remove(&port->transactions.by_id, transaction->id);
 	list_remove(&transaction->link);
-	port->transactions.in_flight_count -= transaction->attempt > 0;
-	port->sending--;
+	port->transactions.in_flight_count -= transaction->attempt && !transaction->unmetered;
+	port->sending -= !transaction->unmetered;
 	transaction->port = NULL;
 	fill_window(port);
 	transaction->done(transaction, error, response);
@@ -132,7 +132,7 @@ int transaction_start(struct port *port, struct transaction *transaction)
 {
 	if (port->transactions.closed)
 		return -ENODEV;
-	if (port->sending >= port->send_depth) {
+	if (port->sending >= port->send_depth && !transaction->unmetered) {
 		port->stats.drops[DROP_SEND_QUEUE_FULL]++;
 		return -EBUSY;
 	}
@@ -147,9 +147,9 @@ int transaction_start(struct port *port, struct transaction *transaction)
 	transaction->redirections = 0;
 	transaction->awaited = false;
 	transaction->timer = (struct timer){ 0 };
-	port->sending++;
+	port->sending += !transaction->unmetered;
 	list_append(&port->transactions.waiting, &transaction->link);
-	if (transaction->urgent)
+	if (transaction->urgent || transaction->unmetered)
 		launch(transaction);
 	fill_window(port);
 	return 0;

@@ -52,17 +52,26 @@ struct member *group_find_member(const struct group *group, uint64_t guid)
 	return &group->members[place];
 }
 
-static void keep_members(struct group *group, uint32_t count)
+static void release(struct group *group, const struct member *member)
 {
-	group->sa->multicast.memberships -= group->member_count - count;
-	group->member_count = count;
+	tally_subtract(&group->sa->multicast.memberships, member->port->guid, 1);
+}
+
+static void remove_members(struct group *group)
+{
+	while (group->member_count) {
+		const struct member *member = &group->members[--group->member_count];
+
+		if (member->join_state)
+			release(group, member);
+	}
 }
 
 static void destroy(struct slot_entry *entry)
 {
 	struct group *group = group_of(entry);
 
-	keep_members(group, 0);
+	remove_members(group);
 	free(group->members);
 	tree_forget(&group->tree);
 	slot_table_remove(&group->sa->multicast.groups, entry);
@@ -108,13 +117,12 @@ static struct member *add_member(struct group *group, struct node_port *port, bo
 	struct sa *sa = group->sa;
 	struct member *member;
 
-	if (sa->multicast.memberships == SA_MAX_MEMBERSHIPS ||
-	    !array_make_room((void **)&group->members, group->member_count, sizeof(*member)))
+	if (!array_make_room((void **)&group->members, group->member_count, sizeof(*member)) ||
+	    !sa_take_one(&sa->multicast.memberships, port, SA_MAX_MEMBERSHIPS))
 		return NULL;
 	member = &group->members[place];
 	memmove(member + 1, member, (group->member_count++ - place) * sizeof(*member));
 	*member = (struct member){ .port = port, .proxy = proxy };
-	sa->multicast.memberships++;
 	if (group->member_count == 1 && sa->multicast.inherited)
 		tree_erase_foreign(&group->tree, sa);
 	if (!tree_add(&group->tree, sa, port, anchor ?: port))
@@ -144,7 +152,7 @@ static void dissolve(struct group *group)
 	report_group(group->sa, UMAD_SM_MGID_DESTROYED_TRAP, group->record);
 	tree_clear(&group->tree, group->sa);
 	if (group->permanent)
-		keep_members(group, 0);
+		remove_members(group);
 	else
 		destroy(&group->entry);
 }
@@ -156,6 +164,8 @@ static bool lower_state(struct group *group, struct member *member, uint8_t stat
 		member->join_state & JOIN_FULL && !(state & JOIN_FULL) && !--group->full_members;
 
 	member->join_state = state;
+	if (!state)
+		release(group, member);
 	return last;
 }
 
@@ -170,7 +180,7 @@ uint8_t group_leave(struct group *group, struct member *member, uint8_t join_sta
 	}
 	if (left)
 		return left;
-	keep_members(group, group->member_count - 1);
+	group->member_count--;
 	memmove(member, member + 1,
 		(size_t)(group->members + group->member_count - member) * sizeof(*member));
 	if (outlet && tree_cut(&group->tree, outlet))
@@ -204,7 +214,7 @@ static bool drop_absent_members(struct group *group)
 		else
 			abandoned |= lower_state(group, member, 0);
 	}
-	keep_members(group, kept);
+	group->member_count = kept;
 	return abandoned;
 }
 
@@ -272,4 +282,5 @@ int groups_start(struct sa *sa)
 void groups_clear(struct sa *sa)
 {
 	slot_table_clear(&sa->multicast.groups, destroy);
+	tally_clear(&sa->multicast.memberships);
 }

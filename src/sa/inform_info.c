@@ -63,11 +63,11 @@ static enum mad_status subscribe(struct search *search)
 	subscription =
 		subscription_of(slot_table_find(&sa->subscriptions, &identity, sizeof(identity)));
 	if (!subscription)
-		subscription = subscription_create(sa, &identity, sizeof(identity));
+		subscription =
+			subscription_create(sa, search->requester, &identity, sizeof(identity));
 	if (!subscription)
 		return SA_NO_RESOURCES;
 
-	subscription->subscriber = search->requester;
 	subscription->trusted = search->trusted;
 	memcpy(subscription->info, info, sizeof(info));
 	subscription_renew(subscription, search->reply);

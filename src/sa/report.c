@@ -6,8 +6,9 @@
 
 #define FIRST_PAUSE SECOND
 #define LONGEST_PAUSE (30 * SECOND)
+#define REPORTS_PER_TURN 128
 
-/* A few tries and then a pause, in which it leaves the port's window to others. */
+/* A few tries, and then a pause. */
 static const struct transaction_policy report_policy = {
 	.attempts = 3,
 	.timeout = 250 * MILLISECOND,
@@ -52,11 +53,7 @@ static void take_response(struct transaction *transaction, int error, const stru
 	struct subscription *subscription =
 		container_of(transaction, struct subscription, transaction);
 
-	subscription->sa->reports.in_flight--;
-	if (error == -ENODEV)
-		return;
-	send_soon(subscription->sa);
-	if (error == -ECANCELED)
+	if (error == -ENODEV || error == -ECANCELED)
 		return;
 	if (error || header_status(response->header) & MAD_BUSY) {
 		start_pause(subscription);
@@ -78,8 +75,6 @@ static void send_report(struct subscription *subscription, const uint8_t *notice
 	memcpy(transaction->request + SA_HEADER_SIZE, notice, NOTICE_SIZE);
 	if (!subscription->subscriber->in_service || transaction_start(sa->port, transaction))
 		start_pause(subscription);
-	else
-		sa->reports.in_flight++;
 }
 
 static bool is_owed(const struct subscription *subscription, const struct logged_notice *logged)
@@ -91,8 +86,8 @@ static bool is_owed(const struct subscription *subscription, const struct logged
 			    : port_in_partition(subscription->subscriber, logged->pkey);
 }
 
-/* Moves it on by one notice: past it, or to a Report of it. */
-static void advance(struct subscription *subscription)
+/* Moves it on by one notice: past it, or to a Report of it, which gives true. */
+static bool advance(struct subscription *subscription)
 {
 	struct sa *sa = subscription->sa;
 	const struct logged_notice *logged;
@@ -107,43 +102,49 @@ static void advance(struct subscription *subscription)
 	} else if (is_owed(subscription, logged)) {
 		list_remove(&subscription->link);
 		send_report(subscription, logged->notice);
+		return true;
 	} else {
 		subscription->next++;
 	}
+	return false;
 }
 
 static void send_reports(struct timer *timer)
 {
 	struct sa *sa = container_of(timer, struct sa, reports.timer);
-	/* The rest is for the port's other transactions and replies. */
-	uint32_t most = MAX(MIN(sa->port->transactions.window, sa->port->send_depth) / 2, 1);
+	/* Each has a buffer until it leaves, and most of those are for the port's other work. */
+	uint32_t left = MIN(REPORTS_PER_TURN, sa->port->core->pool.settings->max_buffers / 4 + 1);
 
-	for (unsigned int work = 0; work < SLICE_WORK; work++) {
-		if (list_empty(&sa->reports.ready) || sa->reports.in_flight >= most)
-			return;
-		advance(list_first(&sa->reports.ready, struct subscription, link));
-	}
+	for (unsigned int work = 0; left && work < SLICE_WORK && !list_empty(&sa->reports.ready);
+	     work++)
+		left -= advance(list_first(&sa->reports.ready, struct subscription, link));
 	send_soon(sa);
 }
 
-struct subscription *subscription_create(struct sa *sa, const void *key, size_t size)
+struct subscription *subscription_create(struct sa *sa, struct node_port *subscriber,
+					 const void *key, size_t size)
 {
 	struct subscription *subscription;
 
 	if (!sa->reports.log)
 		sa->reports.log = calloc(SA_MAX_NOTICES, sizeof(*sa->reports.log));
-	if (!sa->reports.log || sa->subscriptions.count == SA_MAX_SUBSCRIPTIONS)
+	if (!sa->reports.log ||
+	    !sa_take_one(&sa->subscriptions_by_port, subscriber, SA_MAX_SUBSCRIPTIONS))
 		return NULL;
 	subscription = calloc(1, sizeof(*subscription));
 	if (!subscription ||
 	    slot_table_add(&sa->subscriptions, &subscription->entry, key, size, SLOT_ANY)) {
+		tally_subtract(&sa->subscriptions_by_port, subscriber->guid, 1);
 		free(subscription);
 		return NULL;
 	}
 	subscription->sa = sa;
+	subscription->subscriber = subscriber;
 	subscription->next = sa->reports.logged;
 	subscription->transaction.local = sa->sm->port;
 	subscription->transaction.policy = report_policy;
+	/* Or subscribers that have died would hold all the places until they timed out. */
+	subscription->transaction.unmetered = true;
 	subscription->transaction.done = take_response;
 	header_init(&subscription->transaction.header, UMAD_CLASS_SUBN_ADM, UMAD_SA_CLASS_VERSION,
 		    UMAD_METHOD_REPORT, UMAD_ATTR_NOTICE, 0);
@@ -180,6 +181,7 @@ void subscription_destroy(struct slot_entry *entry)
 	struct subscription *subscription = subscription_of(entry);
 
 	stop_reporting(subscription);
+	tally_subtract(&subscription->sa->subscriptions_by_port, subscription->subscriber->guid, 1);
 	slot_table_remove(&subscription->sa->subscriptions, entry);
 	free(subscription);
 }
@@ -187,6 +189,7 @@ void subscription_destroy(struct slot_entry *entry)
 void subscriptions_clear(struct sa *sa)
 {
 	slot_table_clear(&sa->subscriptions, subscription_destroy);
+	tally_clear(&sa->subscriptions_by_port);
 	timer_stop(sa_timers(sa), &sa->reports.timer);
 	free(sa->reports.log);
 	sa->reports.log = NULL;

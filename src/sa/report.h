@@ -29,7 +29,8 @@ static inline struct subscription *subscription_of(struct slot_entry *entry)
 }
 
 /* NULL past the limit, or without memory. */
-struct subscription *subscription_create(struct sa *sa, const void *key, size_t size);
+struct subscription *subscription_create(struct sa *sa, struct node_port *subscriber,
+					 const void *key, size_t size);
 /* Takes the subscriber's address from the @reply to it, and ends any pause. */
 void subscription_renew(struct subscription *subscription, const struct mad *reply);
 void subscription_destroy(struct slot_entry *entry);

@@ -180,6 +180,55 @@ static bool has_room_for_job(const struct sa *sa)
 	return !sa->jobs.count || sa->jobs.count < MIN(SA_MAX_JOBS, buffers / 4);
 }
 
+/* How many jobs of @requester stand before @end in the queue. */
+static unsigned int jobs_before(const struct sa *sa, const struct node_port *requester,
+				const struct list *end)
+{
+	unsigned int count = 0;
+
+	for (struct list *link = sa->jobs.queue.next; link != end; link = link->next)
+		count += container_of(link, struct search, link)->requester == requester;
+	return count;
+}
+
+/*
+ * The first job, past the active ones, whose port has had more turns by then than @search's has.
+ * A new job goes before that one, so that the ports take turns.
+ */
+static struct search *first_to_yield(const struct search *search)
+{
+	struct sa *sa = search->sa;
+	unsigned int own = jobs_before(sa, search->requester, &sa->jobs.queue), place = 0;
+	struct search *job;
+
+	list_for_each(job, &sa->jobs.queue, link)
+		if (place++ >= ACTIVE_JOBS && jobs_before(sa, job->requester, &job->link) > own)
+			return job;
+	return NULL;
+}
+
+/* The port that has most jobs gives up its last, if it still has no fewer than @search's then. */
+static bool make_room_for(const struct search *search)
+{
+	struct sa *sa = search->sa;
+	unsigned int most = jobs_before(sa, search->requester, &sa->jobs.queue);
+	struct search *job, *surplus = NULL;
+
+	if (has_room_for_job(sa))
+		return true;
+	list_for_each(job, &sa->jobs.queue, link) {
+		unsigned int earlier = jobs_before(sa, job->requester, &job->link);
+
+		if (earlier > most) {
+			most = earlier;
+			surplus = job;
+		}
+	}
+	if (surplus)
+		end_job(surplus, MAD_BUSY);
+	return surplus;
+}
+
 /* A requester that loses patience sends the same TID again. */
 static bool is_under_way(const struct search *search)
 {
@@ -195,18 +244,19 @@ static bool is_under_way(const struct search *search)
 static enum mad_status start_job(const struct search *search)
 {
 	struct sa *sa = search->sa;
-	struct search *job;
+	struct search *job, *next;
 
 	if (is_under_way(search))
 		return MAD_SILENT;
-	if (!has_room_for_job(sa))
+	if (!make_room_for(search))
 		return MAD_BUSY;
 	job = malloc(sizeof(*job));
 	if (!job)
 		return SA_NO_RESOURCES;
 	*job = *search;
 	job->request = NULL;
-	list_append(&sa->jobs.queue, &job->link);
+	next = first_to_yield(search);
+	list_append(next ? &next->link : &sa->jobs.queue, &job->link);
 	if (!sa->jobs.count++)
 		timer_start(sa_timers(sa), &sa->jobs.timer, 0, run_jobs);
 	return MAD_DEFERRED;

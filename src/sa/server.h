@@ -3,6 +3,7 @@
 
 #include "gsad/core/dispatch.h"
 #include "gsad/sa/sa.h"
+#include "gsad/util/tally.h"
 #include "gsad/wire/sa.h"
 #include "slot_table.h"
 
@@ -38,20 +39,20 @@ struct sa {
 
 	struct {
 		struct slot_table groups; /* a group's slot gives its MLID */
-		uint32_t memberships;
-		uint32_t last_serial; /* in the MGIDs that the SA chooses */
-		bool inherited;	      /* an earlier manager has left trees in the switches */
+		struct tally memberships; /* by port GUID, as the two below */
+		uint32_t last_serial;	  /* in the MGIDs that the SA chooses */
+		bool inherited;		  /* an earlier manager has left trees in the switches */
 	} multicast;
 
 	struct slot_table services;
 	struct slot_table subscriptions;
+	struct tally services_by_port, subscriptions_by_port;
 
 	struct {
 		struct logged_notice *log; /* NULL until somebody subscribes */
 		uint64_t logged;
 		struct list idle;  /* subscriptions that have seen the whole log */
 		struct list ready; /* those that may have a Report to send */
-		uint32_t in_flight;
 		struct timer timer;
 	} reports;
 };
@@ -59,6 +60,12 @@ struct sa {
 static inline struct timers *sa_timers(const struct sa *sa)
 {
 	return sa->port->core->timers;
+}
+
+/* Counts one more for @port, unless that is past both @limit and its reserve. */
+static inline bool sa_take_one(struct tally *tally, const struct node_port *port, size_t limit)
+{
+	return !tally_take(tally, port->guid, 1, (struct quota){ limit, SA_PORT_RESERVE });
 }
 
 static inline uint64_t sa_prefix(const struct sa *sa)

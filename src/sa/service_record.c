@@ -9,6 +9,7 @@
 struct registered_service {
 	struct slot_entry entry;
 	struct sa *sa;
+	const struct node_port *registrar;
 	struct timer lease;
 	uint8_t record[SERVICE_RECORD_SIZE];
 };
@@ -23,6 +24,7 @@ static void destroy(struct slot_entry *entry)
 	struct registered_service *service = service_of(entry);
 
 	timer_stop(sa_timers(service->sa), &service->lease);
+	tally_subtract(&service->sa->services_by_port, service->registrar->guid, 1);
 	slot_table_remove(&service->sa->services, entry);
 	free(service);
 }
@@ -35,22 +37,25 @@ static void expire(struct timer *timer)
 void services_clear(struct sa *sa)
 {
 	slot_table_clear(&sa->services, destroy);
+	tally_clear(&sa->services_by_port);
 }
 
-static struct registered_service *create(struct sa *sa, const uint8_t *record)
+static struct registered_service *create(struct sa *sa, const struct node_port *registrar,
+					 const uint8_t *record)
 {
 	struct registered_service *service;
 
-	if (sa->services.count == SA_MAX_SERVICES)
+	if (!sa_take_one(&sa->services_by_port, registrar, SA_MAX_SERVICES))
 		return NULL;
 	service = calloc(1, sizeof(*service));
-	if (!service)
-		return NULL;
-	service->sa = sa;
-	if (slot_table_add(&sa->services, &service->entry, record, IDENTITY_SIZE, SLOT_ANY)) {
+	if (!service ||
+	    slot_table_add(&sa->services, &service->entry, record, IDENTITY_SIZE, SLOT_ANY)) {
+		tally_subtract(&sa->services_by_port, registrar->guid, 1);
 		free(service);
 		return NULL;
 	}
+	service->sa = sa;
+	service->registrar = registrar;
 	return service;
 }
 
@@ -92,7 +97,7 @@ static enum mad_status set(struct search *search)
 		return SA_INVALID;
 	service = service_of(slot_table_find(&sa->services, record, IDENTITY_SIZE));
 	if (!service)
-		service = create(sa, record);
+		service = create(sa, search->requester, record);
 	if (!service)
 		return SA_NO_RESOURCES;
 

@@ -1,5 +1,7 @@
 /* One node's load or fault costs no other node its answers. */
 #include "gsad/cm/echo.h"
+#include "gsad/sa/sa.h"
+#include "gsad/sa_client/client.h"
 #include "support/sa_rig.h"
 #include "support/test.h"
 
@@ -165,6 +167,98 @@ TEST(a_slow_link_is_bounded_in_bytes)
 	assert_int_equal(sim.subnet->faults.delayed_bytes.total, 0);
 }
 
+static unsigned int reports;
+
+static void count_report(struct sa_registration *registration UNUSED, const uint8_t *notice UNUSED)
+{
+	reports++;
+}
+
+static void ignore_answer(struct sa_registration *registration UNUSED,
+			  const struct sa_answer *answer UNUSED)
+{
+}
+
+/* Nothing on that port answers the Reports. @serial only tells subscriptions apart. */
+static int subscribe_in_vain(struct node_port *port, uint32_t serial)
+{
+	struct sa_query query;
+
+	sa_query_subscribe(&query, UMAD_SM_GID_OUT_OF_SERVICE_TRAP);
+	inform_info_set_response_time(query.record, serial % 32);
+	inform_info_set_lid_end(query.record, (uint16_t)(serial / 32));
+	return rig_ask(port, &query).status;
+}
+
+TEST(dead_subscribers_hold_up_no_report)
+{
+	struct sa_registration live = { .answered = ignore_answer, .report = count_report };
+	struct sa_client client;
+	struct sa_query query;
+
+	for (uint32_t i = 0; i < 10000; i++)
+		assert_int_equal(subscribe_in_vain(host(1 + i % 2), i), MAD_OK);
+	host(1)->node->muted = host(2)->node->muted = true;
+	sa_client_init(&client, &sim.subnet->port, host(3));
+	sa_query_subscribe(&query, UMAD_SM_GID_OUT_OF_SERVICE_TRAP);
+	assert_int_equal(sa_register(&client, &live, &query), 0);
+	sim_advance(&sim, 0);
+
+	for (unsigned int cut = 4; cut < 8; cut++)
+		rig_cut(host(cut), true);
+	assert_int_equal(reports, 4);
+	assert_int_equal(sim_drops(&sim, DROP_NODE_MUTED), 10000);
+	assert_int_equal(sim_drops(&sim, DROP_NO_BUFFER) + sim.subnet->port.sending, 0);
+	sa_client_close(&client);
+}
+
+static int register_service(struct node_port *port, uint32_t serial)
+{
+	struct sa_query query;
+
+	sa_query_service(&query, port, serial, "test", 60);
+	return rig_ask(port, &query).status;
+}
+
+static void expect_reserve(int (*take)(struct node_port *port, uint32_t serial), uint32_t limit)
+{
+	struct node_port *greedy = host(1);
+
+	for (uint32_t i = 0; i <= limit; i++)
+		assert_int_equal(take(greedy, i), i < limit ? MAD_OK : SA_NO_RESOURCES);
+	for (uint32_t i = 0; i <= SA_PORT_RESERVE; i++)
+		assert_int_equal(take(host(2), i), i < SA_PORT_RESERVE ? MAD_OK : SA_NO_RESOURCES);
+}
+
+TEST(a_port_keeps_its_reserve_of_services_and_subscriptions)
+{
+	expect_reserve(register_service, SA_MAX_SERVICES);
+	expect_reserve(subscribe_in_vain, SA_MAX_SUBSCRIPTIONS);
+}
+
+TEST(ports_take_turns_at_long_tables)
+{
+	struct sa_query paths = rig_all("path");
+	struct sim_message request;
+
+	rig_restart("fat-tree:2,12", NULL);
+	for (int i = 0; i < SA_MAX_JOBS; i++) {
+		request = rig_message(host(1), &paths, 0);
+		sim_send(&sim, &request);
+	}
+	request = rig_message(host(2), &paths, 0);
+	sim_send(&sim, &request);
+	assert_ptr_equal(sim_last(&sim)->local, host(1));
+	assert_int_equal(header_status(&sim_last(&sim)->header), MAD_BUSY);
+
+	sim_advance(&sim, 0);
+	assert_int_equal(sim.received, SA_MAX_JOBS + 1);
+	for (size_t i = 1; i < 12; i++)
+		if (sim.inbox[i].local == host(2) && sim.inbox[i].length > MAD_SIZE)
+			return;
+	fail_msg("the other port's table was not among the first");
+}
+
 #define FAIR_TEST(name) cmocka_unit_test_setup_teardown(name, rig_setup, tear_down)
 
 int main(void)
@@ -176,6 +270,9 @@ int main(void)
 		FAIR_TEST(slow_links_take_nothing_from_the_pool),
 		FAIR_TEST(a_full_slow_link_has_room_for_another_sender),
 		FAIR_TEST(a_slow_link_is_bounded_in_bytes),
+		FAIR_TEST(dead_subscribers_hold_up_no_report),
+		FAIR_TEST(a_port_keeps_its_reserve_of_services_and_subscriptions),
+		FAIR_TEST(ports_take_turns_at_long_tables),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

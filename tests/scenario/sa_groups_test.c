@@ -264,6 +264,8 @@ TEST(test_memberships_are_limited)
 				 i < SA_MAX_MEMBERSHIPS ? MAD_OK : SA_NO_RESOURCES);
 	assert_int_equal(join(host(1), SA_MAX_GROUPS, FULL), SA_NO_RESOURCES);
 	assert_int_equal(count_of("mcmember", 0), 1 + DIV_ROUND_UP(SA_MAX_MEMBERSHIPS, hosts));
+	/* A port that has joined nothing yet, the switch at the last LID, still can. */
+	assert_int_equal(join(by_lid[sm_view(sim.sm)->top_lid], 0, FULL), MAD_OK);
 }
 
 static int register_service(uint64_t id, uint32_t lease)

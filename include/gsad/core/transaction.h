@@ -17,8 +17,10 @@ struct transaction {
 	struct node_port *local;
 	struct mad_address peer;
 	struct transaction_policy policy;
-	bool patient; /* only Busy makes it send again; after silence it just waits on */
-	bool urgent;  /* does not wait for the port's window */
+	bool patient;	/* only Busy makes it send again; after silence it just waits on */
+	bool urgent;	/* does not wait for the port's window */
+	bool unmetered; /* counts towards neither the window nor SendQDepth: the caller bounds these
+			 */
 	union {
 		uint8_t request[MAD_SIZE]; /* all but the TID */
 		struct umad_hdr header;

@@ -12,7 +12,9 @@
 #define SA_MAX_MEMBERSHIPS (1U << 20)
 #define SA_MAX_SERVICES 65536
 #define SA_MAX_SUBSCRIPTIONS 65536
-/* Past this many long tables in the making, one more is answered with Busy. */
+/* Each port may have this many of each of the last three, whatever the others have. */
+#define SA_PORT_RESERVE 16
+/* Past this many long tables in the making, the port with most of them gets Busy for one. */
 #define SA_MAX_JOBS 64
 /* A subscriber that falls further behind loses the oldest. */
 #define SA_MAX_NOTICES 65536
