@@ -235,10 +235,11 @@ static void compare(const struct diff *forwards, const struct diff *backwards)
 	fabric_for_each_node(node, match->after)
 		if (match->was[node->index])
 			compare_node(forwards, match->was[node->index], node);
-	fabric_for_each_link(port, match->before) follow_link(forwards, port);
-	fabric_for_each_link(port, match->after) if (is_absent_link(backwards, port) &&
-						     !is_told(backwards, port))
-		tell_absent_link(backwards, port);
+	fabric_for_each_link(port, match->before)
+		follow_link(forwards, port);
+	fabric_for_each_link(port, match->after)
+		if (is_absent_link(backwards, port) && !is_told(backwards, port))
+			tell_absent_link(backwards, port);
 	compare_managers(forwards, true);
 	compare_managers(backwards, false);
 }

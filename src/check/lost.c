@@ -213,7 +213,8 @@ static void find_losses(struct checker *checker)
 	taken = checker_alloc(checker, baseline->node_count, sizeof(*taken));
 	if (nodes && taken) {
 		find_lost_switches(checker, nodes, taken);
-		fabric_for_each_link(port, baseline) judge_link(checker, port);
+		fabric_for_each_link(port, baseline)
+			judge_link(checker, port);
 		find_lost_hosts(checker, nodes, taken);
 	}
 	free(taken);

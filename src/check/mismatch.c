@@ -38,8 +38,7 @@ static void find_usual(const struct fabric *fabric, const struct setting *settin
 {
 	size_t counts[2][CODES] = { 0 };
 
-	fabric_for_each_link(port, fabric)
-	{
+	fabric_for_each_link(port, fabric) {
 		bool kind = link_joins_switches(fabric, port);
 		uint8_t code;
 
@@ -68,8 +67,7 @@ static void judge_setting(struct checker *checker, const struct setting *setting
 	uint8_t usual[2] = { 0 };
 
 	find_usual(checker->fabric, setting, usual);
-	fabric_for_each_link(port, checker->fabric)
-	{
+	fabric_for_each_link(port, checker->fabric) {
 		const struct fabric_port *peer = fabric_peer(checker->fabric, port);
 		uint8_t right = usual[link_joins_switches(checker->fabric, port)];
 

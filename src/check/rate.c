@@ -179,8 +179,7 @@ static void judge_rates(struct checker *checker)
 
 	if (!links)
 		return;
-	fabric_for_each_link(port, fabric)
-	{
+	fabric_for_each_link(port, fabric) {
 		struct link_rate rate = fabric_link_rate(fabric, port);
 
 		unknown += !rate.width;

@@ -25,8 +25,7 @@ static void find_stuck_links(struct checker *checker)
 	struct finding *all = NULL;
 	size_t count = 0, known = 0;
 
-	fabric_for_each_link(port, checker->fabric)
-	{
+	fabric_for_each_link(port, checker->fabric) {
 		count += stuck_end(checker, port) != NULL;
 		known += port->state != 0;
 	}
@@ -34,8 +33,7 @@ static void find_stuck_links(struct checker *checker)
 		checker_omit(checker, "links that are not Active", "no PortInfo was read");
 	if (!count || checker->unmanaged)
 		return;
-	fabric_for_each_link(port, checker->fabric)
-	{
+	fabric_for_each_link(port, checker->fabric) {
 		const struct fabric_port *end = stuck_end(checker, port);
 
 		if (end && count > FEW_FINDINGS)

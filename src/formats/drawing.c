@@ -176,8 +176,7 @@ static void draw_links(const struct drawing *drawing)
 	/* Where thousands overlap, each must be fainter. */
 	fprintf(drawing->out, "<path class=links stroke-width=%.2f d=\"",
 		MIN(1.2, 12 / sqrt(count + 1)));
-	fabric_for_each_link(port, fabric)
-	{
+	fabric_for_each_link(port, fabric) {
 		const struct spot *near = &drawing->spots[port->node],
 				  *far = &drawing->spots[port->peer];
 
