@@ -63,6 +63,7 @@ static void judge_errors(struct checker *checker, const struct fabric_port *port
 	finding = finding_on(checker, port, worst.severity, "down");
 	reading_describe_cable(checker, finding, port);
 	if (finding && !finding->advice) {
+		finding->counter = counter_table[worst.counter].name;
 		finding_append(finding, ", and is down");
 		finding_advise(finding,
 			       "replace the cable; if the port is unused, reset its counters");
@@ -156,7 +157,7 @@ static void judge_dropped_ports(struct checker *checker)
 
 const struct check check_dropped = {
 	.name = "state",
-	.part = "ports that are down",
+	.part = "ports that went down",
 	.needs = PART_COUNTERS,
 	.run = judge_dropped_ports,
 };

@@ -16,9 +16,14 @@ static void name_owner(struct checker *checker, struct finding *finding,
 		       const struct fabric_port *port)
 {
 	const struct fabric_node *node = fabric_node_of(checker->fabric, port);
+	size_t named = finding ? finding->subjects.count : 0;
 
-	finding_append(finding, "%s", node_label(node).text);
 	checker_blame_node(checker, finding, node);
+	if (named == FEW_FINDINGS)
+		finding_append(finding, " and others");
+	if (named >= FEW_FINDINGS)
+		return;
+	finding_append(finding, "%s%s", named ? " and " : "", node_label(node).text);
 	fabric_for_each_port(each, node) {
 		if (each->peer_port && (!port->number || each == port)) {
 			finding_append(
@@ -65,7 +70,6 @@ static bool claim(struct checker *checker, struct claims *claims, uint64_t value
 	finding = map_get(&claims->findings, value);
 	if (!finding)
 		finding = start_finding(checker, claims, value, owner);
-	finding_append(finding, " and ");
 	name_owner(checker, finding, port);
 	return true;
 }

@@ -67,9 +67,10 @@ static bool has_stump(const struct checker *checker, const struct fabric_node *n
 static bool falls_short(const struct checker *checker, const struct member *member,
 			const struct member *model)
 {
-	return member->uplinks < model->uplinks &&
-	       (2 * member->uplinks >= model->uplinks || 2 * member->downlinks > model->downlinks ||
-		has_stump(checker, member->node));
+	if (member->uplinks >= model->uplinks)
+		return false;
+	return has_stump(checker, member->node) || 2 * member->downlinks > model->downlinks ||
+	       (member->downlinks && 2 * member->uplinks >= model->uplinks);
 }
 
 /* The commonest number is the usual one, and of two as common the higher. */
@@ -195,25 +196,41 @@ static void report_stumps(struct checker *checker, const struct member *member,
 	checker_list_subjects(checker, finding, first);
 }
 
-static void report_lack(struct checker *checker, const struct member *member)
+static struct label lacking_parent(const struct checker *checker, const struct member *member)
 {
-	struct finding *finding = report(checker, member, SEVERITY_WARNING);
+	fabric_for_each_port(link, member->model->node)
+		if (is_lacking(checker, member, link))
+			return node_label(&checker->fabric->nodes[link->peer]);
+	return (struct label){ "" };
+}
 
-	finding_advise(finding, "look for a missing or dead cable to ");
-	fabric_for_each_port(link, member->model->node) {
-		if (is_lacking(checker, member, link)) {
-			finding_advise(finding, "%s",
-				       node_label(&checker->fabric->nodes[link->peer]).text);
-			return;
-		}
+static void report_many(struct checker *checker, const struct member *members, size_t count,
+			size_t lacking)
+{
+	struct finding *finding =
+		checker_add(checker, SEVERITY_WARNING, "uplinks",
+			    "%zu switches have fewer uplinks than their like", lacking);
+	size_t listed = 0;
+
+	for (const struct member *member = members; member < members + count; member++) {
+		if (!member->model)
+			continue;
+		checker_name_node(finding, member->node);
+		if (listed++ < FEW_FINDINGS)
+			finding_append(finding, "%s %s has %u of %u", listed == 1 ? ":" : ",",
+				       node_label(member->node).text, member->uplinks,
+				       member->model->uplinks);
 	}
+	finding_append(finding, ", and so on");
+	finding_advise(
+		finding,
+		"look for missing or dead cables; --json lists the switches, and --plan the cables");
 }
 
 static void judge_members(struct checker *checker, struct member *members, size_t count)
 {
-	struct finding *all = NULL;
 	struct stumps stumps;
-	size_t unexplained = 0;
+	size_t lacking = 0;
 
 	for (struct member *member = members; member < members + count; member++) {
 		if (!member->model)
@@ -222,17 +239,17 @@ static void judge_members(struct checker *checker, struct member *members, size_
 		report_stumps(checker, member, &stumps);
 		if (stumps.count)
 			member->model = NULL;
-		unexplained += !stumps.count;
+		lacking += !stumps.count;
 	}
-	for (const struct member *member = members; member < members + count; member++) {
-		if (member->model && unexplained <= FEW_FINDINGS)
-			report_lack(checker, member);
-		else if (member->model)
-			checker_gather(checker, &all, SEVERITY_WARNING, "uplinks",
-				       &member->node->ports[0]);
+	if (lacking > FEW_FINDINGS) {
+		report_many(checker, members, count, lacking);
+		return;
 	}
-	checker_conclude(checker, all, "fewer uplinks than their like");
-	finding_advise(all, "look for missing or dead cables; a --plan would name each");
+	for (const struct member *member = members; member < members + count; member++)
+		if (member->model)
+			finding_advise(report(checker, member, SEVERITY_WARNING),
+				       "look for a missing or dead cable to %s",
+				       lacking_parent(checker, member).text);
 }
 
 static void judge_uplinks(struct checker *checker)

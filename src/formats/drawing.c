@@ -25,6 +25,7 @@
 
 #define MOST_HOST_LINES 256 /* beyond so many, hosts' links would hide the dots */
 #define MOST_BADGES 99
+#define SHORTEST_NAME 4
 
 struct point {
 	double x, y;
@@ -210,17 +211,20 @@ static void draw_node(const struct drawing *drawing, const struct fabric_node *n
 	fprintf(drawing->out, "</title></%s>\n", fabric_is_switch(node) ? "rect" : "circle");
 }
 
+/* Of a switch's name that does not fit, it is the end that tells it from its neighbours. */
 static void draw_name(const struct drawing *drawing, const struct fabric_node *node)
 {
 	const struct spot *spot = &drawing->spots[node->index];
+	size_t room = (size_t)(MIN(0.88 * spot->room, WIDEST_BOX) / CHARACTER_WIDTH);
 	char name[NODE_DESCRIPTION_SIZE + 1];
+	size_t length = strlen(node_short_name(node_label(node).text, name));
 
-	node_short_name(node_label(node).text, name);
-	if (CHARACTER_WIDTH * (double)strlen(name) > MIN(0.88 * spot->room, WIDEST_BOX))
+	if (length > room && (!fabric_is_switch(node) || room < SHORTEST_NAME))
 		return;
-	fprintf(drawing->out, "<text x=%.1f y=%.1f>", spot->at.x,
-		spot->at.y + (fabric_is_switch(node) ? 0 : 0.75 * WIDEST_PITCH));
-	print_text(drawing->out, name);
+	fprintf(drawing->out, "<text x=%.1f y=%.1f>%s", spot->at.x,
+		spot->at.y + (fabric_is_switch(node) ? 0 : 0.75 * WIDEST_PITCH),
+		length > room ? "&#8230;" : "");
+	print_text(drawing->out, length > room ? name + length - (room - 1) : name);
 	fputs("</text>\n", drawing->out);
 }
 
