@@ -77,7 +77,7 @@ static void judge_disabled(struct checker *checker, const struct fabric_port *po
 
 	if (port->physical_state != PHYSICAL_DISABLED || was_unused(checker, port))
 		return;
-	if (!port_went_down(port) && !checker_port_cause(checker, port)) {
+	if (!fabric_port_went_down(port) && !checker_port_cause(checker, port)) {
 		checker_gather(checker, unused, SEVERITY_WARNING, "disabled", port);
 		return;
 	}
@@ -118,7 +118,7 @@ static bool join_other_end(struct checker *checker, const struct fabric_port *po
 
 	fabric_for_each_node(node, checker->fabric) {
 		fabric_for_each_port(other, node) {
-			if (other != port && port_went_down(other) &&
+			if (other != port && fabric_port_went_down(other) &&
 			    tiers_faces_switch(&checker->tiers, other) && !others++)
 				cause = checker_port_cause(checker, other);
 		}
@@ -137,7 +137,7 @@ static void judge_dropped_ports(struct checker *checker)
 
 	fabric_for_each_node(node, checker->fabric) {
 		fabric_for_each_port(port, node) {
-			if (!port_went_down(port) || checker_port_cause(checker, port) ||
+			if (!fabric_port_went_down(port) || checker_port_cause(checker, port) ||
 			    was_unused(checker, port) || !checker_judges(checker, port))
 				continue;
 			if (!tiers_faces_switch(&checker->tiers, port))

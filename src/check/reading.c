@@ -172,10 +172,3 @@ void reading_describe_cable(const struct checker *checker, struct finding *findi
 		joint = ", ";
 	}
 }
-
-bool port_went_down(const struct fabric_port *port)
-{
-	return port->state == PORT_DOWN && !port->peer_port &&
-	       has_counter(port, COUNTER_LINK_DOWNED) &&
-	       port->counters->values[COUNTER_LINK_DOWNED];
-}

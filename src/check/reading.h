@@ -36,6 +36,3 @@ struct reading reading_of_cable(const struct checker *checker, const struct fabr
 /* Continues a finding's text with all of those that are findings: "leaf1:3 has ... and ...". */
 void reading_describe_cable(const struct checker *checker, struct finding *finding,
 			    const struct fabric_port *port);
-
-/* Whether @port is down now, but has counted the loss of a link. */
-bool port_went_down(const struct fabric_port *port);

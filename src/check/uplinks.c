@@ -4,7 +4,7 @@
  */
 #include <stdlib.h>
 
-#include "reading.h"
+#include "checker.h"
 
 struct member {
 	const struct fabric_node *node;
@@ -51,7 +51,7 @@ static unsigned int count_links(const struct fabric_node *node, uint32_t peer)
 static bool is_stump(const struct checker *checker, const struct fabric_port *port)
 {
 	return !port->peer_port && tiers_faces_switch(&checker->tiers, port) &&
-	       (port_went_down(port) || checker_port_cause(checker, port));
+	       (fabric_port_went_down(port) || checker_port_cause(checker, port));
 }
 
 static bool has_stump(const struct checker *checker, const struct fabric_node *node)

@@ -152,15 +152,28 @@ static bool is_tree(const struct tiers *tiers, const struct fabric *fabric)
 	return 2 * hosts_on_leaves > hosts && (switches <= 2 || sideways * SIDEWAYS_SHARE <= links);
 }
 
+/* If one port has lost its peer on most leaves, and has a host on none, a spine has gone. */
 static void tally_ports(struct tiers *tiers, const struct fabric *fabric)
 {
+	struct {
+		uint32_t switches, hosts, lost;
+	} uses[ARRAY_SIZE(tiers->to_switch)] = { 0 };
+	uint32_t leaves = 0;
+
 	fabric_for_each_node(node, fabric) {
 		if (!fabric_is_switch(node) || tiers->level[node->index] > TIER_LEAF)
 			continue;
-		fabric_for_each_port(port, node)
-			tiers->switch_lead[port->number] +=
-				leads_to_switch(fabric, port) - leads_to_host(fabric, port);
+		leaves++;
+		fabric_for_each_port(port, node) {
+			uses[port->number].switches += leads_to_switch(fabric, port);
+			uses[port->number].hosts += leads_to_host(fabric, port);
+			uses[port->number].lost += port->silent || fabric_port_went_down(port);
+		}
 	}
+	for (size_t i = 0; i < ARRAY_SIZE(uses); i++)
+		tiers->to_switch[i] =
+			uses[i].switches > uses[i].hosts ||
+			(!uses[i].hosts && uses[i].lost > 1 && 2 * uses[i].lost > leaves);
 }
 
 static void arrange(struct tiers *tiers, const struct fabric *fabric, uint32_t *scratch)

@@ -223,6 +223,13 @@ static inline bool fabric_starts_link(const struct fabric_port *port)
 							    : port->node < port->peer);
 }
 
+/* Whether @port is down now, but has counted the loss of a link. */
+static inline bool fabric_port_went_down(const struct fabric_port *port)
+{
+	return port->state == PORT_DOWN && !port->peer_port && port->counters &&
+	       port->counters->values[COUNTER_LINK_DOWNED];
+}
+
 /* Its name in the node name map, or else its description. */
 static inline const char *fabric_node_name(const struct fabric_node *node)
 {

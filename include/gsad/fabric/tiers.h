@@ -9,8 +9,7 @@ struct tiers {
 	uint32_t count;	 /* 0 if the fabric is no tree, as a torus is not */
 	uint32_t *level; /* by node: TIER_LEAF and upwards; 0 for a host, or outside a tree */
 	uint32_t *pod;	 /* by node: the same for switches that their parents tie together */
-	/* By port number, over all leaves: links to switches, less those to hosts. */
-	int32_t switch_lead[NODE_MAX_PORTS + 2];
+	bool to_switch[UINT8_MAX + 1]; /* by port number: what most leaves use it for */
 };
 
 /* Returns 0 or -ENOMEM. Call tiers_free() in any case. */
@@ -27,7 +26,7 @@ static inline bool tiers_leads_up(const struct tiers *tiers, const struct fabric
 /* A guess at what belongs on a switch's port that has no peer, by what its like have there. */
 static inline bool tiers_faces_switch(const struct tiers *tiers, const struct fabric_port *port)
 {
-	return tiers->level[port->node] > TIER_LEAF || tiers->switch_lead[port->number] > 0;
+	return tiers->level[port->node] > TIER_LEAF || tiers->to_switch[port->number];
 }
 
 /* Anything but a switch, or the aggregation node that SHARP adds inside one. */
