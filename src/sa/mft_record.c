@@ -18,6 +18,41 @@ static uint16_t blocks_in_use(struct search *search, const struct node *node)
 	return 0;
 }
 
+/* By MulticastFDBTop, which is quick to read, but stays up when groups end. */
+static uint16_t blocks_below_top(struct search *search UNUSED, const struct node *node)
+{
+	uint16_t top = switch_info_multicast_top(node->sw->info);
+
+	return top < LID_MULTICAST_BASE
+		       ? 0
+		       : (uint16_t)((top - LID_MULTICAST_BASE) / MFT_PER_BLOCK + 1);
+}
+
+static bool are_too_many(struct search *search,
+			 uint16_t (*count_blocks)(struct search *search, const struct node *node))
+{
+	uint32_t records = 0;
+
+	for (uint32_t i = 0; i < search->sa->nodes->switch_count; i++) {
+		const struct node *node = search->sa->sm->switches[i];
+
+		if (node->ports[0].in_service && search_sees(search, node->ports))
+			records += count_blocks(search, node) * switch_mft_positions(node);
+		if (records > search_capacity(search))
+			return true;
+	}
+	return false;
+}
+
+static enum mad_status begin(struct search *search)
+{
+	if (search->method == UMAD_SA_METHOD_GET_TABLE && !search_has(search, mft_record, lid) &&
+	    !(search->mask & search->handler->matched) && are_too_many(search, blocks_below_top) &&
+	    are_too_many(search, blocks_in_use))
+		return SA_NO_RESOURCES;
+	return search_begin_by_lid(search);
+}
+
 static void visit_port(struct search *search, struct node_port *port)
 {
 	uint8_t record[SA_DATA_SIZE] = { 0 }, masks[SMP_DATA_SIZE];
@@ -42,5 +77,6 @@ static void visit_port(struct search *search, struct node_port *port)
 const struct record_handler sa_mft_record = {
 	.attribute = UMAD_SA_ATTR_MCAST_FT_REC,
 	.matched = SA_COMPONENT(mft_record, position) | SA_COMPONENT(mft_record, block),
+	.begin = begin,
 	.visit_port = visit_port,
 };

@@ -136,15 +136,20 @@ static bool may_be_an_end(const struct search *search, const struct node_port *p
 	       port_find_partition(port, path_record_pkey(wanted)) >= 0;
 }
 
-/* Whether all pairs of such ports would be more than a table holds. */
-static bool has_too_many_pairs(struct search *search)
+/* Whether all paths between such ports would be more than a table holds. */
+static bool has_too_many_paths(struct search *search)
 {
 	const struct sa *sa = search->sa;
-	uint64_t seen = 0;
+	uint64_t ports = 0, lids = 0;
 
-	for (uint32_t i = 0; i < sa->ends.count; i++)
-		seen += may_be_an_end(search, sa->ends.ports[i]);
-	return seen * seen > search_capacity(search);
+	for (uint32_t i = 0; i < sa->ends.count; i++) {
+		if (may_be_an_end(search, sa->ends.ports[i])) {
+			ports++;
+			lids += port_lid_count(sa->ends.ports[i]);
+		}
+	}
+	return MIN(lids * lids, ports * ports * MAX(path_limit(search), 1)) >
+	       search_capacity(search);
 }
 
 /* A position stands for a pair of ports: an open end counts through all of them. */
@@ -162,8 +167,12 @@ static enum mad_status begin(struct search *search)
 	}
 	if (open_ends && list_ends(search->sa))
 		return SA_NO_RESOURCES;
-	if (open_ends == 2 && search->method != UMAD_METHOD_GET && has_too_many_pairs(search))
-		return SA_NO_RESOURCES;
+	if (open_ends == 2 && has_too_many_paths(search)) {
+		if (search->method != UMAD_METHOD_GET)
+			return SA_NO_RESOURCES;
+		/* Any one path will do, and if none of the first fits, hardly any will. */
+		search->patience = 10 * SLICE_WORK;
+	}
 	for (search->end = 1; open_ends; open_ends--)
 		search->end *= search->sa->ends.count;
 	return MAD_OK;

@@ -74,6 +74,7 @@ void search_add(struct search *search, const uint8_t *record)
 	} else {
 		memcpy(search->reply->data + offset, record, size);
 		search->count++;
+		search->found_at = search->work;
 	}
 }
 
@@ -123,7 +124,7 @@ static bool run_slice(struct search *search)
 {
 	uint64_t limit = search->work + SLICE_WORK;
 
-	if (search->work > MAX_WORK)
+	if (search->work - search->found_at > search->patience)
 		search->status = SA_NO_RESOURCES;
 	while (!search->status && search->next < search->end) {
 		uint32_t searches = search->sa->sm->routes->searches;
@@ -265,9 +266,10 @@ static enum mad_status start_job(const struct search *search)
 enum mad_status search_run(struct search *search)
 {
 	const struct record_handler *handler = search->handler;
-	enum mad_status status =
-		handler->begin ? handler->begin(search) : search_begin_by_lid(search);
+	enum mad_status status;
 
+	search->patience = MAX_WORK;
+	status = handler->begin ? handler->begin(search) : search_begin_by_lid(search);
 	if (status)
 		return status;
 	return run_slice(search) ? search->status : start_job(search);

@@ -14,7 +14,7 @@
 #define SLICE_WORK 10000
 /* The first route to a switch costs the SM a search of all switches. */
 #define SEARCH_WORK 250
-/* Some seconds. A request that is sure to take more is refused before it begins. */
+/* Some seconds. A search ends if it finds nothing for so long. */
 #define MAX_WORK (UINT64_C(5000) * SLICE_WORK)
 
 struct sa {
@@ -106,8 +106,9 @@ struct search {
 	uint64_t mask;
 	uint8_t wanted[SA_DATA_SIZE];
 
-	uint64_t next, end; /* the positions that are left to visit */
-	uint64_t work;
+	uint64_t next, end;	 /* the positions that are left to visit */
+	uint64_t work, found_at; /* so far, and when the last record was added */
+	uint64_t patience;	 /* the most work between two records */
 	uint32_t count;
 	enum mad_status status; /* any but MAD_OK ends the search */
 	struct list link;

@@ -256,16 +256,52 @@ TEST(test_routes_that_must_be_worked_out_come_in_slices)
 	assert_in_range(longest_turn(&paths), 1, 2 * LFT_PER_BLOCK);
 }
 
-TEST(test_all_tables_that_would_take_too_long_are_refused_at_once)
+/* Returns the turns of the loop that the refusal took. */
+static unsigned int turns_to_refuse(struct sa_query query)
 {
-	struct sa_query tables = rig_all("lft");
-	struct sim_message request;
+	struct sim_message request = rig_message(host(1), &query, 0);
+	uint64_t received = sim.received;
+	unsigned int turns = 0;
+
+	for (sim_send(&sim, &request); sim.received == received; turns++)
+		timers_run(&sim.timers);
+	assert_int_equal(header_status(&sim_last(&sim)->header), SA_NO_RESOURCES);
+	return turns;
+}
+
+TEST(test_what_would_take_too_long_is_refused_at_once)
+{
+	struct sa_query path = rig_all("path");
 
 	rig_restart("torus:17,17,17", NULL);
-	request = rig_message(host(1), &tables, 0);
-	sim_send(&sim, &request);
-	assert_int_equal(sim.received, 1);
-	assert_int_equal(header_status(&sim_last(&sim)->header), SA_NO_RESOURCES);
+	assert_int_equal(turns_to_refuse(rig_all("lft")), 0);
+	path.method = UMAD_METHOD_GET;
+	assert_int_equal(rig_ask(host(1), &path).count, 1);
+	sa_query_set(&path, path_record, rate, IBV_RATE_5_GBPS);
+	sa_query_set(&path, path_record, rate_selector, UMAD_SA_SELECTOR_EXACTLY);
+	assert_in_range(turns_to_refuse(path), 1, 12);
+
+	rig_restart("torus:20,20,20", NULL);
+	node_set_for_each(node, &sim.subnet->nodes)
+		if (node->sw)
+			switch_set_multicast(node, LID_MULTICAST_BASE + MFT_CAP - 1, 1, true);
+	assert_int_equal(turns_to_refuse(rig_all("mft")), 0);
+}
+
+TEST(test_paths_are_counted_by_lid)
+{
+	struct sa_query paths = rig_all("path");
+
+	rig_restart("fat-tree:2,6", NULL);
+	for (unsigned int i = 0; i < 9; i++) {
+		port_info_set_lid(host(9 + i)->info, (uint16_t)(128 * (i + 1)));
+		port_info_set_lmc(host(9 + i)->info, 7);
+	}
+	sm_sweep_all(sim.sm);
+	sim_advance(&sim, 0);
+	assert_int_equal(turns_to_refuse(paths), 0);
+	sa_query_set(&paths, path_record, path_count, 1);
+	assert_int_equal(rig_ask(host(1), &paths).count, 27 * 27);
 }
 
 TEST(test_a_path_may_be_of_any_length)
@@ -384,7 +420,8 @@ int main(void)
 		RIG_TEST(test_limited_members_do_not_see_each_other),
 		RIG_TEST(test_a_long_table_lets_others_in),
 		RIG_TEST(test_routes_that_must_be_worked_out_come_in_slices),
-		RIG_TEST(test_all_tables_that_would_take_too_long_are_refused_at_once),
+		RIG_TEST(test_what_would_take_too_long_is_refused_at_once),
+		RIG_TEST(test_paths_are_counted_by_lid),
 		RIG_TEST(test_a_path_may_be_of_any_length),
 		RIG_TEST(test_a_short_answer_does_not_queue_behind_long_tables),
 		RIG_TEST(test_overload_is_answered_with_busy),
