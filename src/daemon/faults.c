@@ -1,4 +1,5 @@
-/* `gsactl link ...`, `node ...`, `counter ...` and `faults`. */
+/* `gsactl link ...`, `node ...`, `counter ...`, `faults` and `sweep`. */
+#include "gsad/sm/sm.h"
 #include "gsad/subnet/json.h"
 #include "parts.h"
 #include "reroute.h"
@@ -39,10 +40,22 @@ static int run_list(void *state, struct call *call)
 	return call_list(call, more_faults, ((struct daemon *)state)->subnet);
 }
 
+static int run_sweep(void *state, struct call *call)
+{
+	struct daemon *daemon = state;
+
+	if (!daemon->sm || !sm_sweep_all(daemon->sm))
+		return error_set(&call->error, EBUSY, "the built-in SM is not running: %s",
+				 daemon->sm ? "another SM is attached"
+					    : "gsad was started with --cold");
+	return finish_when_rerouted(daemon, call);
+}
+
 #define FAULT_COMMAND(kind, command, target, value) { command, run_fault },
 
 static const struct command commands[] = {
 	{ "faults", run_list },
+	{ "sweep", run_sweep },
 	FAULT_KINDS(FAULT_COMMAND){ 0 },
 };
 

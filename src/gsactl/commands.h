@@ -45,7 +45,8 @@ struct gsactl_command {
 	X(gsactl_counter_add)   \
 	X(gsactl_counter_ramp)  \
 	X(gsactl_faults)        \
-	X(gsactl_faults_clear)
+	X(gsactl_faults_clear)  \
+	X(gsactl_sweep)
 
 #define DECLARE_COMMAND(name) extern const struct gsactl_command name;
 GSACTL_COMMANDS(DECLARE_COMMAND)
