@@ -225,10 +225,27 @@ static int read_manager(struct database *database)
 	return fabric_add_manager(fabric, manager) ? error_no_memory(load_of(database)->error) : 0;
 }
 
+static int read_adaptive(struct database *database)
+{
+	struct fabric_node *node;
+	uint64_t enabled;
+	int err;
+
+	if (!db_lookup(database, "e", true, &enabled))
+		return 0;
+	err = find_node(database, "NodeGUID", &node);
+	if (err)
+		return err;
+	node->adaptive = enabled;
+	node->have |= PART_ADAPTIVE;
+	return 0;
+}
+
 const struct db_section db_sections[] = {
 	{ "NODES", true, read_node },		{ "PORTS", true, read_port },
 	{ "LINKS", true, read_link },		{ "PM_INFO", false, read_counters },
 	{ "NODES_INFO", false, read_firmware }, { "SM_INFO", false, read_manager },
+	{ "AR_INFO", false, read_adaptive },
 };
 
 const size_t db_section_count = ARRAY_SIZE(db_sections);
