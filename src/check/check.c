@@ -79,6 +79,12 @@ struct ranked {
 	size_t place;
 };
 
+/* A cable that had errors and then went down is surely broken. */
+static bool has_failed(const struct finding *finding)
+{
+	return finding->counter && !strcmp(finding->check, check_down.name);
+}
+
 /* By severity, then by the hosts that suffer, and then causes before effects. */
 static int compare_ranks(const void *first, const void *second)
 {
@@ -88,6 +94,8 @@ static int compare_ranks(const void *first, const void *second)
 		return a->finding->severity > b->finding->severity ? -1 : 1;
 	if (a->finding->affected.count != b->finding->affected.count)
 		return a->finding->affected.count > b->finding->affected.count ? -1 : 1;
+	if (has_failed(a->finding) != has_failed(b->finding))
+		return has_failed(a->finding) ? -1 : 1;
 	return a->place < b->place ? -1 : 1;
 }
 

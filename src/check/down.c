@@ -62,8 +62,9 @@ static void judge_errors(struct checker *checker, const struct fabric_port *port
 		return;
 	finding = finding_on(checker, port, worst.severity, "down");
 	reading_describe_cable(checker, finding, port);
-	if (finding && !finding->advice) {
+	if (finding)
 		finding->counter = counter_table[worst.counter].name;
+	if (finding && !finding->advice) {
 		finding_append(finding, ", and is down");
 		finding_advise(finding,
 			       "replace the cable; if the port is unused, reset its counters");

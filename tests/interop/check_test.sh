@@ -74,11 +74,15 @@ test_a_disabled_port_is_a_finding() {
 
 test_a_cable_that_failed_is_the_worst_finding() {
 	small_tree
+	ask snapshot good.snap
 	gsactl link rate h1:1 1xSDR
 	gsactl counter add leaf1:3 SymbolErrorCounter 5000
 	gsactl link down leaf1:3
 	expect_verdict $'error state leaf1,spine0\nerror rate h1,leaf0'
 	expect_text '^leaf1:3 has SymbolErrorCounter 5000, and is down.*spine0:2'
+	gsactl link down leaf0:4
+	expect_verdict $'error state leaf1,spine0\nerror state leaf0,spine1\nerror rate h1,leaf0' \
+		--baseline good.snap
 }
 
 test_reboots_are_no_fault() {
@@ -122,6 +126,13 @@ test_two_ports_with_one_lid_are_a_finding() {
 	ibportstate -t 20000 -D 0,1,2 1 lid 8 >/dev/null
 	expect_verdict 'error duplicate h1,h7'
 	expect_text '^duplicate LID 8: '
+}
+
+test_settings_that_differ_along_a_link_are_found() {
+	small_tree
+	ibportstate -t 20000 -D 0,1,2 1 mtu 3 >/dev/null
+	ibportstate -t 20000 -D 0,1 4 vls 1 >/dev/null
+	expect_verdict $'error mtu h1,leaf0\nerror vl leaf0,spine1'
 }
 
 test_congestion_is_traced_to_its_start() {
