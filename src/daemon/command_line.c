@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "gsad/daemon/daemon.h"
+#include "gsad/hw/self_test.h"
 #include "gsad/io/log.h"
 
 static const struct cli_option option_config = {
@@ -45,6 +46,12 @@ static const struct cli_option option_host = {
 	.help = "with --check-config, print the settings that this host would get",
 };
 
+static const struct cli_option option_self_test = {
+	"self-test",
+	.help = "try what gsad assumes on this machine's ports, changing nothing, and print a "
+		"report that names no host, adapter or address; exit 1 if a trial fails",
+};
+
 const struct cli_program gsad_program = {
 	.self = {
 		.name = "gsad",
@@ -56,7 +63,7 @@ const struct cli_program gsad_program = {
 			   "gsad --topology fabric.topo -- bash\n"
 			   "gsad -c gsa.conf --check-config",
 		.options = CLI_OPTIONS(&option_config, &option_socket, &option_topology,
-				       &option_cold, &option_check_config, &option_host),
+				       &option_cold, &option_check_config, &option_host, &option_self_test),
 		.runs_program = true,
 	},
 };
@@ -72,6 +79,16 @@ static int check_config(const struct daemon_options *options)
 	}
 	config_print(&config, stdout);
 	return EXIT_SUCCESS;
+}
+
+static int self_test(void)
+{
+	struct error error;
+	int failures = self_test_run(stdout, &error);
+
+	if (failures < 0)
+		log_error("%s", error.text);
+	return failures ? EXIT_FAILURE : EXIT_SUCCESS;
 }
 
 static int check_combination(const struct cli_line *line, struct error *error)
@@ -90,6 +107,10 @@ static int check_combination(const struct cli_line *line, struct error *error)
 		return error_set(error, EINVAL, "--cold needs --topology");
 	if (cli_given(line, &option_host) && !cli_given(line, &option_check_config))
 		return error_set(error, EINVAL, "--host needs --check-config");
+	if (cli_given(line, &option_self_test) && (soft || cli_given(line, &option_check_config)))
+		return error_set(
+			error, EINVAL,
+			"--self-test goes alone; for a soft subnet, run it as the command after --");
 	return 0;
 }
 
@@ -109,6 +130,8 @@ int gsad_run(const struct cli_line *line)
 		log_error("%s", error.text);
 		return EXIT_USAGE;
 	}
+	if (cli_given(line, &option_self_test))
+		return self_test();
 	return cli_given(line, &option_check_config) ? check_config(&options)
 						     : daemon_run(&options);
 }
