@@ -89,6 +89,10 @@ static int conclude(struct discovery *discovery, struct job job, int error,
 
 	if (error == -ENODEV || error == -ENOMEM)
 		return error;
+	/* If the very first request cannot be sent, that is the port's fault and not the fabric's.
+	 */
+	if (error && error != -ETIMEDOUT && !discovery->fabric->nodes[0].port_count)
+		return error;
 	if (!(job.step->flags & STEP_BEYOND))
 		visit->silences = response ? 0 : (uint8_t)MIN(visit->silences + 1, MAX_SILENCES);
 	if (!response || status)
