@@ -129,6 +129,69 @@ test_reports_from_the_stand_in_are_logged() {
 	reports_are_logged
 }
 
+subscriptions() {
+	on h0 saquery -t 20000 --smkey 1 IIR | matching -c 'InformInfoRecord dump'
+}
+
+test_a_subscription_outlasts_a_manager_with_the_same_lid_but_not_gsad() {
+	local manager
+
+	start_gsad --topology fat-tree:2,4 --cold
+	manage h0
+	manager=$SPAWNED
+	attach_gsad h5 '[sa]' 'LogReports = yes'
+	wait_for prints '^1$' subscriptions
+	stop "$manager"
+	rm opensm-h0.log
+	manage h0
+	wait_for prints '^1$' subscriptions
+
+	# Its first withdrawal is lost.
+	spawn trace.log gsactl trace --class sa
+	wait_for grep -q capturing trace.log
+	gsactl node mute h0
+	kill "$HARDWARE_PID"
+	wait_for grep -q node_muted trace.log
+	gsactl node unmute h0
+	wait "$HARDWARE_PID"
+	grep -q 'has not confirmed' hardware.log || expect_eq "$(subscriptions)" 0
+}
+
+test_a_flood_is_cut_and_others_are_answered() {
+	start_gsad --topology fat-tree:2,4
+	attach_gsad h5 '[gsa]' 'AnswersPerSecond = 80'
+	spawn flood.log gsactl exec --node h1 -- ibping -t 1 -f "$(lid_of h5)"
+	wait_for prints 'rate_limited +[1-9]' gsactl --socket "$HARDWARE_SOCKET" stats
+	expect_eq "$(pong h5)" "$(host_name)"
+}
+
+test_a_port_that_requires_a_grh() {
+	start_gsad --topology fat-tree:2,4
+	export GSAD_REQUIRE_GRH=1
+	expect_failure failed on h1 perfquery 8
+	expect_eq "$(on h1 ibquery -t 20000 --json sa node | jq .count)" 14
+	expect_eq "$(on h1 ibquery -t 20000 --json ping h7 | jq -r .host)" h7
+	expect_failure 'needs a GRH, and the SA gave no path' on h1 ibquery -t 20000 ping 99
+}
+
+test_the_self_test_names_nothing_changes_nothing_and_finds_a_fault() {
+	local manager
+
+	start_gsad --topology fat-tree:2,4 --cold
+	manage h0 --sweep 0
+	manager=$SPAWNED
+	spawn trace.log gsactl trace
+	wait_for grep -q capturing trace.log
+	on h4,h5 gsad --self-test >report.txt
+	expect_eq "$(grep -c '^  passed state umad smp neighbor pma loopback sa path table$' report.txt)" 2
+	expect_no_match "$(tail -n +2 report.txt)" 'h[45]|mlx5|[0-9a-f]{6}|::'
+	wait_for grep -q '^.* h5:1 .* GetTable ' trace.log
+	expect_no_match "$(<trace.log)" ' h[45]:1 .* (Set|Delete) '
+
+	stop "$manager"
+	expect_match "$(failing on h5 gsad --self-test)" '^  FAILED sa: refused'
+}
+
 test_it_outlives_its_ports() {
 	start_gsad --topology fat-tree:2,4
 	attach_gsad h5 '[sa]' 'LogReports = yes' 'Cache = yes'

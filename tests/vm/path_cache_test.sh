@@ -14,7 +14,7 @@ start_cache() {
 	add_infiniband pairs=1
 	manage vib0
 	OPENSM_PID=$SPAWNED
-	configure '[sa]' 'Cache = yes' "$@"
+	configure '[sa]' 'Cache = yes' 'CacheReports = yes' "$@"
 	start_gsad -c gsa.conf
 	wait_for prints '^true' class_status vib1/1 sa_reports
 }

@@ -190,6 +190,41 @@ test_the_watchdog_restarts_a_stuck_daemon() {
 	wait_for gsactl status
 }
 
+test_openibd_restarts_without_gsad_in_its_way() {
+	set_up
+	printf '%s\n' '[Service]' Type=oneshot RemainAfterExit=yes ExecStart=/bin/true \
+		'ExecStop=/bin/sh -c "ls -l /proc/*/fd/ >/run/held.txt 2>&1; true"' \
+		>/run/systemd/system/openibd.service
+	systemctl daemon-reload
+	add_infiniband
+	systemctl start openibd gsad
+	wait_for prints 'Serving 2 ports' property StatusText
+	systemctl restart openibd
+	expect_no_match "$(</run/held.txt)" /dev/infiniband
+	wait_for prints 'Serving 2 ports' property StatusText
+	systemctl stop openibd
+}
+
+role_of() {
+	gsactl status --json | jq -r ".ports[] | select(.name == \"$1\") | .role"
+}
+
+test_udev_marks_management_functions_and_lets_the_site_choose_the_mode() {
+	set_up
+	mkdir -p /run/udev/rules.d
+	echo 'KERNEL=="umad0", MODE="0666"' >/run/udev/rules.d/10-site.rules
+	udevadm control --reload
+	systemctl start gsad
+	add_infiniband present=0
+	vib vib1 management 1
+	vib vib0 present 1
+	vib vib1 present 1
+	wait_for prints '^management$' role_of vib1/1
+	wait_for prints '^fabric$' role_of vib0/1
+	expect_eq "$(stat -c %a /dev/infiniband/umad{0,1} | xargs)" "666 660"
+	rm /run/udev/rules.d/10-site.rules
+}
+
 test_other_users_and_second_instances_are_refused() {
 	set_up
 	systemctl start gsad
@@ -222,12 +257,13 @@ test_the_sandbox_admits_the_echo_service_health_and_metrics() {
 	wait_for prints 'Serving 1 port$' property StatusText
 	rdma link delete siw0
 	wait_for prints 'siw0/1: the device has gone' gsactl health
-	systemctl reload gsad
+	gsactl health forget
 
 	add_roce
 	wait_for is_listening 18507
 	ibquery connect -t 20000 "$IP"
 	gsactl health
+	wait_for test -s /var/lib/gsad/health.json
 	expect_match "$(busybox wget -qO- http://127.0.0.1:9790/metrics)" \
 		'^gsad_link_errors_total\{port="rxe0/1",counter="rx_errors"\} 0'
 }

@@ -47,11 +47,12 @@ static int query_device(struct ib_device *device, struct ib_device_attr *attr,
 
 static int query_port(struct ib_device *device, u32 number, struct ib_port_attr *attr)
 {
-	const struct vib_adapter *adapter = vib_adapter_of(device);
+	struct vib_adapter *adapter = vib_adapter_of(device);
 	const struct vib_port *port = &adapter->port;
 	unsigned long flags;
 
 	spin_lock_irqsave(&vib_lock, flags);
+	adapter->counters[VIB_PORT_QUERIES]++;
 	attr->state = port->state;
 	attr->phys_state = port->state == IB_PORT_DOWN ? IB_PORT_PHYS_STATE_POLLING
 						       : IB_PORT_PHYS_STATE_LINK_UP;
@@ -65,6 +66,8 @@ static int query_port(struct ib_device *device, u32 number, struct ib_port_attr 
 	attr->active_speed = adapter->speed;
 	spin_unlock_irqrestore(&vib_lock, flags);
 
+	if (adapter->has_plane && !vib_is_plane(device))
+		attr->port_cap_flags |= IB_PORT_SM_DISABLED;
 	attr->max_mtu = VIB_MTU;
 	attr->active_mtu = VIB_MTU;
 	attr->max_vl_num = 1;
@@ -76,11 +79,16 @@ static int query_port(struct ib_device *device, u32 number, struct ib_port_attr 
 static int get_port_immutable(struct ib_device *device, u32 number,
 			      struct ib_port_immutable *immutable)
 {
+	const struct vib_adapter *adapter = vib_adapter_of(device);
+
 	immutable->gid_tbl_len = 1;
 	immutable->pkey_tbl_len = VIB_PKEYS;
 	immutable->max_mad_size = IB_MGMT_MAD_SIZE;
 	immutable->core_cap_flags = RDMA_CORE_PORT_IBA_IB;
-	if (!vib_adapter_of(device)->has_qp0)
+	/* A real one has no QP1, but older kernels need that to open the port at all. */
+	if (vib_is_plane(device))
+		immutable->core_cap_flags &= ~RDMA_CORE_CAP_IB_SA;
+	else if (!adapter->has_qp0 || adapter->has_plane)
 		immutable->core_cap_flags &= ~RDMA_CORE_CAP_IB_SMI;
 	return 0;
 }
@@ -143,7 +151,8 @@ static int process_mad(struct ib_device *device, int mad_flags, u32 number, cons
 	*reply = *request;
 	spin_lock_irqsave(&vib_lock, flags);
 	status = smp ? vib_sma_answer(device, request, reply)
-		     : vib_pma_answer(device, request, reply);
+		     : vib_pma_answer(device, wc ? wc->sl : vib_adapter_of(device)->pma_sl, request,
+				      reply);
 	spin_unlock_irqrestore(&vib_lock, flags);
 	reply->mad_hdr.method = IB_MGMT_METHOD_GET_RESP;
 	reply->mad_hdr.status = cpu_to_be16(status) | (directed ? IB_SMP_DIRECTION : 0);
@@ -197,19 +206,16 @@ static void attach_device(struct vib_adapter *adapter, struct ib_device *device)
 	spin_unlock_irq(&vib_lock);
 }
 
-static int register_device(struct vib_adapter *adapter)
+static struct ib_device *register_device(struct vib_adapter *adapter, bool is_plane)
 {
 	struct vib_device *device = ib_alloc_device(vib_device, ib);
-	int err;
+	char name[IB_DEVICE_NAME_MAX];
 
 	if (!device)
-		return -ENOMEM;
-	adapter->port = (struct vib_port){
-		.state = IB_PORT_DOWN,
-		.gid_prefix = cpu_to_be64(LINK_LOCAL_PREFIX),
-		.pkeys = { cpu_to_be16(IB_DEFAULT_PKEY_FULL) },
-	};
+		return NULL;
 	device->adapter = adapter;
+	device->is_plane = is_plane;
+	device->ib.dev.parent = adapter->function;
 	device->ib.node_type = RDMA_NODE_IB_CA;
 	device->ib.node_guid = cpu_to_be64(adapter->guid);
 	device->ib.phys_port_cnt = 1;
@@ -217,38 +223,70 @@ static int register_device(struct vib_adapter *adapter)
 	strscpy(device->ib.node_desc, adapter->name, sizeof(device->ib.node_desc));
 	ib_set_device_ops(&device->ib, &adapter_ops);
 	ib_set_device_ops(&device->ib, &vib_queue_ops);
-	if (adapter->has_verbs)
+	if (adapter->has_verbs && !is_plane)
 		ib_set_device_ops(&device->ib, &context_ops);
 
-	err = ib_register_device(&device->ib, adapter->name, NULL);
-	if (err)
-		ib_dealloc_device(&device->ib);
-	else
-		attach_device(adapter, &device->ib);
-	return err;
+	scnprintf(name, sizeof(name), "%s%s", adapter->name, is_plane ? "_smi" : "");
+	if (!ib_register_device(&device->ib, name, NULL))
+		return &device->ib;
+	ib_dealloc_device(&device->ib);
+	return NULL;
+}
+
+static void unregister_device(struct ib_device *device)
+{
+	if (!device)
+		return;
+	ib_unregister_device(device);
+	ib_dealloc_device(device);
+}
+
+static void power_off(struct vib_adapter *adapter)
+{
+	struct ib_device *device = adapter->device;
+
+	if (device)
+		attach_device(adapter, NULL);
+	unregister_device(adapter->plane);
+	adapter->plane = NULL;
+	unregister_device(device);
+	vib_remove_function(adapter);
+}
+
+static bool power_on(struct vib_adapter *adapter)
+{
+	struct ib_device *device;
+
+	adapter->port = (struct vib_port){
+		.state = IB_PORT_DOWN,
+		.gid_prefix = cpu_to_be64(LINK_LOCAL_PREFIX),
+		.pkeys = { cpu_to_be16(IB_DEFAULT_PKEY_FULL) },
+	};
+	device = vib_add_function(adapter) ? NULL : register_device(adapter, false);
+	if (!device)
+		return false;
+	if (adapter->has_plane)
+		adapter->plane = register_device(adapter, true);
+	attach_device(adapter, device);
+	return adapter->plane || !adapter->has_plane;
 }
 
 int vib_insert(struct vib_adapter *adapter)
 {
-	int err;
+	bool inserted;
 
 	mutex_lock(&hotplug_mutex);
-	err = adapter->device ? 0 : register_device(adapter);
+	inserted = adapter->device || power_on(adapter);
+	if (!inserted)
+		power_off(adapter);
 	mutex_unlock(&hotplug_mutex);
-	return err;
+	return inserted ? 0 : -ENODEV;
 }
 
 void vib_remove(struct vib_adapter *adapter)
 {
-	struct ib_device *device;
-
 	mutex_lock(&hotplug_mutex);
-	device = adapter->device;
-	if (device) {
-		attach_device(adapter, NULL);
-		ib_unregister_device(device);
-		ib_dealloc_device(device);
-	}
+	power_off(adapter);
 	mutex_unlock(&hotplug_mutex);
 }
 

@@ -9,12 +9,18 @@
  *   speed     likewise: 1 is SDR, 2 DDR, 4 QDR
  *   sma       0 passes SMPs up to the agents, as mlx4 and mlx5 do not
  *   mute      1 loses everything sent to the adapter, with the link up
+ *   grh       1 makes the port require a GRH, after which it answers no manager either
+ *   pma_sl    makes the PMA redirect its requests to this SL
+ *   last_sl   of the last packet that QP1 sent
  *
  * These count from the next insertion:
  *
  *   guid      the node's; the port's is one more, or also 0
  *   verbs     0 leaves it without a verbs device, and so without events
  *   qp0       0 leaves it QP1 only, like the GSI half of a split device
+ *   plane     1 moves QP0 to a second device, ADAPTER_smi, as on a multi-plane adapter
+ *   virtual   1 makes it look like an SR-IOV virtual function
+ *   management   1 gives it the vital product data of an NVLink management function
  *
  * There is also a file for each of counter_names.
  */
@@ -32,6 +38,7 @@ static const char *const counter_names[VIB_COUNTERS] = {
 	[VIB_XMIT_PACKETS] = "port_xmit_packets",
 	[VIB_RCV_PACKETS] = "port_rcv_packets",
 	[VIB_PATH_QUERIES] = "path_queries",
+	[VIB_PORT_QUERIES] = "port_queries",
 };
 
 static int get_present(void *data, u64 *value)
@@ -87,6 +94,18 @@ static int set_speed(void *data, u64 value)
 	return 0;
 }
 
+static int set_grh(void *data, u64 value)
+{
+	struct vib_adapter *adapter = data;
+
+	if (!adapter->device || !value)
+		return -EINVAL;
+	adapter->device->port_data[VIB_PORT].immutable.core_cap_flags |=
+		RDMA_CORE_CAP_IB_GRH_REQUIRED;
+	return 0;
+}
+
+DEFINE_SIMPLE_ATTRIBUTE(grh_file, NULL, set_grh, "%llu\n");
 DEFINE_SIMPLE_ATTRIBUTE(present_file, get_present, set_present, "%llu\n");
 DEFINE_SIMPLE_ATTRIBUTE(link_file, get_link, set_link, "%llu\n");
 DEFINE_SIMPLE_ATTRIBUTE(width_file, NULL, set_width, "%llu\n");
@@ -106,6 +125,12 @@ void vib_add_controls(struct vib_adapter *adapter, struct dentry *parent)
 	debugfs_create_x64("guid", 0600, directory, &adapter->guid);
 	debugfs_create_bool("verbs", 0600, directory, &adapter->has_verbs);
 	debugfs_create_bool("qp0", 0600, directory, &adapter->has_qp0);
+	debugfs_create_bool("plane", 0600, directory, &adapter->has_plane);
+	debugfs_create_file("grh", 0200, directory, adapter, &grh_file);
+	debugfs_create_bool("virtual", 0600, directory, &adapter->is_virtual);
+	debugfs_create_bool("management", 0600, directory, &adapter->is_management);
+	debugfs_create_u8("pma_sl", 0600, directory, &adapter->pma_sl);
+	debugfs_create_u8("last_sl", 0400, directory, &adapter->last_sl);
 	for (i = 0; i < VIB_COUNTERS; i++)
 		debugfs_create_u64(counter_names[i], 0600, directory, &adapter->counters[i]);
 }

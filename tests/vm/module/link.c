@@ -94,6 +94,14 @@ static struct vib_adapter *find_receiver(struct vib_adapter *sender, u16 dlid, b
 	return owns_lid(&peer->port, dlid) || (smp && dlid == PERMISSIVE_LID) ? peer : NULL;
 }
 
+static bool accepts_grh(const struct vib_adapter *receiver, const struct rdma_ah_attr *address)
+{
+	__be64 guid = rdma_ah_read_grh(address)->dgid.global.interface_id;
+
+	return !(rdma_ah_get_ah_flags(address) & IB_AH_GRH) || guid == vib_port_guid(receiver) ||
+	       guid == cpu_to_be64(IB_SA_WELL_KNOWN_GUID);
+}
+
 struct vib_adapter *vib_route(const struct vib_packet *packet, struct ib_wc *wc)
 {
 	struct vib_adapter *sender = vib_adapter_of(packet->source->device);
@@ -104,10 +112,12 @@ struct vib_adapter *vib_route(const struct vib_packet *packet, struct ib_wc *wc)
 
 	if (is_path_query(&packet->mad))
 		sender->counters[VIB_PATH_QUERIES]++;
+	if (!smp)
+		sender->last_sl = rdma_ah_get_sl(packet->address);
 	if (packet->remote_qpn != packet->source->qp_num || packet->pkey_index >= VIB_PKEYS)
 		return NULL;
 	receiver = find_receiver(sender, dlid, smp);
-	if (!receiver || receiver->muted)
+	if (!receiver || receiver->muted || !accepts_grh(receiver, packet->address))
 		return NULL;
 	if (!smp)
 		index = match_pkey(&receiver->port,

@@ -5,6 +5,7 @@
 #include "vib.h"
 
 /* From the local route header to the invariant CRC, in the 4-byte words that data counters use. */
+#define REDIRECT_SL_SHIFT 20
 #define WORDS_PER_MAD 72
 
 static u8 saturate8(u64 count)
@@ -38,12 +39,27 @@ static void get_port_counters(const u64 *counts, struct ib_pma_portcounters *out
 	};
 }
 
-u16 vib_pma_answer(struct ib_device *device, const struct ib_mad *request, struct ib_mad *reply)
+static u16 redirect(const struct vib_adapter *adapter, struct ib_class_port_info *info)
+{
+	*info = (struct ib_class_port_info){
+		.redirect_tcslfl = cpu_to_be32(adapter->pma_sl << REDIRECT_SL_SHIFT),
+		.redirect_lid = cpu_to_be16(adapter->port.lid),
+		.redirect_pkey = cpu_to_be16(IB_DEFAULT_PKEY_FULL),
+		.redirect_qp = IB_QP1,
+		.redirect_qkey = cpu_to_be32(IB_QP1_QKEY),
+	};
+	return IB_MGMT_MAD_STATUS_REDIRECT_REQD;
+}
+
+u16 vib_pma_answer(struct ib_device *device, u8 sl, const struct ib_mad *request,
+		   struct ib_mad *reply)
 {
 	struct vib_adapter *adapter = vib_adapter_of(device);
 	void *out = ((struct ib_pma_mad *)reply)->data;
 
 	memset(out, 0, sizeof_field(struct ib_pma_mad, data));
+	if (adapter->pma_sl && sl != adapter->pma_sl)
+		return redirect(adapter, out);
 	switch (request->mad_hdr.attr_id) {
 	case IB_PMA_CLASS_PORT_INFO:
 		*(struct ib_class_port_info *)out = (struct ib_class_port_info){

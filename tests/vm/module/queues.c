@@ -99,6 +99,9 @@ static void complete_request(struct ib_cq *cq, const struct ib_wc *wc)
 
 static void set_qp(struct ib_qp *qp, struct ib_qp *value)
 {
+	/* A plane's QP1 gets nothing. */
+	if (qp->qp_num && vib_is_plane(qp->device))
+		return;
 	spin_lock_irq(&vib_lock);
 	vib_adapter_of(qp->device)->qps[qp->qp_num] = value;
 	spin_unlock_irq(&vib_lock);

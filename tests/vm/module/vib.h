@@ -28,6 +28,7 @@ enum vib_counter {
 	VIB_XMIT_PACKETS,
 	VIB_RCV_PACKETS,
 	VIB_PATH_QUERIES, /* PathRecord requests sent; not a counter that real ports have */
+	VIB_PORT_QUERIES, /* of the driver, each of which costs a real one firmware commands */
 	VIB_COUNTERS
 };
 
@@ -49,18 +50,25 @@ struct vib_adapter {
 	char name[IB_DEVICE_NAME_MAX];
 	struct vib_adapter *peer;
 	struct ib_device *device; /* NULL while removed */
+	struct ib_device *plane;  /* its SMI device, if it has one */
+	struct device *function;  /* its parent in sysfs, if it has one */
 	struct ib_qp *qps[2];
 
 	/* Read when the adapter is inserted. */
 	u64 guid;
 	bool has_verbs;
 	bool has_qp0;
+	bool has_plane;
+	bool is_virtual;
+	bool is_management;
 
 	bool has_sma;
 	bool muted;
 	bool cabled;
-	u8 width; /* enum ib_port_width */
-	u8 speed; /* enum ib_port_speed, up to QDR */
+	u8 width;   /* enum ib_port_width */
+	u8 speed;   /* enum ib_port_speed, up to QDR */
+	u8 pma_sl;  /* if not 0, the PMA redirects what comes on another SL */
+	u8 last_sl; /* of what QP1 sent */
 
 	struct vib_port port;
 	u64 counters[VIB_COUNTERS];
@@ -69,6 +77,7 @@ struct vib_adapter {
 struct vib_device {
 	struct ib_device ib;
 	struct vib_adapter *adapter;
+	bool is_plane;
 };
 
 /* Guards all adapters and their queues. Nothing here needs to be fast. */
@@ -77,6 +86,11 @@ extern spinlock_t vib_lock;
 static inline struct vib_adapter *vib_adapter_of(struct ib_device *device)
 {
 	return container_of(device, struct vib_device, ib)->adapter;
+}
+
+static inline bool vib_is_plane(struct ib_device *device)
+{
+	return container_of(device, struct vib_device, ib)->is_plane;
 }
 
 static inline __be64 vib_port_guid(const struct vib_adapter *adapter)
@@ -90,6 +104,10 @@ void vib_remove(struct vib_adapter *adapter);
 
 /* controls.c */
 void vib_add_controls(struct vib_adapter *adapter, struct dentry *parent);
+
+/* function.c */
+int vib_add_function(struct vib_adapter *adapter);
+void vib_remove_function(struct vib_adapter *adapter);
 
 /* queues.c */
 extern const struct ib_device_ops vib_queue_ops;
@@ -117,6 +135,7 @@ struct vib_adapter *vib_route(const struct vib_packet *packet, struct ib_wc *wc)
 
 /* sma.c, pma.c. They fill in the reply's attribute and return its MAD status. */
 u16 vib_sma_answer(struct ib_device *device, const struct ib_mad *request, struct ib_mad *reply);
-u16 vib_pma_answer(struct ib_device *device, const struct ib_mad *request, struct ib_mad *reply);
+u16 vib_pma_answer(struct ib_device *device, u8 sl, const struct ib_mad *request,
+		   struct ib_mad *reply);
 
 #endif
