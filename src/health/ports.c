@@ -93,27 +93,40 @@ static bool is_selected(const struct node_health *node, const struct monitor *mo
 	return config_serves_port(node->config, device, monitor->number);
 }
 
+/* For a port that has gone. Returns whether it is still missed. */
+static bool hand_over(struct node_health *node, struct monitor *gone)
+{
+	struct monitor *heir = find_namesake(node, gone);
+
+	if (gone->role != HW_ROLE_FABRIC || !is_selected(node, gone))
+		return false;
+	/* A new adapter in its place is a repair, if its link comes up too. */
+	if (heir && heir->is_new) {
+		heir->health.was_up |= gone->health.was_up;
+		return false;
+	}
+	if (heir)
+		snprintf(gone->health.name, sizeof(gone->health.name), "0x%016" PRIx64 "/%u",
+			 gone->node_guid, gone->number);
+	return true;
+}
+
 void node_health_tidy(struct node_health *node)
 {
-	struct monitor *monitor, *heir;
+	struct monitor *monitor;
+	struct list dropped;
 
+	list_init(&dropped);
 	list_for_each_safe(monitor, &node->monitors, link) {
-		if (!monitor->health.gone)
-			continue;
-		heir = find_namesake(node, monitor);
-		if (monitor->role != HW_ROLE_FABRIC || !is_selected(node, monitor)) {
-			monitor_destroy(monitor);
-		} else if (heir && heir->is_new) {
-			/* A new adapter in its place is a repair, if its link comes up too. */
-			heir->health.was_up |= monitor->health.was_up;
-			monitor_destroy(monitor);
-		} else if (heir) {
-			snprintf(monitor->health.name, sizeof(monitor->health.name),
-				 "0x%016" PRIx64 "/%u", monitor->node_guid, monitor->number);
+		if (monitor->health.gone && !hand_over(node, monitor)) {
+			list_remove(&monitor->link);
+			list_append(&dropped, &monitor->link);
 		}
 	}
 	list_for_each(monitor, &node->monitors, link)
 		monitor->is_new = false;
+	list_for_each_safe(monitor, &dropped, link)
+		monitor_destroy(monitor);
 }
 
 /* @name is a port's, or its device's. */

@@ -26,84 +26,9 @@ struct roll {
 	struct caller callers[IN_FLIGHT];
 };
 
-static void call_next(struct caller *caller);
-static void ask_finding(struct caller *caller);
+static void answered(struct transaction *request, int error, const struct mad *response);
 
-static void start(struct caller *caller,
-		  void (*done)(struct transaction *, int, const struct mad *))
-{
-	struct roll *roll = caller->roll;
-
-	caller->request.done = done;
-	roll->error = transaction_start(roll->query->port, &caller->request);
-	if (roll->error)
-		call_next(caller);
-}
-
-/* False if the whole roll call has failed. */
-static bool goes_on(struct caller *caller, int error)
-{
-	if (error && error != -ETIMEDOUT && !caller->roll->error)
-		caller->roll->error = error;
-	return !caller->roll->error;
-}
-
-static void agent_answered(struct transaction *request, int error,
-			   const struct mad *response UNUSED)
-{
-	struct caller *caller = container_of(request, struct caller, request);
-
-	if (goes_on(caller, error) && !error)
-		caller->node->status = STATUS_UNREACHABLE;
-	call_next(caller);
-}
-
-/* Firmware answers this in any partition. The node has had its retries. */
-static void ask_agent(struct caller *caller)
-{
-	smp_prepare(caller->roll->query, &caller->request,
-		    &(struct destination){ .lid = caller->node->lid }, UMAD_SM_ATTR_NODE_INFO, 0);
-	caller->request.policy.attempts = 1;
-	start(caller, agent_answered);
-}
-
-/* Returns whether there are more. */
-static bool take_finding(struct caller *caller, const uint8_t *answer)
-{
-	struct called_node *node = caller->node;
-	json_t *finding =
-		caller->index < health_answer_count(answer) ? health_answer_json(answer) : NULL;
-
-	node->status = STATUS_ANSWERED;
-	node->host = health_answer_host(answer);
-	if (!finding)
-		return false;
-	node->findings = node->findings ?: json_array();
-	json_array_append_new(node->findings, finding);
-	return ++caller->index < health_answer_count(answer);
-}
-
-/* A kernel refuses a class that nobody serves. After the first, the worst finding is known. */
-static void finding_answered(struct transaction *request, int error, const struct mad *response)
-{
-	struct caller *caller = container_of(request, struct caller, request);
-	uint16_t status = error ? 0 : header_status(response->header);
-
-	if (!goes_on(caller, error) || ((error || status) && caller->index)) {
-		call_next(caller);
-	} else if (error) {
-		ask_agent(caller);
-	} else if (status) {
-		caller->node->status = status & MAD_BUSY ? STATUS_UNREACHABLE : STATUS_NO_GSAD;
-		call_next(caller);
-	} else if (take_finding(caller, response->data + HEALTH_DATA_OFFSET)) {
-		ask_finding(caller);
-	} else {
-		call_next(caller);
-	}
-}
-
-static void ask_finding(struct caller *caller)
+static void prepare_question(struct caller *caller)
 {
 	struct transaction *request = &caller->request;
 
@@ -113,23 +38,93 @@ static void ask_finding(struct caller *caller)
 	request->header.attr_mod = htobe32(caller->index);
 	bits_set(request->request, 8 * offsetof(struct umad_vendor_packet, oui), OUI_BITS,
 		 HEALTH_OUI);
-	start(caller, finding_answered);
 }
 
-static void call_next(struct caller *caller)
+/* Firmware answers this in any partition. The node has had its retries. */
+static void prepare_sign_of_life(struct caller *caller)
+{
+	smp_prepare(caller->roll->query, &caller->request,
+		    &(struct destination){ .lid = caller->node->lid }, UMAD_SM_ATTR_NODE_INFO, 0);
+	caller->request.policy.attempts = 1;
+}
+
+static bool prepare_next_node(struct caller *caller)
 {
 	struct roll *roll = caller->roll;
 
 	while (roll->next < roll->end && !roll->next->lid)
 		roll->next++;
-	if (!roll->error && roll->next < roll->end) {
-		caller->node = roll->next++;
-		caller->index = 0;
-		ask_finding(caller);
-	} else if (!--roll->busy) {
-		roll->done = true;
-		loop_stop(&roll->query->loop);
+	if (roll->next == roll->end)
+		return false;
+	caller->node = roll->next++;
+	caller->index = 0;
+	prepare_question(caller);
+	return true;
+}
+
+/* Sends the request if one is @prepared, or else turns to the next node. */
+static void go_on(struct caller *caller, bool prepared)
+{
+	struct roll *roll = caller->roll;
+
+	if (!roll->error && (prepared || prepare_next_node(caller))) {
+		caller->request.done = answered;
+		roll->error = transaction_start(roll->query->port, &caller->request);
+		if (!roll->error)
+			return;
 	}
+	roll->done = !--roll->busy;
+	if (roll->done)
+		loop_stop(&roll->query->loop);
+}
+
+/* This and the next return whether they have prepared another request for the node. */
+static bool take_finding(struct caller *caller, const uint8_t *answer)
+{
+	struct called_node *node = caller->node;
+	uint8_t count = health_answer_count(answer);
+	json_t *finding = caller->index < count ? health_answer_json(answer) : NULL;
+
+	node->status = STATUS_ANSWERED;
+	node->host = health_answer_host(answer);
+	if (!finding)
+		return false;
+	node->findings = node->findings ?: json_array();
+	json_array_append_new(node->findings, finding);
+	caller->index++;
+	prepare_question(caller);
+	return caller->index < count;
+}
+
+static bool take_answer(struct caller *caller, const struct mad *response)
+{
+	uint16_t status = response ? header_status(response->header) : 0;
+
+	if (class_is_smp(caller->request.header.mgmt_class)) {
+		caller->node->status = response ? STATUS_UNREACHABLE : STATUS_DEAD;
+		return false;
+	}
+	if (response && !status)
+		return take_finding(caller, response->data + HEALTH_DATA_OFFSET);
+	/* The worst finding is known by then. */
+	if (caller->index)
+		return false;
+	/* A kernel refuses a class that nobody serves. */
+	if (response)
+		caller->node->status = status & MAD_BUSY ? STATUS_UNREACHABLE : STATUS_NO_GSAD;
+	else
+		prepare_sign_of_life(caller);
+	return !response;
+}
+
+static void answered(struct transaction *request, int error, const struct mad *response)
+{
+	struct caller *caller = container_of(request, struct caller, request);
+	struct roll *roll = caller->roll;
+
+	if (!roll->error && error != -ETIMEDOUT)
+		roll->error = error;
+	go_on(caller, !roll->error && take_answer(caller, response));
 }
 
 int roll_call(struct query *query, struct called_node *nodes, size_t count)
@@ -146,7 +141,7 @@ int roll_call(struct query *query, struct called_node *nodes, size_t count)
 	query->port->transactions.window = IN_FLIGHT;
 	for (size_t i = 0; i < IN_FLIGHT; i++) {
 		roll->callers[i].roll = roll;
-		call_next(&roll->callers[i]);
+		go_on(&roll->callers[i], false);
 	}
 	err = query_wait(query, &roll->done);
 	if (!err && roll->error) {

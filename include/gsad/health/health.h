@@ -88,7 +88,7 @@ struct health {
 void health_note_state(struct health *health, enum port_state state, uint64_t now);
 
 /* The first reading of a counter only sets its base, and a fall means a reset. */
-void health_note_counts(struct health *health, enum link_end end, const struct counts *counts,
+void health_note_counts(struct health *health, enum link_end which, const struct counts *counts,
 			uint64_t now);
 
 /* Leaves peer.uplink as it is, unless this is another node. */
