@@ -3,10 +3,18 @@
 #include <stdio.h>
 
 #include "file_kind.h"
+#include "gsad/io/log.h"
 #include "gsad/io/pasted.h"
 #include "reader.h"
 
 #define MAX_WARNINGS 100
+
+static void log_text(void *context UNUSED, const char *text)
+{
+	log_warning("%s", text);
+}
+
+const struct warner log_warner = { .warn = log_text };
 
 /* Topology files come last, since they claim whatever resembles one. */
 static const struct format *const formats[] = {

@@ -68,11 +68,9 @@ static int run(struct query *query)
 	uint8_t response[MAD_SIZE];
 	struct counts counts = { 0 };
 	struct destination to;
-	int port, err = parse_port_argument(query, query->arguments[1], &port);
+	int port, err = resolve_port(query, &to, &port);
 	uint8_t first = (uint8_t)port, last = first;
 
-	if (!err)
-		err = resolve_destination(query, query->arguments[0], port, &to);
 	if (!err)
 		err = resolve_lid(query, &to);
 	if (!err && port == NO_PORT)

@@ -28,11 +28,13 @@ static bool arrive(struct search *search)
 {
 	char description[ESCAPED_SIZE(NODE_DESCRIPTION_SIZE)];
 	uint8_t text[SMP_DATA_SIZE] = { 0 };
+	const char *name;
 
 	if (!read_here(search, UMAD_SM_ATTR_NODE_INFO, 0, search->node_info))
 		return false;
 	read_here(search, UMAD_SM_ATTR_NODE_DESC, 0, text);
-	escape_text(description, sizeof(description), (const char *)text, sizeof(text));
+	name = name_map_name(&search->query->names, node_info_node_guid(search->node_info));
+	escape_text(description, sizeof(description), name ?: (const char *)text, sizeof(text));
 	snprintf(search->node, sizeof(search->node), "%s \"%s\"",
 		 node_type_name(node_info_node_type(search->node_info)), description);
 	search->seen[search->here.route.hops] = node_info_node_guid(search->node_info);

@@ -49,6 +49,7 @@ static int consider_records(struct query *query, struct choice *choice,
 			.node_guid = node_record_node_guid(record),
 			.port_guid = node_record_port_guid(record),
 			.description = (const char *)node_record_description(record),
+			.name = name_map_name(&query->names, node_record_node_guid(record)),
 			.port = node_record_local_port(record),
 		};
 
@@ -64,19 +65,24 @@ static int search_sa(struct query *query, struct choice *choice)
 {
 	const struct wanted_node *wanted = choice->wanted;
 	char description[NODE_DESCRIPTION_SIZE + 1] = "";
+	uint64_t guid = 0;
+	size_t named =
+		wanted->description ? name_map_find(&query->names, wanted->description, &guid) : 0;
 	struct sa_query exact, loose;
 	int err;
 
 	sa_query_all(&exact, sa_record_type_of(UMAD_SA_ATTR_NODE_REC));
 	loose = exact;
-	if (wanted->description) {
+	if (named == 1) {
+		sa_query_set(&exact, node_record, node_guid, guid);
+	} else if (wanted->description) {
 		snprintf(description, sizeof(description), "%s", wanted->description);
 		sa_query_set(&exact, node_record, description, description);
 	} else {
 		sa_query_set(&exact, node_record, port_guid, wanted->guid);
 		sa_query_set(&loose, node_record, node_guid, wanted->guid);
 	}
-	err = consider_records(query, choice, &exact);
+	err = named > 1 ? 0 : consider_records(query, choice, &exact);
 	return err || choice->search.count ? err : consider_records(query, choice, &loose);
 }
 

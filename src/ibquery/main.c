@@ -25,13 +25,22 @@ static int exit_status(int err)
 	}
 }
 
+static int run_command(struct query *query)
+{
+	/* The file's errno would be taken for the fabric's answer. */
+	if (name_map_load(&query->names, cli_text(query->line, &option_name_map), &log_warner,
+			  &query->error))
+		return -EIO;
+	return query_command_of(query->line)->run(query);
+}
+
 static int run(const struct cli_line *line)
 {
 	struct query query = { 0 };
 	int result = query_init(&query, line);
 
 	if (!result) {
-		result = query_command_of(line)->run(&query);
+		result = run_command(&query);
 		query_destroy(&query);
 	}
 	if (result >= 0)

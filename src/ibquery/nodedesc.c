@@ -11,8 +11,10 @@ static int run(struct query *query)
 		err = subject_get(query, &subject, UMAD_SM_ATTR_NODE_DESC, 0, text);
 	if (err)
 		return err;
-	return query_print(query,
-			   json_of({ "description", json_text((char *)text, sizeof(text)) }));
+	return query_print(
+		query,
+		json_of({ "description", json_text((char *)text, sizeof(text)) },
+			{ "name", query_name(query, node_info_node_guid(subject.node_info)) }));
 }
 
 const struct query_command ibquery_nodedesc = {

@@ -39,7 +39,7 @@ const struct cli_option option_timeout = {
 	.min = 1,
 	.max = 3600000,
 	.initial = 500,
-	.help = "how long each attempt waits (default: 500, and 2000 for the SA)",
+	.help = "how long each attempt waits (default: 500, and for the SA 2000, or 4000 for a table)",
 };
 
 const struct cli_option option_retries = {
@@ -63,7 +63,14 @@ const struct cli_option option_pkey_index = {
 	.kind = CLI_NUMBER,
 	.value = "INDEX",
 	.max = UINT16_MAX,
-	.help = "the local P_Key to send with (default: 0, and for the SA the default partition's)",
+	.help = "the local P_Key to send with (default: the default partition's)",
+};
+
+const struct cli_option option_name_map = {
+	"node-name-map",
+	.kind = CLI_TEXT,
+	.value = "FILE",
+	.help = "names for nodes, by GUID (default: " DEFAULT_NAME_MAP ", if it exists)",
 };
 
 const struct cli_option option_json = {
@@ -118,8 +125,8 @@ const struct cli_program ibquery_program = {
 			   "ibquery discover >fabric.topo",
 		.options = CLI_OPTIONS(&option_ca, &option_port, &option_directed, &option_guid,
 			&option_name, &option_timeout, &option_retries, &option_m_key,
-			&option_sm_key, &option_pkey_index, &option_json, &option_numeric,
-			&option_show_keys),
+			&option_sm_key, &option_pkey_index, &option_name_map, &option_json,
+			&option_numeric, &option_show_keys),
 	},
 	.commands = commands,
 };

@@ -42,6 +42,7 @@ void query_destroy(struct query *query)
 			event_free(query->signals[i]);
 	pool_destroy(&query->core.pool);
 	loop_destroy(&query->loop);
+	name_map_free(&query->names);
 }
 
 struct transaction_policy query_policy(const struct query *query)
@@ -235,6 +236,13 @@ void query_prepare_get(const struct query *query, struct transaction *request, u
 	if (cli_given(query->line, &option_pkey_index))
 		request->peer.pkey_index = (uint16_t)cli_number(query->line, &option_pkey_index);
 	header_init(&request->header, mgmt_class, 1, UMAD_METHOD_GET, attribute, 0);
+}
+
+json_t *query_name(const struct query *query, uint64_t node_guid)
+{
+	const char *name = name_map_name(&query->names, node_guid);
+
+	return name ? json_text(name, SIZE_MAX) : NULL;
 }
 
 enum output_format query_format(const struct query *query)

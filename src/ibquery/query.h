@@ -13,6 +13,7 @@
 
 #include "gsad/cli/output.h"
 #include "gsad/core/transaction.h"
+#include "gsad/formats/name_map.h"
 #include "gsad/hw/link.h"
 #include "gsad/io/layout_json.h"
 #include "gsad/sa_client/client.h"
@@ -21,6 +22,7 @@
 struct query {
 	const struct cli_line *line;
 	char **arguments; /* the line's: as many as the command allows, and a NULL */
+	struct name_map names;
 	struct error error;
 	struct loop loop;
 	struct core core;
@@ -71,6 +73,9 @@ int query_exchange(struct query *query, const struct transaction *request,
 /* A Get for the QP1 of @lid, with nothing in its data. */
 void query_prepare_get(const struct query *query, struct transaction *request, uint16_t lid,
 		       uint8_t mgmt_class, uint16_t attribute);
+
+/* "name" for a result: what the node name map has for this node, or NULL. */
+json_t *query_name(const struct query *query, uint64_t node_guid);
 
 enum output_format query_format(const struct query *query);
 

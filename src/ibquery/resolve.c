@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "admin.h"
+#include "gsad/node/name.h"
 #include "gsad/util/parse.h"
 #include "lookup.h"
 
@@ -21,7 +22,7 @@ struct dest {
 	struct wanted_node node;
 };
 
-int parse_port_argument(struct query *query, const char *text, int *port)
+static int parse_port_argument(struct query *query, const char *text, int *port)
 {
 	uint64_t number;
 
@@ -151,6 +152,37 @@ int resolve_destination(struct query *query, const char *text, int port, struct 
 	if (!err)
 		to->lid = path_record_dlid(path);
 	return err;
+}
+
+/* Whole descriptions may have a colon, so they come first. An address has none. */
+static int resolve_with_colon(struct query *query, const char *text, const char *colon,
+			      struct destination *to, int *port)
+{
+	size_t length = (size_t)(colon - text);
+	bool address = strspn(text, "0123456789,") == length;
+	char node[NAME_SIZE];
+	int err = address ? -ENOENT : resolve_destination(query, text, NO_PORT, to);
+
+	if (err != -ENOENT || length >= sizeof(node))
+		return err;
+	snprintf(node, sizeof(node), "%.*s", (int)length, text);
+	return parse_port_argument(query, colon + 1, port)
+		       ?: resolve_destination(query, node, *port, to);
+}
+
+int resolve_port(struct query *query, struct destination *to, int *port)
+{
+	const char *text = query->arguments[0], *colon = strrchr(text, ':');
+	int err = parse_port_argument(query, query->arguments[1], port);
+	uint8_t gid[GID_SIZE];
+	uint64_t number;
+
+	if (err)
+		return err;
+	if (*port == NO_PORT && colon && !parse_number(colon + 1, NODE_MAX_PORTS, &number) &&
+	    inet_pton(AF_INET6, text, gid) != 1 && parse_guid(text, &number))
+		return resolve_with_colon(query, text, colon, to, port);
+	return resolve_destination(query, text, *port, to);
 }
 
 int resolve_lid(struct query *query, struct destination *to)

@@ -9,8 +9,8 @@
 
 #define NO_PORT (-1)
 
-/* Reads the PORT argument, which may be NULL. */
-int parse_port_argument(struct query *query, const char *text, int *port);
+/* The command's arguments, which are DEST [PORT] or DEST:PORT. *@port may become NO_PORT. */
+int resolve_port(struct query *query, struct destination *to, int *port);
 
 /* @port chooses among the ports of an adapter that DEST names as a whole. */
 int resolve_destination(struct query *query, const char *text, int port, struct destination *to);

@@ -21,9 +21,15 @@ struct listing {
 static json_t *record_row(const void *context, size_t index)
 {
 	const struct listing *listing = context;
+	const struct query *query = listing->query;
+	const uint8_t *record = record_at(&listing->records, index);
+	json_t *row = query_fields(query, listing->type->layout, record);
 
-	return query_fields(listing->query, listing->type->layout,
-			    record_at(&listing->records, index));
+	if (listing->type->attribute == UMAD_SA_ATTR_NODE_REC && query->names.count)
+		json_object_set_new(row, "name",
+				    query_name(query, node_record_node_guid(record))
+					    ?: json_null());
+	return row;
 }
 
 static int run(struct query *query)

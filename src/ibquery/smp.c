@@ -44,16 +44,17 @@ void smp_prepare(const struct query *query, struct transaction *request,
 		.peer.pkey_index = (uint16_t)cli_number(query->line, &option_pkey_index),
 		.policy = query_policy(query),
 	};
-	header_init(&request->header,
-		    to->lid ? UMAD_CLASS_SUBN_LID_ROUTED : UMAD_CLASS_SUBN_DIRECTED_ROUTE,
-		    SMP_CLASS_VERSION, UMAD_METHOD_GET, attribute, modifier);
+	if (!to->lid) {
+		smp_init_directed(smp, &to->route, attribute, modifier);
+	} else if (to->exit_port) {
+		smp_init_directed(smp, &(struct dr_path){ .hops = 1, .ports = { to->exit_port } },
+				  attribute, modifier);
+		smp->dr_slid = htobe16(port_lid(query->local));
+	} else {
+		header_init(&request->header, UMAD_CLASS_SUBN_LID_ROUTED, SMP_CLASS_VERSION,
+			    UMAD_METHOD_GET, attribute, modifier);
+	}
 	smp->mkey = htobe64(cli_number(query->line, &option_m_key));
-	if (to->lid)
-		return;
-	smp->dr_slid = htobe16(LID_PERMISSIVE);
-	smp->dr_dlid = htobe16(LID_PERMISSIVE);
-	smp->hop_cnt = to->route.hops;
-	memcpy(smp->initial_path + 1, to->route.ports, to->route.hops);
 }
 
 /* The kernel would refuse such a route, and diagnose_silence() says better what is wrong. */

@@ -9,6 +9,7 @@
 struct destination {
 	uint16_t lid;
 	struct dr_path route;
+	uint8_t exit_port; /* optional, with the LID of a switch: on to the node behind this port */
 };
 
 #define DESTINATION_TEXT_SIZE (sizeof("route ") + DR_PATH_TEXT_SIZE)

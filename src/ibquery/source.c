@@ -117,20 +117,19 @@ static int discover(struct query *query, uint16_t parts, struct fabric *fabric,
 	return err || !walk.error ? err : explain(query, walk.error);
 }
 
-static void warn(void *context UNUSED, const char *text)
-{
-	log_warning("%s", text);
-}
-
 int query_fabric(struct query *query, const char *from, uint16_t parts, struct fabric *fabric)
 {
-	const struct warner warner = { .warn = warn };
+	int err;
 
 	*fabric = (struct fabric){ 0 };
 	/* The loader's errno would be taken for the fabric's answer. */
 	if (from)
-		return fabric_load(fabric, from, &warner, &query->error) ? -EIO : 0;
-	return query_open(query) ?: discover(query, parts, fabric, NULL);
+		err = fabric_load(fabric, from, &log_warner, &query->error) ? -EIO : 0;
+	else
+		err = query_open(query) ?: discover(query, parts, fabric, NULL);
+	if (!err && name_map_name_fabric(&query->names, fabric))
+		return error_no_memory(&query->error);
+	return err;
 }
 
 int query_reread(struct query *query, struct fabric *fabric, const struct fabric_node *node,

@@ -5,10 +5,8 @@
 int subject_find(struct query *query, struct subject *subject)
 {
 	const uint8_t *info = subject->node_info;
-	int port, err = parse_port_argument(query, query->arguments[1], &port);
+	int port, err = resolve_port(query, &subject->to, &port);
 
-	if (!err)
-		err = resolve_destination(query, query->arguments[0], port, &subject->to);
 	if (!err)
 		err = smp_get(query, &subject->to, UMAD_SM_ATTR_NODE_INFO, 0, subject->node_info);
 	if (err)

@@ -3,7 +3,12 @@
 
 #include "admin.h"
 #include "commands.h"
+#include "gsad/fabric/label.h"
+#include "gsad/io/clock.h"
 #include "gsad/io/log.h"
+#include "link_tracker.h"
+
+#define MAX_UNPRINTED 65536
 
 static const struct cli_option option_count = {
 	"count",
@@ -15,13 +20,26 @@ static const struct cli_option option_count = {
 	.help = "stop after so many Reports",
 };
 
+/* A Report waits here, since naming its link takes requests of our own. */
+struct report {
+	struct list link;
+	uint64_t time;
+	uint8_t notice[NOTICE_SIZE];
+};
+
 struct watch {
 	struct query *query;
 	struct sa_registration subscription;
 	struct sa_answer first_answer;
 	bool answered;
-	bool finished;
-	uint64_t reports;
+
+	struct list reports;
+	size_t unprinted;
+	bool arrived;
+
+	struct link_tracker links;
+	bool tracking;
+	size_t links_named; /* for the first of the reports */
 };
 
 static const struct layout *notice_details_layout(const uint8_t *notice)
@@ -45,15 +63,18 @@ static const struct layout *notice_details_layout(const uint8_t *notice)
 	}
 }
 
-static json_t *report_json(const struct query *query, const uint8_t *notice)
+/* Takes @subject, the members that name what the Report is about, if there are any. */
+static json_t *report_json(const struct query *query, const struct report *report, json_t *subject)
 {
 	static const char *const shown[] = { "type", "producer", "issuer_lid", "issuer_gid" };
+	const uint8_t *notice = report->notice;
 	const struct layout *details = notice_details_layout(notice);
 	json_t *fields = query_fields(query, &notice_layout, notice);
 	uint16_t trap = notice_trap_number(notice);
-	json_t *event = json_of({ "time", json_now() }, { "trap", json_count(trap) },
+	json_t *event = json_of({ "time", json_time(report->time) }, { "trap", json_count(trap) },
 				{ "event", json_string(trap_text(trap)) });
 
+	json_merge(event, subject);
 	if (details)
 		json_merge(event, query_fields(query, details, notice));
 	else
@@ -66,30 +87,91 @@ static json_t *report_json(const struct query *query, const uint8_t *notice)
 	return event;
 }
 
-static void report(struct sa_registration *subscription, const uint8_t *notice)
+static void print_first_report(struct watch *watch, json_t *subject)
+{
+	const struct report *report = list_first(&watch->reports, struct report, link);
+
+	output_event(query_format(watch->query), report_json(watch->query, report, subject));
+}
+
+static json_t *label_json(struct label label)
+{
+	return json_text(label.text, sizeof(label.text));
+}
+
+static void print_link(struct link_tracker *links, const struct fabric_port *port, bool up)
+{
+	struct watch *watch = container_of(links, struct watch, links);
+	const struct json_member members[] = {
+		{ "link", label_json(link_label(&links->fabric, port)) },
+		{ "state", json_string(up ? "up" : "down") },
+		{ "switch_guid", json_identifier(fabric_node_of(&links->fabric, port)->guid) },
+		{ "port", json_count(port->number) },
+	};
+
+	print_first_report(watch, json_from(members));
+	watch->links_named++;
+}
+
+/* A line for each link that it stands for, or else one for itself. */
+static void explain_first_report(struct watch *watch, const uint8_t *notice)
+{
+	const struct layout *details = notice_details_layout(notice);
+	const struct fabric_node *node = NULL;
+
+	watch->links_named = 0;
+	if (details == &notice_link_layout && watch->tracking && !watch->query->interrupted &&
+	    link_tracker_update(&watch->links, notice_link_switch_lid(notice)))
+		log_warning("cannot tell which link has changed: %s", watch->query->error.text);
+	if (details == &notice_gid_layout && !gid_is_multicast(notice_gid_gid(notice)))
+		node = link_tracker_node(&watch->links, gid_guid(notice_gid_gid(notice)));
+	if (!watch->links_named)
+		print_first_report(watch,
+				   node ? json_of({ "node", label_json(node_label(node)) }) : NULL);
+}
+
+static void drop_first_report(struct watch *watch)
+{
+	struct report *report = list_first(&watch->reports, struct report, link);
+
+	list_remove(&report->link);
+	free(report);
+	watch->arrived = --watch->unprinted;
+}
+
+static void take_report(struct sa_registration *subscription, const uint8_t *notice)
 {
 	struct watch *watch = container_of(subscription, struct watch, subscription);
-	struct query *query = watch->query;
+	struct report *report = watch->unprinted < MAX_UNPRINTED ? malloc(sizeof(*report)) : NULL;
 
-	if (watch->finished)
+	if (!report) {
+		log_warning("a Report is lost, with %zu waiting to be printed", watch->unprinted);
 		return;
-	watch->finished = output_event(query_format(query), report_json(query, notice)) ||
-			  ++watch->reports == cli_number(query->line, &option_count);
-	if (watch->finished)
-		loop_stop(&query->loop);
+	}
+	report->time = wall_clock();
+	memcpy(report->notice, notice, sizeof(report->notice));
+	list_append(&watch->reports, &report->link);
+	watch->unprinted++;
+	watch->arrived = true;
+	loop_stop(&watch->query->loop);
+}
+
+static void log_subscribed(const struct query *query)
+{
+	log_info("subscribed at the SA at LID %u", port_info_sm_lid(query->local->info));
 }
 
 static void answered(struct sa_registration *subscription, const struct sa_answer *answer)
 {
 	struct watch *watch = container_of(subscription, struct watch, subscription);
 
-	if (!answer->error)
-		log_info("subscribed at the SA at LID %u",
-			 port_info_sm_lid(watch->query->local->info));
-	else if (watch->answered)
-		log_warning("cannot subscribe again: %s", sa_answer_text(answer));
-	if (watch->answered)
+	if (watch->answered) {
+		if (answer->error)
+			log_warning("cannot subscribe again: %s", sa_answer_text(answer));
+		else
+			log_subscribed(watch->query);
 		return;
+	}
 	watch->first_answer = *answer;
 	watch->answered = true;
 	loop_stop(&watch->query->loop);
@@ -131,13 +213,38 @@ static int subscribe(struct watch *watch, const struct sa_query *question)
 	return admin_explain(query, question, &watch->first_answer);
 }
 
+/* The links are read after subscribing, so that no change falls between the two. */
+static int follow(struct watch *watch)
+{
+	struct query *query = watch->query;
+	uint64_t count = cli_number(query->line, &option_count);
+	int err = 0;
+
+	watch->tracking = !link_tracker_start(&watch->links);
+	if (!watch->tracking)
+		log_warning("links will have no names: %s", query->error.text);
+	log_subscribed(query);
+
+	for (uint64_t printed = 0; (!count || printed < count) && !output_flush(); printed++) {
+		err = query_wait_interruptibly(query, &watch->arrived);
+		if (err || !watch->arrived)
+			break;
+		explain_first_report(watch,
+				     list_first(&watch->reports, struct report, link)->notice);
+		drop_first_report(watch);
+	}
+	return err;
+}
+
 static int run(struct query *query)
 {
 	struct watch watch = {
 		.query = query,
-		.subscription = { .answered = answered, .report = report },
+		.subscription = { .answered = answered, .report = take_report },
+		.links = { .query = query, .changed = print_link },
 	};
 	struct sa_query question;
+	bool subscribed;
 	int err = query_open(query);
 
 	if (!err)
@@ -147,15 +254,18 @@ static int run(struct query *query)
 	/* A reader that goes away must not keep us from unsubscribing. */
 	signal(SIGPIPE, SIG_IGN);
 
+	list_init(&watch.reports);
 	sa_query_subscribe(&question, INFORM_ANY);
 	err = subscribe(&watch, &question);
-	if (err) {
-		sa_forget(&watch.subscription);
-		return err;
-	}
-	err = query_wait_interruptibly(query, &watch.finished);
+	subscribed = !err;
+	if (subscribed)
+		err = follow(&watch);
 	sa_forget(&watch.subscription);
-	unsubscribe(query, &question);
+	if (subscribed)
+		unsubscribe(query, &question);
+	while (watch.unprinted)
+		drop_first_report(&watch);
+	link_tracker_free(&watch.links);
 	return err;
 }
 
@@ -164,7 +274,8 @@ const struct query_command ibquery_watch = {
 		.name = "watch",
 		.summary = "follow changes in the fabric",
 		.details = "Subscribes to all traps at the SA, and prints a line for each Report "
-			"until it is stopped.",
+			   "until it is stopped. When a link changes, the line names both its ends "
+			   "and says whether it went up or down.",
 		.example = "ibquery watch\n"
 			"ibquery --json watch --count 1",
 		.options = CLI_OPTIONS(&option_count),

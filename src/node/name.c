@@ -43,6 +43,8 @@ static void read_name(struct name_reading *reading, const char *text, size_t len
 	uint64_t number;
 
 	snprintf(name, sizeof(reading->text), "%.*s", (int)MIN(length, NAME_SIZE), text);
+	reading->typed = text;
+	reading->length = length;
 	if (length < GUID_DIGITS && !parse_number(name, UINT16_MAX, &number))
 		reading->lid = number;
 	if (inet_pton(AF_INET6, name, gid) == 1)
@@ -87,6 +89,18 @@ static enum fit fit_description(const char *text, const char *description)
 	return same_case ? FIT_WORDS : FIT_WORDS_ANY_CASE;
 }
 
+/* A description may itself hold what looks like an escape, and that is printed as it is. */
+static bool is_as_printed(const struct name_reading *reading, const char *description)
+{
+	char printed[ESCAPED_SIZE(NODE_DESCRIPTION_SIZE)];
+
+	if (!memchr(reading->typed, '\\', reading->length))
+		return false;
+	escape_text(printed, sizeof(printed), description, NODE_DESCRIPTION_SIZE);
+	return strlen(printed) == reading->length &&
+	       !strncmp(printed, reading->typed, reading->length);
+}
+
 static enum fit fit_of(const struct name_reading *reading, const struct name_candidate *candidate)
 {
 	enum fit fit;
@@ -101,6 +115,8 @@ static enum fit fit_of(const struct name_reading *reading, const struct name_can
 		return FIT_IDENTIFIER;
 	if (candidate->name && !strcmp(reading->text, candidate->name))
 		return FIT_NAME;
+	if (is_as_printed(reading, candidate->description))
+		return FIT_DESCRIPTION;
 	fit = fit_description(reading->text, candidate->description);
 	if (candidate->name)
 		fit = MAX(fit, fit_description(reading->text, candidate->name));

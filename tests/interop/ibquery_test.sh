@@ -10,12 +10,6 @@ needs infiniband-diags opensm
 # Where silence is expected. The requests that find its cause must still be answered in time.
 BRIEFLY=(-t 1500 --retries 0)
 
-# Hosts h0 to h7 have LIDs 1 to 8, two to a leaf. A leaf's ports 3 and 4 lead to the spines.
-start_tree() {
-	start_gsad --topology fat-tree:2,4 "$@"
-	attach h0
-}
-
 description_of() {
 	ask --json nodedesc "$@" | jq -r .description
 }
@@ -142,7 +136,7 @@ test_the_manual_has_every_name() {
 	start_tree
 	all_results >results.json
 	for word in $(jq -r '.. | objects | keys[]' results.json | sort -u); do
-		grep -qF "\`$word\`" "$TOP/docs/ibquery.md" || fail "docs/ibquery.md lacks $word"
+		grep -qF "\`$word\`" "$TOP/docs/ibquery-json.md" || fail "docs/ibquery-json.md lacks $word"
 	done
 }
 
@@ -252,7 +246,10 @@ expect_reports() {
 	wait_for grep -q subscribed watch.log
 	gsactl link down h4:1
 	wait_for grep -q '"trap": 65, .*"gid": "fe80::2:c903:0:51"' watch.log
+	wait_for grep -q '"trap": 128, .*"link": "h4:1 - leaf2:1", "state": "down"' watch.log
 	gsactl link up h4:1
+	wait_for grep -q '"trap": 128, .*"link": "h4:1 - leaf2:1", "state": "up"' watch.log
+	grep -q '"trap": 65, .*"node": "h4"' watch.log
 	wait_for grep -q '"trap": 64, .*"gid": "fe80::2:c903:0:51"' watch.log
 	grep '^{' watch.log | jq -e '.time and .event and .issuer_lid'
 	expect_eq "$(ask --json sa informinfo | jq .count)" 1
@@ -278,6 +275,33 @@ test_watch_with_gsads_sa() {
 	wait "$SPAWNED" || status=$?
 	expect_eq "$status" 1
 	expect_match "$(<orphan.log)" 'has gone'
+}
+
+test_watch_names_links_that_are_new_or_between_switches() {
+	start_tree
+	echo '0x0002c90200000003 rack3' >names.map
+	gsactl link remove h5:1
+	gsactl link remove h7:1
+	spawn watch.log ibquery -t 20000 --node-name-map names.map watch
+	wait_for grep -q subscribed watch.log
+	gsactl link add h7:1 leaf2:2
+	wait_for grep -q 'link="h7:1 - rack3:2" state=up ' watch.log
+	gsactl link down leaf2:4
+	wait_for grep -q 'link="rack3:4 - spine1:3" state=down ' watch.log
+	wait_for grep -q 'link="spine1:3 - rack3:4" state=down ' watch.log
+	expect_eq "$(grep -c ' link=' watch.log)" 3
+}
+
+# A limited member sees no other in the SA's tables, and must not take their links for new ones.
+test_watch_as_a_limited_member() {
+	start_tree --cold
+	echo 'Default=0x7fff: ALL=limited, SELF=full, ALL_SWITCHES=full;' >partitions.conf
+	manage h7
+	spawn watch.log ibquery -t 20000 watch
+	wait_for grep -q subscribed watch.log
+	gsactl link down h5:1
+	wait_for grep -q 'link="h5:1 - leaf2:2" state=down ' watch.log
+	expect_eq "$(grep -c ' link=' watch.log)" 1
 }
 
 test_watch_with_opensm() {

@@ -91,3 +91,9 @@ expect_like_saquery_path() {
 attach() {
 	export GSAD_NODE=$1 LD_PRELOAD=$BUILD/lib/libgsad-umad.so
 }
+
+# Hosts h0 to h7 have LIDs 1 to 8, two to a leaf. A leaf's ports 3 and 4 lead to the spines.
+start_tree() {
+	start_gsad --topology fat-tree:2,4 "$@"
+	attach h0
+}

@@ -9,6 +9,9 @@ struct warner {
 	void *context;
 };
 
+/* Logs them. */
+extern const struct warner log_warner;
+
 /*
  * @source is a shape, a file, or "-" for standard input. The record has a node and an origin, and
  * each link leads back. @warner may be NULL. On failure nothing is left to free.

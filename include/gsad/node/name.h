@@ -2,6 +2,7 @@
  * The names of a node, for all programs. From the best fit to the worst:
  *
  *	0x0002c90300000011	a port's GUID or the node's; sixteen digits need no 0x
+ *	fe80::2:c903:0:11	a port's GID
  *	H-0002c90300000010	a topology file's identifier
  *	rack3-leaf		its name in a node name map
  *	stage97 mlx4_0		its description; \xNN stands for a byte
@@ -44,7 +45,9 @@ struct name_candidate {
 
 /* One way to read the text: as a node, or as a node and a port. */
 struct name_reading {
-	char text[NAME_SIZE];
+	const char *typed;
+	size_t length;
+	char text[NAME_SIZE]; /* with its escapes read */
 	uint64_t guid;
 	uint64_t lid;
 };
