@@ -7,11 +7,13 @@
 
 #define RECENT_ROUTES 16384
 #define SWITCH_STRIDE 10125U /* the golden section of that, which spreads the switches evenly */
+#define ANY_CABLE UINT8_MAX
 
 struct destination {
 	uint16_t last_switch;
 	uint16_t ordinal; /* a switch's hosts have consecutive ones, whether they are up or not */
 	uint8_t port;
+	uint8_t cable; /* of the parallel ones that lead down to that switch */
 };
 
 /* A route that was worked out lately. LID 0 has none, so a zeroed one matches nothing. */
@@ -102,6 +104,9 @@ static uint8_t work_out_route(struct routing *routing, uint16_t here, uint16_t l
 
 	/* If all tiers chose by the same digit, they would leave most of the top idle. */
 	digit = destination->ordinal / routing->divisors[here];
+	if (destination->cable != ANY_CABLE &&
+	    updown_is_last_hop(&routing->first, here, destination->last_switch))
+		digit = destination->cable;
 	count = updown_ports(&routing->first, here, destination->last_switch, ports);
 	if (routing->changed)
 		return reroute(routing, here, lid, digit, ports, count);
@@ -139,24 +144,48 @@ bool routing_is_detour(struct route_source *source, const struct node *node, uin
 				(uint16_t)node->switch_index, target);
 }
 
+/*
+ * A leaf with several cables to a spine gives each host one of them. Other leaves choose the spine
+ * as if no cable were missing, so the host's ordinal skips those that are.
+ */
+static void choose_cable(struct destination *destination, const struct fan *fan)
+{
+	unsigned int rounds = fan->up ? fan->hops[fan->up - 1].round + 1U : 1, parents = 0,
+		     place = 0;
+	const struct hop *hop;
+
+	if (rounds == 1)
+		return;
+	hop = &fan->hops[destination->ordinal % fan->up];
+	for (; !fan->hops[parents].round; parents++)
+		place += fan->hops[parents].to < hop->to;
+	destination->cable = hop->round;
+	destination->ordinal =
+		(uint16_t)((destination->ordinal / fan->up * rounds + hop->round) * parents +
+			   place);
+}
+
 void routing_set_lid(struct route_source *source, uint16_t lid, const struct node_port *end)
 {
 	struct routing *routing = routing_of(source);
+	struct destination *destination = &routing->destinations[lid];
 	const struct node_port *outlet = end ? port_outlet(end) : NULL;
 	const struct graph_switch *sw;
 	uint32_t ordinal;
 
-	routing->destinations[lid].last_switch = NO_SWITCH;
+	destination->last_switch = NO_SWITCH;
 	if (!outlet)
 		return;
 	sw = graph_switch_of(routing->graph, outlet->node);
 	ordinal = outlet->number ? sw->hosts_before + sw->ports[outlet->number].hosts_before
 				 : outlet->node->switch_index;
-	routing->destinations[lid] = (struct destination){
+	*destination = (struct destination){
 		.last_switch = (uint16_t)outlet->node->switch_index,
 		.ordinal = (uint16_t)(ordinal + (lid & (port_lid_count(end) - 1U))),
 		.port = outlet->number,
+		.cable = ANY_CABLE,
 	};
+	choose_cable(destination, &routing->first.fans[destination->last_switch]);
 }
 
 static void compare_with_first(struct routing *routing)

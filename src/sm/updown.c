@@ -137,6 +137,11 @@ unsigned int updown_ports(struct updown *updown, uint16_t here, uint16_t target,
 	return count;
 }
 
+bool updown_is_last_hop(struct updown *updown, uint16_t here, uint16_t target)
+{
+	return distances_to(updown, target)[here] == STEP;
+}
+
 bool updown_is_detour(struct updown *updown, uint16_t here, uint16_t target)
 {
 	return distances_to(updown, target)[here] >= DETOUR;

@@ -50,4 +50,6 @@ void updown_rebuild(struct updown *updown, const struct updown *first);
 /* The ports by which the best routes to another switch leave @here. Returns their number. */
 unsigned int updown_ports(struct updown *updown, uint16_t here, uint16_t target,
 			  uint8_t ports[static NODE_MAX_PORTS + 1]);
+/* Whether those routes are one hop down; whether they are detours. */
+bool updown_is_last_hop(struct updown *updown, uint16_t here, uint16_t target);
 bool updown_is_detour(struct updown *updown, uint16_t here, uint16_t target);

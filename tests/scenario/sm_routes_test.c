@@ -6,6 +6,7 @@
 #include "gsad/node/link.h"
 #include "gsad/util/random.h"
 #include "support/scenario.h"
+#include "support/scratch.h"
 #include "support/tables.h"
 
 #define MAX_SWITCHES 256
@@ -206,6 +207,43 @@ TEST(the_load_of_a_lost_link_is_spread_over_its_like)
 	}
 }
 
+/* Four leaves with three hosts, and two cables to each of two spines, less the very first. */
+static const char *tree_with_a_missing_cable(void)
+{
+	static char text[4096];
+	FILE *file = fmemopen(text, sizeof(text), "w");
+
+	for (int host = 0; host < 12; host++)
+		fprintf(file, "Hca 1 \"h%d\"\n[1] \"leaf%d\"[%d]\n", host, host / 3, host % 3 + 1);
+	for (int leaf = 0; leaf < 4; leaf++) {
+		fprintf(file, "Switch 7 \"leaf%d\"\n", leaf);
+		for (int host = 0; host < 3; host++)
+			fprintf(file, "[%d] \"h%d\"[1]\n", host + 1, 3 * leaf + host);
+		for (int up = !leaf; up < 4; up++)
+			fprintf(file, "[%d] \"spine%d\"[%d]\n", 4 + up, up / 2,
+				1 + 2 * leaf + up % 2);
+	}
+	for (int spine = 0; spine < 2; spine++) {
+		fprintf(file, "Switch 8 \"spine%d\"\n", spine);
+		for (int down = !spine; down < 8; down++)
+			fprintf(file, "[%d] \"leaf%d\"[%d]\n", down + 1, down / 2,
+				4 + 2 * spine + down % 2);
+	}
+	fclose(file);
+	return scratch_text(text);
+}
+
+TEST(a_leaf_that_lacks_a_cable_has_one_host_on_each_of_the_others)
+{
+	sim_start(&sim, tree_with_a_missing_cable(), false);
+	measure_load();
+	for (uint8_t up = 5; up <= 7; up++) {
+		const struct node_port *peer = at("leaf0:0")->node->ports[up].peer;
+
+		assert_int_equal(load[peer->node->switch_index][peer->number], 9);
+	}
+}
+
 static bool crosses(const struct tables *tables, const struct node *node, uint16_t lid,
 		    const struct node_port *link)
 {
@@ -307,6 +345,7 @@ int main(void)
 		SIM_TEST(routes_survive_any_recabling),
 		SIM_TEST(all_links_between_two_tiers_carry_the_same),
 		SIM_TEST(the_load_of_a_lost_link_is_spread_over_its_like),
+		SIM_TEST(a_leaf_that_lacks_a_cable_has_one_host_on_each_of_the_others),
 		SIM_TEST(a_host_that_goes_or_comes_moves_only_its_own_routes),
 		SIM_TEST(a_link_that_goes_moves_only_the_routes_over_it_and_they_come_back),
 	};
