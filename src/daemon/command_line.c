@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "gsad/config/load.h"
 #include "gsad/daemon/daemon.h"
 #include "gsad/hw/self_test.h"
 #include "gsad/io/log.h"

@@ -114,19 +114,14 @@ static bool hand_over(struct node_health *node, struct monitor *gone)
 void node_health_tidy(struct node_health *node)
 {
 	struct monitor *monitor;
-	struct list dropped;
 
-	list_init(&dropped);
-	list_for_each_safe(monitor, &node->monitors, link) {
-		if (monitor->health.gone && !hand_over(node, monitor)) {
-			list_remove(&monitor->link);
-			list_append(&dropped, &monitor->link);
-		}
-	}
 	list_for_each(monitor, &node->monitors, link)
+		monitor->is_obsolete = monitor->health.gone && !hand_over(node, monitor);
+	list_for_each_safe(monitor, &node->monitors, link) {
 		monitor->is_new = false;
-	list_for_each_safe(monitor, &dropped, link)
-		monitor_destroy(monitor);
+		if (monitor->is_obsolete)
+			monitor_destroy(monitor);
+	}
 }
 
 /* @name is a port's, or its device's. */

@@ -8,7 +8,6 @@
 #include "gsad/io/metrics_page.h"
 
 #define DAEMON_MAX_PARTS 24
-#define DEFAULT_CONFIG "/etc/gsad/gsa.conf"
 
 struct daemon;
 

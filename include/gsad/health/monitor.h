@@ -21,8 +21,9 @@ struct monitor {
 	void *owner;
 	struct health health; /* its name and limits */
 
-	struct list link; /* for the owner */
-	bool is_new;	  /* likewise */
+	/* For the owner. */
+	struct list link;
+	bool is_new, is_obsolete;
 
 	/* Which port it is, or was. */
 	uint64_t node_guid;
