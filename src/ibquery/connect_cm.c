@@ -2,10 +2,10 @@
 #include <arpa/inet.h>
 
 #include "connect.h"
-#include "diagnose.h"
+#include "destination.h"
 #include "gsad/cm/echo.h"
 #include "gsad/wire/sa_records.h"
-#include "resolve.h"
+#include "silence.h"
 
 /* Ethernet has no manager to ask. This code is 67 ms. */
 #define ROCE_PACKET_LIFE 14

@@ -1,6 +1,6 @@
 #include "commands.h"
-#include "diagnose.h"
-#include "resolve.h"
+#include "destination.h"
+#include "silence.h"
 
 static int pma_get(struct query *query, const struct destination *to, uint16_t attribute,
 		   uint8_t port, uint8_t response[static MAD_SIZE])

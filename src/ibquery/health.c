@@ -1,12 +1,12 @@
 #include <stdlib.h>
 
-#include "admin.h"
 #include "commands.h"
+#include "destination.h"
 #include "gsad/health/answer.h"
 #include "gsad/io/log.h"
 #include "gsad/util/array.h"
-#include "resolve.h"
 #include "roll_call.h"
+#include "sa_ask.h"
 #include "source.h"
 
 #define NAMES_IN_A_LINE 8
@@ -55,7 +55,7 @@ static int list_from_sa(struct query *query, struct hosts *hosts)
 
 	sa_query_all(&question, sa_record_type_of(UMAD_SA_ATTR_NODE_REC));
 	sa_query_set(&question, node_record, node_type, NODE_ADAPTER);
-	err = admin_ask(query, &question, &records);
+	err = sa_ask(query, &question, &records);
 	for (size_t i = 0; !err && i < records.count; i++) {
 		const uint8_t *record = record_at(&records, i);
 
@@ -124,7 +124,7 @@ static void keep_one_port_each(struct hosts *hosts)
 static int list_all(struct query *query, struct hosts *hosts)
 {
 	int err = query_open(query);
-	bool walk = !err && !admin_is_known(query);
+	bool walk = !err && !sa_is_known(query);
 
 	if (!err && !walk)
 		err = list_from_sa(query, hosts);

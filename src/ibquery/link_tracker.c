@@ -2,8 +2,8 @@
 
 #include <stdlib.h>
 
-#include "admin.h"
 #include "gsad/node/tables.h"
+#include "sa_ask.h"
 #include "smp.h"
 #include "source.h"
 
@@ -50,7 +50,7 @@ static int ask_for_all(struct query *query, uint16_t attribute, struct records *
 	struct sa_query question;
 
 	sa_query_all(&question, sa_record_type_of(attribute));
-	return admin_ask(query, &question, records);
+	return sa_ask(query, &question, records);
 }
 
 static int read_nodes(struct link_tracker *tracker, struct map *ports_by_lid)

@@ -1,9 +1,9 @@
 #include <arpa/inet.h>
 #include <stdlib.h>
 
-#include "admin.h"
 #include "commands.h"
-#include "components.h"
+#include "sa_ask.h"
+#include "sa_fields.h"
 
 /* For a group that a join creates: what IPoIB's groups have under OpenSM. */
 #define DEFAULT_GROUP_QKEY 0x0b1b
@@ -30,8 +30,8 @@ static bool may_be_the_kernels(const uint8_t mgid[static GID_SIZE])
 
 static int read_membership(struct query *query, struct sa_query *question)
 {
-	return components_parse(query, sa_record_type_of(UMAD_SA_ATTR_MCMEMBER_REC),
-				query->arguments + 2, question);
+	return sa_fields_parse(query, sa_record_type_of(UMAD_SA_ATTR_MCMEMBER_REC),
+			       query->arguments + 2, question);
 }
 
 static int change_membership(struct query *query, bool join, const uint8_t mgid[static GID_SIZE],
@@ -56,7 +56,7 @@ static int change_membership(struct query *query, bool join, const uint8_t mgid[
 			"this is an IP group, which the kernel may have joined on %s, and "
 			"leaving would cut it off too; --force leaves all the same",
 			query->link->name);
-	return admin_ask(query, &question, records);
+	return sa_ask(query, &question, records);
 }
 
 static int run(struct query *query)

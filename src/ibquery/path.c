@@ -1,6 +1,6 @@
 #include "commands.h"
+#include "destination.h"
 #include "gsad/wire/static_rate.h"
-#include "resolve.h"
 
 static const struct cli_option option_adapter = {
 	"adapter",

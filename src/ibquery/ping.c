@@ -1,7 +1,7 @@
 #include "commands.h"
-#include "diagnose.h"
+#include "destination.h"
 #include "gsad/vendor/vendor.h"
-#include "resolve.h"
+#include "silence.h"
 
 #define PING_ATTRIBUTE 0
 #define OUI_BITS 24

@@ -1,8 +1,8 @@
 #include <stdlib.h>
 
-#include "admin.h"
 #include "commands.h"
-#include "components.h"
+#include "sa_ask.h"
+#include "sa_fields.h"
 
 static int refuse_type(struct query *query, const char *name)
 {
@@ -43,11 +43,11 @@ static int run(struct query *query)
 	if (!type)
 		return refuse_type(query, query->arguments[0]);
 	sa_query_all(&question, type);
-	err = components_parse(query, type, query->arguments + 1, &question);
+	err = sa_fields_parse(query, type, query->arguments + 1, &question);
 	if (!err)
 		err = query_open(query);
 	if (!err)
-		err = admin_ask(query, &question, &listing.records);
+		err = sa_ask(query, &question, &listing.records);
 	if (err == -EREMOTEIO && type->attribute == UMAD_SA_ATTR_PKEY_TABLE_REC &&
 	    !query->sa.sm_key)
 		error_format(&query->error, "%s; it takes the SM_Key (--smkey)", query->error.text);

@@ -1,6 +1,6 @@
 #include "smp.h"
 
-#include "diagnose.h"
+#include "silence.h"
 
 char *destination_text(const struct destination *to, char text[static DESTINATION_TEXT_SIZE])
 {

@@ -4,10 +4,10 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "diagnose.h"
 #include "gsad/fabric/gap.h"
 #include "gsad/formats/load.h"
 #include "gsad/io/log.h"
+#include "silence.h"
 
 #define PROGRESS_INTERVAL (100 * MILLISECOND)
 #define CLEAR_LINE "\r\033[K"

@@ -1,6 +1,6 @@
 #include "subject.h"
 
-#include "resolve.h"
+#include "destination.h"
 
 int subject_find(struct query *query, struct subject *subject)
 {

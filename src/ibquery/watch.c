@@ -1,12 +1,12 @@
 #include <signal.h>
 #include <stdlib.h>
 
-#include "admin.h"
 #include "commands.h"
 #include "gsad/fabric/label.h"
 #include "gsad/io/clock.h"
 #include "gsad/io/log.h"
 #include "link_tracker.h"
+#include "sa_ask.h"
 
 #define MAX_UNPRINTED 65536
 
@@ -184,7 +184,7 @@ static void unsubscribe(struct query *query, struct sa_query *question)
 	struct records records;
 
 	sa_query_undo(question);
-	if (admin_ask(query, question, &records) && !query->link->gone)
+	if (sa_ask(query, question, &records) && !query->link->gone)
 		log_warning("cannot unsubscribe: %s", query->error.text);
 	free(records.data);
 	query->error = first;
@@ -195,8 +195,8 @@ static int subscribe(struct watch *watch, const struct sa_query *question)
 	struct query *query = watch->query;
 	int err;
 
-	if (!admin_is_known(query))
-		return admin_explain(query, question, &(struct sa_answer){ .error = -ENETUNREACH });
+	if (!sa_is_known(query))
+		return sa_explain(query, question, &(struct sa_answer){ .error = -ENETUNREACH });
 	err = sa_register(&query->sa, &watch->subscription, question);
 	if (err == -EADDRINUSE)
 		return query_fail(query, EADDRINUSE,
@@ -210,7 +210,7 @@ static int subscribe(struct watch *watch, const struct sa_query *question)
 	if (err || !watch->first_answer.error)
 		return err;
 	sa_forget(&watch->subscription);
-	return admin_explain(query, question, &watch->first_answer);
+	return sa_explain(query, question, &watch->first_answer);
 }
 
 /* The links are read after subscribing, so that no change falls between the two. */

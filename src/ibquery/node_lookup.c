@@ -1,11 +1,11 @@
-#include "lookup.h"
+#include "node_lookup.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
 
-#include "admin.h"
 #include "gsad/io/log.h"
 #include "gsad/node/name.h"
+#include "sa_ask.h"
 #include "source.h"
 
 struct choice {
@@ -39,7 +39,7 @@ static int consider_records(struct query *query, struct choice *choice,
 			    const struct sa_query *question)
 {
 	struct records records;
-	int err = admin_ask(query, question, &records);
+	int err = sa_ask(query, question, &records);
 
 	for (size_t i = 0; i < records.count; i++) {
 		const uint8_t *record = record_at(&records, i);
@@ -114,7 +114,7 @@ int lookup_node(struct query *query, const struct wanted_node *wanted, struct de
 {
 	char guid[sizeof("0x0123456789abcdef")];
 	struct choice choice = { .wanted = wanted };
-	bool walk = !admin_is_known(query);
+	bool walk = !sa_is_known(query);
 	int err;
 
 	snprintf(guid, sizeof(guid), "0x%016" PRIx64, wanted->guid);

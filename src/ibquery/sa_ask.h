@@ -16,11 +16,11 @@ static inline const uint8_t *record_at(const struct records *records, size_t ind
 }
 
 /* Whether there is a manager to ask, as far as the local port knows. */
-bool admin_is_known(const struct query *query);
+bool sa_is_known(const struct query *query);
 
 /* "No records" is a success with a count of 0. */
-int admin_ask(struct query *query, const struct sa_query *question, struct records *records);
+int sa_ask(struct query *query, const struct sa_query *question, struct records *records);
 
 /* Puts a failed answer to @question into words, and returns the errno for it. */
-int admin_explain(struct query *query, const struct sa_query *question,
-		  const struct sa_answer *answer);
+int sa_explain(struct query *query, const struct sa_query *question,
+	       const struct sa_answer *answer);

@@ -1,4 +1,4 @@
-#include "diagnose.h"
+#include "silence.h"
 
 #define NODE_TEXT_SIZE (sizeof("adapter \"\"") + ESCAPED_SIZE(NODE_DESCRIPTION_SIZE))
 

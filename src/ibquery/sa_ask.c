@@ -1,9 +1,9 @@
-#include "admin.h"
+#include "sa_ask.h"
 
 #include <stdlib.h>
 
-#include "diagnose.h"
 #include "gsad/hw/port.h"
+#include "silence.h"
 
 struct waiter {
 	struct sa_request request;
@@ -18,13 +18,12 @@ static uint16_t manager_lid(const struct query *query)
 	return port_info_sm_lid(query->local->info);
 }
 
-bool admin_is_known(const struct query *query)
+bool sa_is_known(const struct query *query)
 {
 	return port_state(query->local) == PORT_ACTIVE && lid_is_unicast(manager_lid(query));
 }
 
-int admin_explain(struct query *query, const struct sa_query *question,
-		  const struct sa_answer *answer)
+int sa_explain(struct query *query, const struct sa_query *question, const struct sa_answer *answer)
 {
 	const struct sa_record_type *type = sa_record_type_of(question->attribute);
 	const struct destination manager = { .lid = manager_lid(query) };
@@ -92,8 +91,8 @@ static int await_answer(struct query *query, const struct sa_query *question,
 	int err;
 
 	*records = (struct records){ 0 };
-	waiter.answer.error = admin_is_known(query) ? sa_send(&query->sa, &waiter.request, question)
-						    : -ENETUNREACH;
+	waiter.answer.error =
+		sa_is_known(query) ? sa_send(&query->sa, &waiter.request, question) : -ENETUNREACH;
 	waiter.done = waiter.answer.error;
 	err = query_wait(query, &waiter.done);
 	sa_cancel(&waiter.request);
@@ -118,7 +117,7 @@ static bool answers_other_queries(struct query *query)
 	return !err && !answer.error;
 }
 
-int admin_ask(struct query *query, const struct sa_query *question, struct records *records)
+int sa_ask(struct query *query, const struct sa_query *question, struct records *records)
 {
 	struct sa_answer answer;
 	int err = await_answer(query, question, records, &answer);
@@ -134,5 +133,5 @@ int admin_ask(struct query *query, const struct sa_query *question, struct recor
 				  "the SA at LID %u answers, but sent no table: it needs more time "
 				  "(-t), or its enhanced trust model wants a key (--smkey)",
 				  manager_lid(query));
-	return admin_explain(query, question, &answer);
+	return sa_explain(query, question, &answer);
 }

@@ -1,4 +1,4 @@
-#include "components.h"
+#include "sa_fields.h"
 
 #define FIELD_NAME_SIZE 64
 
@@ -58,8 +58,8 @@ static int add_component(struct query *query, const struct sa_record_type *type,
 	return 0;
 }
 
-int components_parse(struct query *query, const struct sa_record_type *type, char *const *words,
-		     struct sa_query *question)
+int sa_fields_parse(struct query *query, const struct sa_record_type *type, char *const *words,
+		    struct sa_query *question)
 {
 	int err = 0;
 

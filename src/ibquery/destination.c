@@ -1,12 +1,12 @@
-#include "resolve.h"
+#include "destination.h"
 
 #include <arpa/inet.h>
 #include <stdlib.h>
 
-#include "admin.h"
 #include "gsad/node/name.h"
 #include "gsad/util/parse.h"
-#include "lookup.h"
+#include "node_lookup.h"
+#include "sa_ask.h"
 
 #define GUID_DIGITS 16
 
@@ -125,7 +125,7 @@ static int ask_path(struct query *query, const char *text, const struct dest *de
 		path_record_set_service_id(question.record, service_id);
 		question.mask |= PATH_SERVICE_ID;
 	}
-	err = admin_ask(query, &question, &records);
+	err = sa_ask(query, &question, &records);
 	if (err)
 		return err;
 	if (records.count)
