@@ -42,7 +42,8 @@ static void print_options(const struct cli_option *const *options)
 {
 	char usage[CLI_USAGE_SIZE];
 
-	cli_for_each(option, options) print_entry(cli_option_usage(option, usage), option->help);
+	cli_for_each(option, options)
+		print_entry(cli_option_usage(option, usage), option->help);
 }
 
 static void print_example(const char *example)
@@ -59,8 +60,10 @@ static void print_command(const struct cli_command *command)
 	if (command->heading)
 		printf(".SS %s\n", command->heading);
 	print_entry(cli_command_usage(command, false, usage), command->summary);
-	if (command->details)
+	if (command->details) {
+		puts(".IP");
 		print_text(command->details, "\n.IP\n");
+	}
 	puts(".RS");
 	print_options(command->options);
 	puts(".PP");
@@ -71,7 +74,8 @@ static void print_command(const struct cli_command *command)
 static void fill(const struct cli_program *program, const char *line)
 {
 	if (!strcmp(line, "@COMMANDS@\n")) {
-		cli_for_each(command, program->commands) print_command(command);
+		cli_for_each(command, program->commands)
+			print_command(command);
 	} else if (!strcmp(line, "@OPTIONS@\n")) {
 		print_options(program->self.options);
 		print_options(cli_standard_options);
@@ -88,8 +92,7 @@ int main(int argc, char **argv)
 						       &ibquery_program, NULL };
 	char line[BUFSIZ];
 
-	cli_for_each(program, programs)
-	{
+	cli_for_each(program, programs) {
 		if (argc != 2 || strcmp(argv[1], program->self.name) != 0)
 			continue;
 		while (fgets(line, sizeof(line), stdin))

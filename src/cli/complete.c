@@ -18,7 +18,8 @@ static void offer_word(const char *usage, size_t index)
 
 static void offer_options(const struct cli_option *const *options)
 {
-	cli_for_each(option, options) printf("--%s\n", option->name);
+	cli_for_each(option, options)
+		printf("--%s\n", option->name);
 }
 
 static void offer_arguments(const struct cli_line *line)
@@ -28,10 +29,9 @@ static void offer_arguments(const struct cli_line *line)
 
 	if (line->command != &program->self)
 		offer_word(line->command->arguments ?: "", line->argument_count);
-	cli_for_each(command,
-		     program->commands) if (!words[0] ||
-					    (!words[1] && cli_is_in_family(command, words[0])))
-		offer_word(command->name, !!words[0]);
+	cli_for_each(command, program->commands)
+		if (!words[0] || (!words[1] && cli_is_in_family(command, words[0])))
+			offer_word(command->name, !!words[0]);
 }
 
 static void offer(const struct cli_line *line, const char *word)

@@ -41,8 +41,7 @@ char *cli_command_usage(const struct cli_command *command, bool all_options,
 	snprintf(text, CLI_USAGE_SIZE, "%s", command->name);
 	if (command->arguments && !command->runs_program)
 		append(text, " %s", command->arguments);
-	cli_for_each(option, command->options)
-	{
+	cli_for_each(option, command->options) {
 		if (!option->required && !all_options)
 			continue;
 		append(text, option->required ? " " : " [");
@@ -97,8 +96,7 @@ static void print_commands(const struct cli_program *program, const char *family
 {
 	char usage[CLI_USAGE_SIZE];
 
-	cli_for_each(command, program->commands)
-	{
+	cli_for_each(command, program->commands) {
 		if (command->heading && !family)
 			printf("\n%s:\n", command->heading);
 		if (!family || cli_is_in_family(command, family))
@@ -154,6 +152,9 @@ void cli_print_help(const struct cli_line *line)
 	if (whole)
 		print_options(cli_standard_options);
 	print_example(line->command->example);
+	cli_for_each(other, whole ? NULL : program->commands)
+		if (cli_is_in_family(other, line->command->name))
+			printf("\nSee also `%s %s --help`.\n", name, other->name);
 
 	if (!whole)
 		printf("\n`%s --help` lists the options that every command takes.\n", name);

@@ -27,8 +27,9 @@ struct parser {
 static const struct cli_option *option_in(const struct cli_option *const *options, const char *name,
 					  char letter)
 {
-	cli_for_each(option, options) if (name ? !strcmp(option->name, name)
-					       : option->letter == letter) return option;
+	cli_for_each(option, options)
+		if (name ? !strcmp(option->name, name) : option->letter == letter)
+			return option;
 	return NULL;
 }
 
@@ -46,8 +47,8 @@ static const struct cli_option *any_option(const struct cli_line *line, const ch
 {
 	const struct cli_option *option = own_option(line, name, letter);
 
-	cli_for_each(command, line->program->commands) option =
-		option ?: option_in(command->options, name, letter);
+	cli_for_each(command, line->program->commands)
+		option = option ?: option_in(command->options, name, letter);
 	return option;
 }
 
@@ -58,7 +59,8 @@ static bool lacks_command(const struct cli_line *line)
 
 static void offer_options(struct suggestion *suggestion, const struct cli_option *const *options)
 {
-	cli_for_each(option, options) suggestion_offer(suggestion, option->name);
+	cli_for_each(option, options)
+		suggestion_offer(suggestion, option->name);
 }
 
 /* @dashes and @name are how it was written, and @word is what a suggestion should resemble. */
@@ -226,8 +228,7 @@ static const struct cli_command *find_command(const struct cli_program *program,
 {
 	const struct cli_command *found = &program->self;
 
-	cli_for_each(command, words[0] ? program->commands : NULL)
-	{
+	cli_for_each(command, words[0] ? program->commands : NULL) {
 		if (!strcasecmp(command->name, words[0]))
 			found = command;
 		else if (words[1] && cli_is_in_family(command, words[0]) &&
@@ -261,9 +262,9 @@ int cli_skim(struct cli_line *line, const struct cli_program *program, char **ar
 
 static bool names_family(const struct cli_line *line)
 {
-	cli_for_each(
-		command,
-		line->program->commands) if (cli_is_in_family(command, line->words[0])) return true;
+	cli_for_each(command, line->program->commands)
+		if (cli_is_in_family(command, line->words[0]))
+			return true;
 	return false;
 }
 
@@ -285,8 +286,7 @@ static int refuse_command(struct parser *parser)
 
 	snprintf(one, sizeof(one), "%s", first);
 	snprintf(two, sizeof(two), "%s %s", first, line->words[1] ?: "");
-	cli_for_each(command, line->program->commands)
-	{
+	cli_for_each(command, line->program->commands) {
 		if (line->words[1] && strchr(command->name, ' '))
 			suggestion_offer(&by_two, command->name);
 		if (!family)
@@ -315,8 +315,9 @@ static bool fits_usage(const struct cli_line *line)
 			most += most != SIZE_MAX;
 		}
 	}
-	cli_for_each(option, line->command->options) if (option->required &&
-							 !cli_given(line, option)) return false;
+	cli_for_each(option, line->command->options)
+		if (option->required && !cli_given(line, option))
+			return false;
 	return line->argument_count >= least && line->argument_count <= most;
 }
 

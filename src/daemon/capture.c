@@ -84,7 +84,7 @@ static size_t room(struct capture *capture)
 static int send_frames(struct capture *capture, const void *frames, size_t size)
 {
 	return call_send_bytes(container_of(capture, struct capture_call, capture)->call,
-			       json_pack("{s:i}", "frame_size", FRAME_SIZE), frames, size);
+			       json_of({ "frame_size", json_count(FRAME_SIZE) }), frames, size);
 }
 
 static void end_capture(struct call *call)
@@ -92,8 +92,8 @@ static void end_capture(struct call *call)
 	struct capture *capture = call->context;
 
 	capture_flush(capture);
-	call->result = json_pack("{s:o, s:o}", "captured", json_count(capture->captured), "lost",
-				 json_count(capture->lost));
+	call->result = json_of({ "captured", json_count(capture->captured) },
+			       { "lost", json_count(capture->lost) });
 	call_finish(call, call->result ? 0 : error_no_memory(&call->error));
 }
 

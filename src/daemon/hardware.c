@@ -72,10 +72,11 @@ static json_t *describe_other_port(const struct port_slot *slot)
 	json_t *status;
 
 	snprintf(name, sizeof(name), "%s/%u", slot->id.device, slot->id.number);
-	status = json_pack("{s:o, s:s, s:o, s:[]}", "name", json_text(name, sizeof(name)),
-			   "link_layer", link_layer_name(slot->id.link_layer), "reason",
-			   json_text(reason ? reason + 2 : "", sizeof(slot->trouble.text)),
-			   "classes");
+	status = json_of(
+		{ "name", json_text(name, sizeof(name)) },
+		{ "link_layer", json_string(link_layer_name(slot->id.link_layer)) },
+		{ "reason", json_text(reason ? reason + 2 : "", sizeof(slot->trouble.text)) },
+		{ "classes", json_array() });
 	if (status && slot->owner)
 		daemon_port_status(slot->owner, status);
 	return status;
@@ -121,8 +122,9 @@ void status_add_class(json_t *port_status, const char *name, bool served, const 
 	if (!json_object_get(port_status, "classes"))
 		json_object_set_new(port_status, "classes", json_array());
 	json_array_append_new(json_object_get(port_status, "classes"),
-			      json_pack("{s:s, s:b, s:o}", "class", name, "served", served,
-					"reason", json_text(reason, strlen(reason))));
+			      json_of({ "class", json_string(name) },
+				      { "served", json_boolean(served) },
+				      { "reason", json_text(reason, strlen(reason)) }));
 }
 
 const struct daemon_part hardware_part = {

@@ -175,7 +175,7 @@ static int run_reload(void *state, struct call *call)
 
 	if (err)
 		return err;
-	call->result = json_pack("{s:o}", "need_restart", split_names(names));
+	call->result = json_of({ "need_restart", split_names(names) });
 	return call->result ? 0 : error_no_memory(&call->error);
 }
 

@@ -54,8 +54,7 @@ static int run_stats(void *state, struct call *call)
 	list_for_each(port, &daemon->ports, link)
 		if (port->mads)
 			json_array_append_new(ports, port_stats_json(port->mads));
-	call->result =
-		json_pack("{s:o, s:o}", "pool", pool_json(&daemon->core.pool), "ports", ports);
+	call->result = json_of({ "pool", pool_json(&daemon->core.pool) }, { "ports", ports });
 	return call->result ? 0 : error_no_memory(&call->error);
 }
 

@@ -89,10 +89,11 @@ static json_t *omissions_json(const struct check_result *result)
 	json_t *omissions = json_array();
 
 	for (size_t i = 0; i < result->omission_count; i++)
-		json_array_append_new(omissions,
-				      json_pack("{ss ss? ss}", "check", result->omissions[i].check,
-						"part", result->omissions[i].part, "reason",
-						result->omissions[i].reason));
+		json_array_append_new(
+			omissions,
+			json_of({ "check", json_string(result->omissions[i].check) },
+				{ "part", json_string(result->omissions[i].part) ?: json_null() },
+				{ "reason", json_string(result->omissions[i].reason) }));
 	return omissions;
 }
 

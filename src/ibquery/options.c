@@ -116,12 +116,14 @@ const struct cli_program ibquery_program = {
 		.name = "ibquery",
 		.arguments = "COMMAND [ARGUMENT...]",
 		.summary = "ask an InfiniBand fabric about its nodes, links, counters and SA",
-		.details = "DEST is a LID, a GUID, a GID, a directed route such as 0,1,5, or a "
-			"node's description or its first word. PORT is by default the port that "
-			"DEST leads to.\n"
-			"The exit status is 0 when done, 1 for a local failure, 2 for bad usage, "
-			"3 for no answer, 4 for a refusal, and 5 for what was not found.",
-		.example = "ibquery portinfo leaf0 3\n"
+		.details = "DEST is a node's name or description, the first word of that, a LID, "
+			   "a GUID, a GID, or a directed route such as 0,1,5. PORT is by default "
+			   "the port that DEST leads to.\n"
+			   "The exit status is 0 when done, 1 for a local failure, 2 for bad usage, "
+			   "3 for no answer, 4 for a refusal, 5 for what was not found, and 6 if "
+			   "an error was found in the fabric.",
+		.example = "ibquery check\n"
+			   "ibquery portinfo leaf0 3\n"
 			   "ibquery discover >fabric.topo",
 		.options = CLI_OPTIONS(&option_ca, &option_port, &option_directed, &option_guid,
 			&option_name, &option_timeout, &option_retries, &option_m_key,
