@@ -41,6 +41,7 @@ static int load_subnet(struct daemon *daemon, struct error *error)
 	const struct subnet_options options = {
 		.settings = &daemon->config.gsa,
 		.seed = daemon->config.subnet.seed,
+		.cold = daemon->options->cold,
 	};
 	struct fabric fabric;
 	int err = fabric_load(&fabric, daemon->options->topology, &warner, error);

@@ -59,6 +59,14 @@ static int plan_switch_ports(struct discovery *discovery, struct job job)
 	return window_add(discovery, run_for(&read_port, &node->ports[1], 0, node->port_count));
 }
 
+static int lose_link(struct discovery *discovery, struct fabric_port *port)
+{
+	int err = plan_far_port(discovery, port);
+
+	fabric_disconnect(discovery->fabric, port);
+	return err;
+}
+
 static int take_port(struct discovery *discovery, struct job job, const uint8_t *info)
 {
 	struct fabric *fabric = discovery->fabric;
@@ -69,11 +77,8 @@ static int take_port(struct discovery *discovery, struct job job, const uint8_t 
 		return -ENOMEM;
 	if (!port->number)
 		return plan_switch_ports(discovery, job);
-	if (port->state <= PORT_DOWN) {
-		if (discovery->rereading)
-			fabric_disconnect(fabric, port);
-		return 0;
-	}
+	if (port->state <= PORT_DOWN)
+		return discovery->rereading ? lose_link(discovery, port) : 0;
 	if (port->rate.speed == SPEED_QDR && is_mellanox(node->vendor_id, node->device_id) &&
 	    window_add(discovery, job_for(&read_mellanox, port)))
 		return -ENOMEM;

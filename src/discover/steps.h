@@ -115,6 +115,8 @@ int walk_from_node(struct discovery *discovery, uint32_t node);
 /* The requests for a node that the walk has added, or for one more port of an adapter. */
 int plan_node(struct discovery *discovery, const struct fabric_port *port);
 int plan_port(struct discovery *discovery, const struct fabric_port *port);
+/* The other end of a link, unless its whole node is read anyway. */
+int plan_far_port(struct discovery *discovery, const struct fabric_port *port);
 int plan_probe(struct discovery *discovery, const struct fabric_port *port);
 
 int plan_tables(struct discovery *discovery, struct fabric_node *node);

@@ -163,7 +163,7 @@ static int take_probe(struct discovery *discovery, struct job job, const uint8_t
 	if (!makes_sense(info, true))
 		return job_fail(discovery, job, GAP_IMPOSSIBLE, 0);
 	if (is_end_of(fabric, fabric_peer(fabric, job_port(discovery, job)), info))
-		return 0; /* found from the other side meanwhile */
+		return plan_far_port(discovery, job_port(discovery, job)); /* known by now */
 	for (uint32_t skipped = 0; visit && skipped < job.index; skipped++)
 		visit = visit->twin;
 	return reach(discovery, job, visit, info);
@@ -191,7 +191,7 @@ static int settle_suspect(struct discovery *discovery, struct job job, bool same
 
 	if (same) {
 		join(discovery->fabric, from, suspect);
-		return discovery->rereading ? plan_port(discovery, suspect) : 0;
+		return plan_far_port(discovery, from);
 	}
 	for (const struct visit *visit = map_get(&discovery->by_guid, guid);
 	     visit->node != suspect->node; visit = visit->twin)
@@ -237,6 +237,13 @@ static int take_comparison(struct discovery *discovery, struct job job, const ui
 
 	return settle_suspect(discovery, job,
 			      landmark && is_end_of(fabric, fabric_peer(fabric, landmark), info));
+}
+
+int plan_far_port(struct discovery *discovery, const struct fabric_port *port)
+{
+	if (!port->peer_port || discovery->visits[port->peer]->wanted)
+		return 0;
+	return plan_port(discovery, fabric_peer(discovery->fabric, port));
 }
 
 int plan_probe(struct discovery *discovery, const struct fabric_port *port)

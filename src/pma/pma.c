@@ -17,13 +17,13 @@ struct pma_request {
 	for (const struct counter_run *run = (attribute)->runs; \
 	     run < (attribute)->runs + PMA_MAX_RUNS; run++)
 
-static void get_class_port_info(uint8_t *out)
+static void get_class_port_info(const struct node *node, uint8_t *out)
 {
 	class_port_info_set_base_version(out, UMAD_BASE_VERSION);
 	class_port_info_set_class_version(out, PMA_CLASS_VERSION);
 	class_port_info_set_capabilities(out, PMA_CAP_ALL_PORTS | PMA_CAP_EXTENDED |
 						      PMA_CAP_XMIT_WAIT | PMA_CAP_QP1_DROPPED);
-	class_port_info_set_capabilities2(out, PMA_CAP2_EXTENDED_ERRORS);
+	class_port_info_set_capabilities2(out, node->narrow_errors ? 0 : PMA_CAP2_EXTENDED_ERRORS);
 	class_port_info_set_response_time(out, RESPONSE_TIME);
 }
 
@@ -124,7 +124,7 @@ static enum mad_status serve(const struct exchange *exchange)
 	if (mad_modifier(mad))
 		return MAD_BAD_VALUE;
 	if (!request.attribute) {
-		get_class_port_info(out);
+		get_class_port_info(mad->local->node, out);
 		return MAD_OK;
 	}
 	if (!select_ports(&request, mad->local, pma_select_port(in)))

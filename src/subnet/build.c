@@ -16,9 +16,7 @@ struct builder {
 
 static struct link_rate best_rate(const struct fabric_port *port)
 {
-	if (!port->widths)
-		return port->rate;
-	return (struct link_rate){ width_widest(port->widths), speed_fastest(port->speeds) };
+	return port->widths ? fabric_port_best_rate(port) : port->rate;
 }
 
 /* A port of which nothing is known can do what the node's best port does. */
@@ -40,18 +38,25 @@ static void support_rates(struct node *node, const struct fabric_node *source)
 	}
 }
 
+static bool is_free(const struct builder *builder, uint64_t guid)
+{
+	return guid && !fabric_node_by_guid(builder->fabric, guid) &&
+	       !node_set_port_by_guid(builder->nodes, guid);
+}
+
+static uint64_t spare_guid(struct builder *builder)
+{
+	while (!is_free(builder, builder->spare_guid))
+		builder->spare_guid++;
+	return builder->spare_guid++;
+}
+
 /* Vendors and ibsim count up from the node's GUID. */
 static uint64_t invent_guid(struct builder *builder, const struct node_port *port)
 {
 	uint64_t guid = port->node->guid + port->number;
-	const struct fabric_node *owner = fabric_node_by_guid(builder->fabric, guid);
 
-	if (guid && !port->number && owner && owner->index == port->node->index)
-		return guid;
-	while (!guid || fabric_node_by_guid(builder->fabric, guid) ||
-	       node_set_port_by_guid(builder->nodes, guid))
-		guid = builder->spare_guid++;
-	return guid;
+	return !port->number || is_free(builder, guid) ? guid : spare_guid(builder);
 }
 
 static int address_port(struct builder *builder, struct node_port *port,
@@ -97,29 +102,68 @@ static int add_node(struct builder *builder, const struct fabric_node *source)
 											  : 0;
 }
 
-static void add_cable(struct builder *builder, const struct fabric_port *end)
+static void add_cable(struct node_port *a, struct node_port *b, struct link_rate rate)
 {
-	struct link_rate rate = fabric_link_rate(builder->fabric, end);
+	link_connect(a, b, rate.width ? rate : (struct link_rate){ WIDTH_4X, SPEED_SDR });
+}
+
+static bool leads_to_silence(const struct fabric_port *port)
+{
+	return port->state > PORT_DOWN && !port->peer_port;
+}
+
+/* A link is up only with something at its far end. */
+static int add_silent_node(struct builder *builder, struct node_port *near, struct link_rate rate)
+{
+	struct fabric_port ports[2] = { [1] = { .number = 1, .rate = rate } };
+	const struct fabric_node source = {
+		.type = NODE_ADAPTER,
+		.port_count = 1,
+		.guid = spare_guid(builder),
+		.description = "silent node",
+		.ports = ports,
+	};
+
+	ports[1].guid = source.guid;
+	if (add_node(builder, &source))
+		return -ENOMEM;
+	add_cable(near, &builder->nodes->all[builder->nodes->count - 1]->ports[1], rate);
+	return 0;
+}
+
+static int add_cables(struct builder *builder, const struct fabric_node *node)
+{
 	struct node **all = builder->nodes->all;
 
-	link_connect(&all[end->node]->ports[end->number], &all[end->peer]->ports[end->peer_port],
-		     rate.width ? rate : (struct link_rate){ WIDTH_4X, SPEED_SDR });
+	fabric_for_each_port(port, node) {
+		struct node_port *near = &all[node->index]->ports[port->number];
+
+		if (fabric_starts_link(port))
+			add_cable(near, &all[port->peer]->ports[port->peer_port],
+				  fabric_link_rate(builder->fabric, port));
+		else if (leads_to_silence(port) && add_silent_node(builder, near, port->rate))
+			return -ENOMEM;
+	}
+	return 0;
 }
 
 int node_set_build(struct node_set *nodes, const struct fabric *fabric)
 {
 	struct builder builder = { nodes, fabric, FIRST_SPARE_GUID };
+	size_t count = fabric->node_count;
 
-	nodes->all = calloc(fabric->node_count, sizeof(*nodes->all));
+	fabric_for_each_node(node, fabric)
+		fabric_for_each_port(port, node)
+			count += leads_to_silence(port);
+	nodes->all = calloc(count, sizeof(*nodes->all));
 	if (!nodes->all)
 		return -ENOMEM;
 	fabric_for_each_node(node, fabric)
 		if (add_node(&builder, node))
 			return -ENOMEM;
 	fabric_for_each_node(node, fabric)
-		fabric_for_each_port(port, node)
-			if (fabric_starts_link(port))
-				add_cable(&builder, port);
+		if (add_cables(&builder, node))
+			return -ENOMEM;
 	return 0;
 }
 

@@ -7,7 +7,9 @@
 #include "gsad/core/transaction.h"
 #include "gsad/pma/pma.h"
 #include "gsad/subnet/fault.h"
+#include "gsad/vendor/mellanox.h"
 #include "link_fault.h"
+#include "replay.h"
 
 /* MADs carried in one go. Services that keep answering each other must not hold the loop. */
 #define OUTBOX_BUDGET 4096
@@ -68,8 +70,22 @@ static void notify(struct node_set *nodes, struct node_port *port, enum port_eve
 	port_notify(&subnet->port, port, event);
 }
 
+/* A real manager would wait for ever for one that only answers SMInfo. */
+static void dismiss_replayed_managers(struct node_set *nodes)
+{
+	node_set_for_each(node, nodes) {
+		node_for_each_end_port(port, node) {
+			if (port->replayed_sm.present)
+				port_set_capability(port, CAP_IS_SM, false);
+			port->replayed_sm = (struct replayed_sm){ 0 };
+		}
+	}
+}
+
 void subnet_hold_sm(struct subnet *subnet, struct node_port *port)
 {
+	if (subnet->nodes.configured)
+		dismiss_replayed_managers(&subnet->nodes);
 	if (!subnet->managers++ && subnet->sm)
 		subnet->sm->step_aside(subnet->sm);
 	port_set_capability(port, CAP_IS_SM, true);
@@ -82,12 +98,29 @@ void subnet_release_sm(struct subnet *subnet, struct node_port *port)
 		subnet->sm->take_over(subnet->sm);
 }
 
-static int populate(struct subnet *subnet, const struct fabric *fabric)
+static int replay(struct subnet *subnet, const struct fabric *fabric, bool cold)
+{
+	struct node_set *nodes = &subnet->nodes;
+	struct error error;
+
+	for (uint32_t i = fabric->node_count; i < nodes->count; i++)
+		if (fault_apply(subnet, &(struct fault){ FAULT_MUTE, .node = nodes->all[i] },
+				&error))
+			return -ENOMEM;
+	if (service_start(&subnet->mellanox, &subnet->port, &mellanox_class, NULL))
+		return -ENOMEM;
+	if (replay_devices(nodes, fabric))
+		return -ENOMEM;
+	return fabric->have & PART_LFT && !cold ? replay_configuration(nodes, fabric) : 0;
+}
+
+static int populate(struct subnet *subnet, const struct fabric *fabric, bool cold)
 {
 	struct node_set *nodes = &subnet->nodes;
 
 	if (node_set_build(nodes, fabric) || sma_start(&subnet->sma, &subnet->port) ||
-	    service_start(&subnet->pma, &subnet->port, &pma_class, NULL))
+	    service_start(&subnet->pma, &subnet->port, &pma_class, NULL) ||
+	    replay(subnet, fabric, cold))
 		return -ENOMEM;
 	subnet->origin = &nodes->all[fabric->origin]->ports[fabric->origin_port];
 	nodes->notify = notify;
@@ -113,7 +146,7 @@ int subnet_create(struct subnet **created, struct core *core, const struct fabri
 	list_init(&subnet->outbox);
 	list_init(&subnet->faults.standing);
 
-	if (populate(subnet, fabric)) {
+	if (populate(subnet, fabric, options->cold)) {
 		subnet_destroy(subnet);
 		return error_no_memory(error);
 	}

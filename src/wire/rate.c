@@ -57,14 +57,6 @@ enum link_width width_widest(uint8_t mask)
 	return WIDTH_NONE;
 }
 
-bool speed_in(struct speed_bits bits, enum link_speed speed)
-{
-	const struct speed_bits *bit = &speed_table[speed].bit;
-
-	return bits.base & bit->base || bits.extended & bit->extended ||
-	       bits.extended2 & bit->extended2 || bits.mellanox & bit->mellanox;
-}
-
 enum link_speed speed_fastest(struct speed_bits bits)
 {
 	enum link_speed speed = SPEED_COUNT - 1;
@@ -74,19 +66,17 @@ enum link_speed speed_fastest(struct speed_bits bits)
 	return speed;
 }
 
-struct speed_bits speeds_union(struct speed_bits a, struct speed_bits b)
-{
-	return (struct speed_bits){ a.base | b.base, a.extended | b.extended,
-				    a.extended2 | b.extended2, a.mellanox | b.mellanox };
-}
-
 struct speed_bits speeds_up_to(enum link_speed speed)
 {
-	struct speed_bits speeds = { 0 };
+	static const struct speed_bits sets[SPEED_COUNT] = {
+		[SPEED_SDR] = { 0x1, 0, 0, 0 },	      [SPEED_DDR] = { 0x3, 0, 0, 0 },
+		[SPEED_QDR] = { 0x7, 0, 0, 0 },	      [SPEED_FDR10] = { 0x7, 0, 0, 0x1 },
+		[SPEED_FDR] = { 0x7, 0x1, 0, 0x1 },   [SPEED_EDR] = { 0x7, 0x3, 0, 0x1 },
+		[SPEED_HDR] = { 0x7, 0x7, 0, 0x1 },   [SPEED_NDR] = { 0x7, 0xf, 0, 0x1 },
+		[SPEED_XDR] = { 0x7, 0xf, 0x1, 0x1 },
+	};
 
-	for (enum link_speed lower = SPEED_SDR; lower <= speed; lower++)
-		speeds = speeds_union(speeds, speed_table[lower].bit);
-	return speeds;
+	return sets[speed];
 }
 
 uint8_t widths_up_to(struct link_rate rate)

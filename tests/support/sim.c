@@ -58,7 +58,7 @@ void sim_start_core(struct sim *sim)
 
 void sim_start(struct sim *sim, const char *source, bool cold)
 {
-	const struct subnet_options options = { &sim->settings, sim->seed };
+	const struct subnet_options options = { &sim->settings, sim->seed, cold };
 	struct fabric fabric;
 	struct error error;
 

@@ -6,8 +6,8 @@
  */
 #pragma once
 
+#include "gsad/wire/mellanox.h"
 #include "gsad/wire/port_event.h"
-#include "gsad/wire/smp.h"
 
 struct node_set;
 
@@ -15,6 +15,14 @@ struct node_set;
 struct port_traffic {
 	uint64_t packets;
 	uint64_t words;
+};
+
+/* A manager that a snapshot had at this port. It only answers SMInfo. */
+struct replayed_sm {
+	bool present;
+	bool hung;
+	uint8_t state; /* enum sm_state */
+	uint8_t priority;
 };
 
 struct node_port {
@@ -34,6 +42,7 @@ struct node_port {
 	struct link_rate cable; /* the best that the cable allows */
 	uint16_t known_lid;	/* what the built-in SM gives it when it has none */
 	uint8_t known_lmc;
+	struct replayed_sm replayed_sm;
 
 	uint64_t guid;			/* of an end port */
 	uint64_t lease_end;		/* when M_Key protection lapses; 0 if no lease runs */
@@ -50,10 +59,12 @@ struct node {
 	uint8_t port_count;
 	bool muted;
 	bool led_lit;
+	bool narrow_errors; /* its error counters stop at the ceilings of PortCounters */
 	uint16_t partition_cap;
 	uint16_t device_id;
 	uint32_t vendor_id;
 	uint32_t revision;
+	struct firmware_version firmware; /* zeroed unless a record had one */
 	uint64_t guid;
 	uint64_t system_guid;
 	char description[NODE_DESCRIPTION_SIZE + 1]; /* padded with NULs; escape it to show it */

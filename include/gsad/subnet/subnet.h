@@ -17,6 +17,7 @@
 struct subnet_options {
 	const struct gsa_settings *settings;
 	uint64_t seed; /* for lossy links */
+	bool cold;     /* the ports wait in Init, even if the record has what a manager had set */
 };
 
 /* Embedded in whoever stands for the programs. */
@@ -43,7 +44,7 @@ struct subnet {
 	struct subnet_sm *sm;		  /* likewise */
 
 	struct sma sma;
-	struct service pma;
+	struct service pma, mellanox;
 	struct list outbox; /* sent, and not yet on their way */
 	struct timer outbox_timer;
 	bool running;

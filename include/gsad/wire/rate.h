@@ -58,12 +58,22 @@ unsigned int width_lanes(enum link_width width);
 enum link_width width_widest(uint8_t mask);
 
 /* Whether @bits has @speed. */
-bool speed_in(struct speed_bits bits, enum link_speed speed);
+static inline bool speed_in(struct speed_bits bits, enum link_speed speed)
+{
+	const struct speed_bits *bit = &speed_table[speed].bit;
+
+	return (bits.base & bit->base) | (bits.extended & bit->extended) |
+	       (bits.extended2 & bit->extended2) | (bits.mellanox & bit->mellanox);
+}
 
 /* The fastest in @bits, or SDR if there is none. */
 enum link_speed speed_fastest(struct speed_bits bits);
 
-struct speed_bits speeds_union(struct speed_bits a, struct speed_bits b);
+static inline struct speed_bits speeds_union(struct speed_bits a, struct speed_bits b)
+{
+	return (struct speed_bits){ a.base | b.base, a.extended | b.extended,
+				    a.extended2 | b.extended2, a.mellanox | b.mellanox };
+}
 
 /* What a port supports whose best is @speed or @rate. */
 struct speed_bits speeds_up_to(enum link_speed speed);
