@@ -149,7 +149,8 @@ static void write_signal(struct client *client)
 		shutdown(client->connection.fd, SHUT_RDWR);
 }
 
-/* The watcher may have been killed, while a process that shares its descriptor is in poll(). */
+/* The program that spun may have been killed, while a process that shares its descriptor is in
+ * poll(). */
 static void check_hand_over(struct timer *timer)
 {
 	struct client *client = container_of(timer, struct client, hand_over_check);
@@ -160,12 +161,12 @@ static void check_hand_over(struct timer *timer)
 		write_signal(client);
 }
 
-static bool hand_to_watcher(struct client *client)
+static bool hand_to_spinner(struct client *client)
 {
-	uint64_t watched = (uint32_t)(client->deliveries_written - 1) | RING_WATCHED;
+	uint64_t spinning = (uint32_t)(client->deliveries_written - 1) | RING_SPINNING;
 
 	if (!list_empty(&client->backlog) ||
-	    !atomic_compare_exchange_strong(&client->ring->delivery_state, &watched,
+	    !atomic_compare_exchange_strong(&client->ring->delivery_state, &spinning,
 					    client->deliveries_written | RING_HANDED))
 		return false;
 	/* A check that comes early costs only a byte, so the timer is not moved for each message.
@@ -185,7 +186,7 @@ static void publish_deliveries(struct client *client)
 	if (state == (client->published_state | RING_SIGNALLED))
 		return;
 	client->published_state = state;
-	if (!hand_to_watcher(client) &&
+	if (!hand_to_spinner(client) &&
 	    !(atomic_exchange(&client->ring->delivery_state, state) & RING_SIGNALLED))
 		write_signal(client);
 }

@@ -26,7 +26,6 @@ int port_init(struct port *port, const struct port_ops *ops, struct core *core, 
 		.transactions.last_id = (uint32_t)random_next(&core->random),
 	};
 	snprintf(port->name, sizeof(port->name), "%s", name);
-	list_init(&port->link);
 	list_init(&port->services);
 	list_init(&port->listeners);
 	list_init(&port->transactions.in_flight);

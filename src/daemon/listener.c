@@ -129,7 +129,7 @@ static int start(void *state, struct daemon *daemon, struct error *error)
 	if (fd < 0)
 		return fd;
 	listener->spare = fcntl(fd, F_DUPFD_CLOEXEC, 0);
-	listener->event = loop_watch(&daemon->loop, fd, accept_clients, listener);
+	listener->event = loop_add_reader(&daemon->loop, fd, accept_clients, listener);
 	if (!listener->event)
 		return error_no_memory(error);
 	daemon->socket_path = listener->file.address.sun_path;
@@ -144,7 +144,7 @@ static void stop(void *state)
 
 	list_for_each_safe(newcomer, &listener->newcomers, link)
 		close(forget_newcomer(newcomer));
-	loop_unwatch(listener->event);
+	loop_remove_reader(listener->event);
 	if (listener->spare >= 0)
 		close(listener->spare);
 	socket_file_remove(&listener->file);

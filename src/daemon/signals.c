@@ -65,15 +65,15 @@ static int start(void *state, struct daemon *daemon, struct error *error)
 	sigprocmask(SIG_BLOCK, &set, NULL);
 	fd = signalfd(-1, &set, SFD_NONBLOCK | SFD_CLOEXEC);
 	if (fd < 0)
-		return error_set(error, EIO, "cannot watch for signals: %m");
+		return error_set(error, EIO, "cannot take signals: %m");
 
-	signals->event = loop_watch(&daemon->loop, fd, read_signals, daemon);
+	signals->event = loop_add_reader(&daemon->loop, fd, read_signals, daemon);
 	return signals->event ? 0 : error_no_memory(error);
 }
 
 static void stop(void *state)
 {
-	loop_unwatch(((struct signals *)state)->event);
+	loop_remove_reader(((struct signals *)state)->event);
 }
 
 const struct daemon_part signals_part = {

@@ -39,12 +39,12 @@ int hotplug_start(struct hotplug *hotplug, struct loop *loop,
 			close(fd);
 		return error_set(error, err, "cannot follow device events: %s", strerror(err));
 	}
-	hotplug->readable = loop_watch(loop, fd, readable, hotplug);
+	hotplug->readable = loop_add_reader(loop, fd, readable, hotplug);
 	return hotplug->readable ? 0 : error_no_memory(error);
 }
 
 void hotplug_stop(struct hotplug *hotplug)
 {
-	loop_unwatch(hotplug->readable);
+	loop_remove_reader(hotplug->readable);
 	hotplug->readable = NULL;
 }

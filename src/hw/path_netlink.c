@@ -108,7 +108,7 @@ static int listen_on(struct path_netlink *netlink, struct loop *loop)
 
 	if (fd < 0)
 		return -errno;
-	netlink->readable = loop_watch(loop, fd, readable, netlink);
+	netlink->readable = loop_add_reader(loop, fd, readable, netlink);
 	if (!netlink->readable)
 		return -ENOMEM;
 	/* Only a help: what does not fit goes straight to the SA. */
@@ -141,7 +141,7 @@ void path_netlink_close(struct path_netlink *netlink)
 	if (!set_listening(event_get_fd(netlink->readable), false))
 		while (receive(netlink))
 			continue;
-	loop_unwatch(netlink->readable);
+	loop_remove_reader(netlink->readable);
 	netlink->readable = NULL;
 }
 

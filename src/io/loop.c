@@ -28,7 +28,7 @@ int loop_init(struct loop *loop, struct error *error)
 	loop->base = event_base_new();
 	fd = loop->base ? timerfd_create(CLOCK_MONOTONIC, TFD_NONBLOCK | TFD_CLOEXEC) : -1;
 	if (fd >= 0)
-		loop->wakeup = loop_watch(loop, fd, wake, loop);
+		loop->wakeup = loop_add_reader(loop, fd, wake, loop);
 	if (!loop->wakeup) {
 		error_format(error, "cannot create the event loop: %m");
 		loop_destroy(loop);
@@ -39,7 +39,7 @@ int loop_init(struct loop *loop, struct error *error)
 
 void loop_destroy(struct loop *loop)
 {
-	loop_unwatch(loop->wakeup);
+	loop_remove_reader(loop->wakeup);
 	if (loop->base)
 		event_base_free(loop->base);
 	*loop = (struct loop){ 0 };
@@ -83,7 +83,7 @@ void loop_stop(struct loop *loop)
 	loop->stopped = true;
 }
 
-struct event *loop_watch(struct loop *loop, int fd, event_callback_fn readable, void *context)
+struct event *loop_add_reader(struct loop *loop, int fd, event_callback_fn readable, void *context)
 {
 	struct event *event = event_new(loop->base, fd, EV_READ | EV_PERSIST, readable, context);
 
@@ -95,7 +95,7 @@ struct event *loop_watch(struct loop *loop, int fd, event_callback_fn readable, 
 	return NULL;
 }
 
-void loop_unwatch(struct event *event)
+void loop_remove_reader(struct event *event)
 {
 	int fd;
 

@@ -29,7 +29,7 @@ static int channel_status(const struct channel *channel)
 }
 
 /* Waits for @events for at most @timeout, and notes it if gsad has gone. */
-static int watch_socket(struct channel *channel, short events, struct timespec timeout)
+static int poll_socket(struct channel *channel, short events, struct timespec timeout)
 {
 	struct pollfd descriptor = { .fd = channel->fd, .events = events };
 
@@ -45,7 +45,7 @@ int channel_ring_doorbell(struct channel *channel)
 		return 0;
 	/* Another process that shares the ring has to ring for itself. */
 	channel->ring->daemon_asleep = true;
-	return watch_socket(channel, 0, (struct timespec){ 0 });
+	return poll_socket(channel, 0, (struct timespec){ 0 });
 }
 
 /* A forked process that is killed in mid-message loses that message and no other. */
@@ -54,7 +54,7 @@ static void lock(struct channel *channel, pthread_mutex_t *mutex)
 	if (pthread_mutex_lock(mutex) != EOWNERDEAD)
 		return;
 	if (mutex == &channel->cursors->receive_lock)
-		channel->ring->delivery_state &= ~RING_WATCHED;
+		channel->ring->delivery_state &= ~RING_SPINNING;
 	channel_ring_doorbell(channel);
 	pthread_mutex_consistent(mutex);
 }
@@ -82,7 +82,7 @@ static int await_daemon(struct channel *channel, bool (*done)(struct channel *))
 			break;
 		syscall(SYS_futex, &ring->program_waiting, FUTEX_WAIT, true, &liveness_interval);
 		if (!done(channel))
-			result = watch_socket(channel, 0, (struct timespec){ 0 });
+			result = poll_socket(channel, 0, (struct timespec){ 0 });
 	}
 	return result;
 }
@@ -232,7 +232,7 @@ static void clear_signal(struct channel *channel)
 	    !atomic_compare_exchange_strong(state, &seen, position))
 		return;
 	for (unsigned int tries = 1; !read_signal(channel); tries++)
-		if (tries >= SIGNAL_TRIES && watch_socket(channel, POLLIN, liveness_interval))
+		if (tries >= SIGNAL_TRIES && poll_socket(channel, POLLIN, liveness_interval))
 			return;
 }
 
@@ -273,22 +273,23 @@ static int read_message(struct channel *channel, struct ib_user_mad *umad, size_
 	return (int)length;
 }
 
-static bool is_unwatched(const void *ring)
+static bool spin_is_over(const void *ring)
 {
-	return !(((const struct ring *)ring)->delivery_state & RING_WATCHED);
+	return !(((const struct ring *)ring)->delivery_state & RING_SPINNING);
 }
 
 /* Only for a caller that then takes any message of one slot. */
-static void watch_ring(struct channel *channel)
+static void spin_on_ring(struct channel *channel)
 {
 	_Atomic uint64_t *state = &channel->ring->delivery_state;
 	uint64_t empty = channel->cursors->deliveries_read;
 
-	if (*state != empty || !atomic_compare_exchange_strong(state, &empty, empty | RING_WATCHED))
+	if (*state != empty ||
+	    !atomic_compare_exchange_strong(state, &empty, empty | RING_SPINNING))
 		return;
-	spin_until(&channel->cursors->spin, SPIN_LIMIT, is_unwatched, channel->ring);
-	if (!is_unwatched(channel->ring))
-		*state &= ~RING_WATCHED;
+	spin_until(&channel->cursors->spin, SPIN_LIMIT, spin_is_over, channel->ring);
+	if (!spin_is_over(channel->ring))
+		*state &= ~RING_SPINNING;
 }
 
 int channel_receive(struct channel *channel, struct ib_user_mad *umad, size_t capacity, bool spin)
@@ -299,7 +300,7 @@ int channel_receive(struct channel *channel, struct ib_user_mad *umad, size_t ca
 		return result;
 	lock(channel, &channel->cursors->receive_lock);
 	if (spin && capacity >= MAD_SIZE)
-		watch_ring(channel);
+		spin_on_ring(channel);
 	result = read_message(channel, umad, capacity);
 	clear_signal(channel);
 	pthread_mutex_unlock(&channel->cursors->receive_lock);

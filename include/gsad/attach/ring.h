@@ -7,7 +7,7 @@
  *  - The program writes a byte after a request if gsad has gone to sleep.
  *  - gsad writes a byte when it sets RING_SIGNALLED, and the program reads one when it clears
  *    it. So the descriptor is readable exactly while a message waits.
- *  - A program in umad_recv() sets RING_WATCHED while it watches the ring. It will take the next
+ *  - A program in umad_recv() sets RING_SPINNING while it spins on the ring. It will take the next
  *    message before it returns, so for one alone gsad sets RING_HANDED and writes no byte. The
  *    program clears that. If it has died instead, gsad turns it into RING_SIGNALLED a little later.
  *  - gsad always leaves one byte unread. That turns its exit into POLLERR for the program.
@@ -32,7 +32,7 @@
 /* Flags in delivery_state, above the count of slots written. */
 #define RING_SIGNALLED (UINT64_C(1) << 32)
 #define RING_BACKLOG (UINT64_C(1) << 33) /* gsad has more, which did not fit */
-#define RING_WATCHED (UINT64_C(1) << 34)
+#define RING_SPINNING (UINT64_C(1) << 34)
 #define RING_HANDED (UINT64_C(1) << 35)
 
 enum slot_kind {

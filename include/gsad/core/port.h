@@ -60,7 +60,7 @@ enum tap_point {
 	TAP_REFUSED, /* about to be answered with an error */
 };
 
-/* Embedded in whoever watches the traffic of all ports. @why is NULL for a MAD that goes on. */
+/* Embedded in whoever sees the traffic of all ports. @why is NULL for a MAD that goes on. */
 struct port_tap {
 	struct list link;
 	void (*see)(struct port_tap *tap, const struct port *port, const struct mad *mad,
@@ -68,7 +68,6 @@ struct port_tap {
 };
 
 struct port {
-	struct list link; /* for the port's owner */
 	const struct port_ops *ops;
 	struct core *core;
 	char name[PORT_NAME_SIZE];

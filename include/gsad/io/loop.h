@@ -22,7 +22,7 @@ int loop_run(struct loop *loop);
 void loop_stop(struct loop *loop);
 
 /* Takes over @fd, and calls @readable whenever it is. On failure closes it, and returns NULL. */
-struct event *loop_watch(struct loop *loop, int fd, event_callback_fn readable, void *context);
+struct event *loop_add_reader(struct loop *loop, int fd, event_callback_fn readable, void *context);
 
 /* Frees the event and closes its descriptor. Takes NULL. */
-void loop_unwatch(struct event *event);
+void loop_remove_reader(struct event *event);
