@@ -107,7 +107,7 @@ static json_t *port_service_json(const struct echo_state *echo, const struct dae
 		return NULL;
 	if (!served->offer.echo)
 		return own_service_json(port->name, &served->raw.echo);
-	return service_json(port->name, "librdmacm", served->offer.session_count,
+	return service_json(port->name, "librdmacm", served->offer.sessions_by_peer.total,
 			    served->offer.accepted);
 }
 

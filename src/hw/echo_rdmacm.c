@@ -13,6 +13,7 @@ struct session {
 	struct rdmacm_offer *offer;
 	struct list link;
 	struct rdma_cm_id *id;
+	uint64_t peer;
 	struct timer idle;
 	struct queue_pair pair;
 };
@@ -25,7 +26,7 @@ static struct timers *timers_of(const struct session *session)
 /* Call it before the last ID is destroyed, after which librdmacm may free the context. */
 static void close_unused_device(struct rdmacm_offer *offer)
 {
-	if (!offer->session_count)
+	if (!offer->sessions_by_peer.total)
 		queue_pair_device_close(&offer->device);
 }
 
@@ -35,7 +36,7 @@ static void session_end(struct session *session)
 	timer_stop(timers_of(session), &session->idle);
 	queue_pair_close(&session->pair);
 	list_remove(&session->link);
-	session->offer->session_count--;
+	tally_subtract(&session->offer->sessions_by_peer, session->peer, 1);
 	close_unused_device(session->offer);
 	rdma_destroy_id(session->id);
 	free(session);
@@ -79,19 +80,54 @@ static int session_accept(struct session *session, const struct rdma_conn_param 
 	return err;
 }
 
+/* Tells peers apart by their IP addresses. */
+static uint64_t peer_of(struct rdma_cm_id *id)
+{
+	const struct rdma_addr *address = &id->route.addr;
+	const uint8_t *ipv6 = address->dst_sin6.sin6_addr.s6_addr;
+
+	if (address->dst_addr.sa_family == AF_INET)
+		return address->dst_sin.sin_addr.s_addr;
+	return random_mix(bits_get(ipv6, 0, 64)) ^ bits_get(ipv6, 64, 64);
+}
+
+/* The peer with most sessions loses its oldest, if it then still has no fewer than @peer. */
+static bool make_room(struct rdmacm_offer *offer, uint64_t peer)
+{
+	const struct tally *tally = &offer->sessions_by_peer;
+	size_t most = tally_of(tally, peer) + 1;
+	struct session *session, *surplus = NULL;
+
+	if (tally->total < offer->echo->max_connections)
+		return true;
+	list_for_each(session, &offer->sessions, link) {
+		if (tally_of(tally, session->peer) > most) {
+			most = tally_of(tally, session->peer);
+			surplus = session;
+		}
+	}
+	if (surplus)
+		session_end(surplus);
+	return surplus;
+}
+
 static int session_start(struct rdmacm_offer *offer, const struct rdma_cm_event *event,
 			 struct error *error)
 {
+	uint64_t peer = peer_of(event->id);
 	struct session *session;
 	int err;
 
 	if (!offer)
 		return error_set(error, ENOENT, "gsad offers no echo service on this port");
-	if (offer->session_count >= offer->echo->max_connections)
+	if (!make_room(offer, peer))
 		return error_set(error, ENOSPC, "gsad has reached [cm] MaxConnections");
 	session = calloc(1, sizeof(*session));
-	if (!session)
+	if (!session || tally_add(&offer->sessions_by_peer, peer, 1)) {
+		free(session);
 		return error_no_memory(error);
+	}
+	session->peer = peer;
 	session->offer = offer;
 	session->id = event->id;
 	session->pair.received = received;
@@ -99,13 +135,13 @@ static int session_start(struct rdmacm_offer *offer, const struct rdma_cm_event 
 	err = session_accept(session, &event->param.conn, error);
 	if (err) {
 		queue_pair_close(&session->pair);
+		tally_subtract(&offer->sessions_by_peer, peer, 1);
 		close_unused_device(offer);
 		free(session);
 		return err;
 	}
 	event->id->context = session;
 	list_append(&offer->sessions, &session->link);
-	offer->session_count++;
 	offer->accepted++;
 	timer_start(timers_of(session), &session->idle, ECHO_IDLE_TIME, idle);
 	return 0;
@@ -284,6 +320,7 @@ void rdmacm_withdraw(struct rdmacm_offer *offer)
 		return;
 	list_for_each_safe(session, &offer->sessions, link)
 		session_end(session);
+	tally_clear(&offer->sessions_by_peer);
 	list_remove(&offer->node);
 	offer->echo = NULL;
 	if (list_empty(&echo->offers))

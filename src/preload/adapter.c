@@ -53,11 +53,17 @@ bool adapter_request(unsigned int index, enum attach_operation operation, unsign
 bool adapter_get(unsigned int index, struct adapter *adapter)
 {
 	struct attach_request request;
+	char name[UMAD_CA_NAME_LEN + 1] = "";
 	struct attach_reply reply;
 	int fd;
 
 	if (!adapter_request(index, ATTACH_DESCRIBE, 0, &request))
 		return false;
+	list_item(getenv("GSAD_ADAPTERS"), index, name, sizeof(name));
+	if (strlen(name) >= UMAD_CA_NAME_LEN) {
+		complain("a name in GSAD_ADAPTERS is longer than libibumad's 19 bytes");
+		return false;
+	}
 	fd = call_daemon(&request, &reply, NULL);
 	if (fd < 0)
 		return false;
@@ -65,8 +71,8 @@ bool adapter_get(unsigned int index, struct adapter *adapter)
 
 	adapter->index = index;
 	adapter->node = reply.node;
-	if (list_item(getenv("GSAD_ADAPTERS"), index, adapter->name, sizeof(adapter->name)) &&
-	    adapter->name[0])
+	memcpy(adapter->name, name, sizeof(adapter->name));
+	if (*name)
 		return true;
 	return snprintf(adapter->name, sizeof(adapter->name), "%s%u", reply.node.name_prefix,
 			index) < (int)sizeof(adapter->name);

@@ -104,10 +104,10 @@ static int exchange(int fd, const struct attach_request *request, struct attach_
 	return result ?: read_reply(fd, reply, passed);
 }
 
-static void complain(const struct attach_reply *reply)
+void complain(const char *text)
 {
-	if (reply->error.text[0] && !atomic_exchange(&complained, true))
-		fprintf(stderr, "libgsad-umad: %s\n", reply->error.text);
+	if (*text && !atomic_exchange(&complained, true))
+		fprintf(stderr, "libgsad-umad: %s\n", text);
 }
 
 int call_daemon(const struct attach_request *request, struct attach_reply *reply, int *passed)
@@ -136,7 +136,7 @@ int call_daemon(const struct attach_request *request, struct attach_reply *reply
 		complained = false;
 		result = fd;
 	} else {
-		complain(reply);
+		complain(reply->error.text);
 		if (fd >= 0)
 			close(fd);
 		if (passed && *passed >= 0)

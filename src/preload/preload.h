@@ -15,6 +15,9 @@
  */
 int call_daemon(const struct attach_request *request, struct attach_reply *reply, int *passed);
 
+/* On standard error, but only once until a call to gsad has succeeded again. */
+void complain(const char *text);
+
 /* One of the nodes that the environment gives this process, as it is now. */
 struct adapter {
 	unsigned int index;

@@ -36,6 +36,8 @@ test_adapters_can_be_named() {
 	export GSAD_ADAPTERS=east,,west
 	expect_eq "$(on h1,h2,h3,h4 ibstat -l | xargs)" "east mlx5_1 mlx5_3 west"
 	expect_match "$(on h1,h2,h3 smpquery -C west -D nodedesc 0)" '\.h3\b'
+	expect_failure 'GSAD_ADAPTERS is longer' env GSAD_ADAPTERS=a_name_of_twenty_byt \
+		LD_PRELOAD="$PRELOAD" smpquery -D nodedesc 0
 }
 
 test_sim_host_counts_only_without_gsad_node() {

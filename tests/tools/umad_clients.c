@@ -417,7 +417,7 @@ static void poll_after_a_dead_watcher(void)
 	umad_close_port(server.fd);
 	peer = peer_open(NEAR, 0);
 	for (uint32_t tid = 0; tid < 2; tid++) {
-		find_ring()->delivery_state |= RING_WATCHED;
+		find_ring()->delivery_state |= RING_SPINNING;
 		ask_node(peer, tid, 1);
 		assert_int_equal(umad_poll(peer.fd, PATIENCE_MS), 0);
 		expect_response(peer, tid);

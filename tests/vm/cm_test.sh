@@ -89,6 +89,9 @@ test_roce_librdmacm_works_beside_ib_cm() {
 	peer spawn second.log echo_client "$IP" "$ECHO_PORT"
 	wait_for prints '^2 of 6$' connections
 	expect_failure 'reason 28.*MaxConnections' peer ibquery connect "${SLOW[@]}" "$IP"
+	# Another address is another peer, for which the first must make way.
+	peer expect_echo "$IP6"
+	wait_for prints '^1 of 7$' connections
 
 	# The service must neither hold a device back, nor miss its return.
 	rdma link delete rxe0

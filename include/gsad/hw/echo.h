@@ -43,7 +43,7 @@ struct rdmacm_offer {
 	struct queue_pair_device
 		device; /* open only while sessions keep librdmacm's context alive */
 	struct list sessions;
-	uint32_t session_count;
+	struct tally sessions_by_peer;
 	uint64_t accepted;
 };
 
