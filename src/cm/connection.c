@@ -66,7 +66,8 @@ static void evict(struct cm_connection *connection)
 	uint32_t id = connection->local_id;
 
 	connection_feed(connection, CM_DO_ABORT, NULL);
-	if (map_get(&cm->by_local_id, id))
+	connection = map_get(&cm->by_local_id, id);
+	if (connection)
 		connection_destroy(connection);
 }
 

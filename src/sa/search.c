@@ -208,15 +208,13 @@ static struct search *first_to_yield(const struct search *search)
 	return NULL;
 }
 
-/* The port that has most jobs gives up its last, if it still has no fewer than @search's then. */
-static bool make_room_for(const struct search *search)
+/* The last job of the port that has most, if that port can spare it for @search's. */
+static struct search *find_surplus(const struct search *search)
 {
 	struct sa *sa = search->sa;
 	unsigned int most = jobs_before(sa, search->requester, &sa->jobs.queue);
 	struct search *job, *surplus = NULL;
 
-	if (has_room_for_job(sa))
-		return true;
 	list_for_each(job, &sa->jobs.queue, link) {
 		unsigned int earlier = jobs_before(sa, job->requester, &job->link);
 
@@ -225,8 +223,6 @@ static bool make_room_for(const struct search *search)
 			surplus = job;
 		}
 	}
-	if (surplus)
-		end_job(surplus, MAD_BUSY);
 	return surplus;
 }
 
@@ -245,12 +241,15 @@ static bool is_under_way(const struct search *search)
 static enum mad_status start_job(const struct search *search)
 {
 	struct sa *sa = search->sa;
-	struct search *job, *next;
+	struct search *job, *next, *surplus = NULL;
 
 	if (is_under_way(search))
 		return MAD_SILENT;
-	if (!make_room_for(search))
-		return MAD_BUSY;
+	if (!has_room_for_job(sa)) {
+		surplus = find_surplus(search);
+		if (!surplus)
+			return MAD_BUSY;
+	}
 	job = malloc(sizeof(*job));
 	if (!job)
 		return SA_NO_RESOURCES;
@@ -260,6 +259,8 @@ static enum mad_status start_job(const struct search *search)
 	list_append(next ? &next->link : &sa->jobs.queue, &job->link);
 	if (!sa->jobs.count++)
 		timer_start(sa_timers(sa), &sa->jobs.timer, 0, run_jobs);
+	if (surplus)
+		end_job(surplus, MAD_BUSY);
 	return MAD_DEFERRED;
 }
 

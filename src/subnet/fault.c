@@ -11,19 +11,20 @@ static bool is_of_a_link(enum fault_kind kind)
 	return kind <= FAULT_DELAY;
 }
 
-static uint64_t port_key(const struct node_port *port)
+static uint64_t port_key(const struct node *node, uint8_t number)
 {
-	return (uint64_t)port->node->index << 8 | port->number;
+	return (uint64_t)node->index << 8 | number;
 }
 
 /* Faults that replace each other have the same key. */
 static uint64_t place_key(const struct fault *fault)
 {
 	enum fault_kind kind = fault->kind;
-	uint64_t place = port_key(fault->port ?: fault->node->ports);
+	const struct node_port *port = fault->port;
+	uint64_t place = port_key(fault->node, port ? port->number : 0);
 
-	if (is_of_a_link(kind) && fault->port->peer)
-		place = MIN(place, port_key(fault->port->peer));
+	if (is_of_a_link(kind) && port && port->peer)
+		place = MIN(place, port_key(port->peer->node, port->peer->number));
 	if (kind == FAULT_UP || kind == FAULT_FLAP)
 		kind = FAULT_DOWN;
 	else if (kind == FAULT_UNMUTE)
@@ -153,7 +154,7 @@ static int replace_standing(struct subnet *subnet, const struct fault *fault)
 static void unplug(struct subnet *subnet, struct node_port *port)
 {
 	for (enum fault_kind kind = 0; is_of_a_link(kind); kind++)
-		forget(subnet, &(struct fault){ .kind = kind, .port = port });
+		forget(subnet, &(struct fault){ .kind = kind, .node = port->node, .port = port });
 	link_fault_destroy(port->fault);
 	link_disconnect(port);
 }
@@ -164,6 +165,7 @@ static void reboot(struct subnet *subnet, struct node *node)
 	node_for_each_port(port, node)
 		for (enum counter counter = 0; port->counters && counter < COUNTER_COUNT; counter++)
 			forget(subnet, &(struct fault){ .kind = FAULT_RAMP,
+							.node = node,
 							.port = port,
 							.counter = counter });
 	node_reboot(node);
