@@ -1,5 +1,5 @@
 /*
- * Switches in a tree whose uplinks share the routes unevenly. Only uplinks that are as good as each
+ * Leaves of a tree whose uplinks share the routes unevenly. Only uplinks that are as good as each
  * other are compared: those to switches that lie equally far from every leaf.
  */
 #include <inttypes.h>
@@ -7,8 +7,12 @@
 
 #include "checker.h"
 
-/* A link may carry this much of an even share, and then the routes to one more LID. */
-#define TOLERATED_PERCENT 150
+/*
+ * A link may carry this much of an even share, and then the routes to one more LID. What comes
+ * down is chosen by many switches, each on its own, so on an irregular tree it varies more.
+ */
+#define TOLERATED_PERCENT_UP 150
+#define TOLERATED_PERCENT_DOWN 250
 #define FNV_PRIME UINT64_C(0x100000001b3)
 
 struct judge {
@@ -22,7 +26,7 @@ struct judge {
 struct share {
 	const struct fabric_port *busiest; /* as its routes leave by it */
 	uint64_t most, least, total;
-	uint32_t links;
+	uint32_t links, tolerated_percent;
 };
 
 static void measure_distances(struct judge *judge, uint32_t start)
@@ -73,7 +77,10 @@ static struct share share_of(struct judge *judge, const struct fabric_node *node
 			     const struct fabric_port *like, bool upward)
 {
 	const struct checker *checker = judge->checker;
-	struct share share = { .least = UINT64_MAX };
+	struct share share = {
+		.least = UINT64_MAX,
+		.tolerated_percent = upward ? TOLERATED_PERCENT_UP : TOLERATED_PERCENT_DOWN,
+	};
 
 	fabric_for_each_port(port, node) {
 		const struct fabric_port *exit = upward ? port : fabric_peer(checker->fabric, port);
@@ -101,7 +108,8 @@ static bool is_uneven(const struct checker *checker, const struct share *share)
 	if (!share->busiest || !checker_judges(checker, share->busiest))
 		return false;
 	to_one_lid = share->most / route_use(&checker->survey, share->busiest)->lids;
-	return (share->most - to_one_lid) * share->links * 100 > share->total * TOLERATED_PERCENT;
+	return (share->most - to_one_lid) * share->links * 100 >
+	       share->total * share->tolerated_percent;
 }
 
 static bool find_uneven(struct judge *judge, const struct fabric_node *node, bool upward,

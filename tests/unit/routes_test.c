@@ -353,6 +353,14 @@ TEST(uneven_load_is_judged_among_like_uplinks)
 	fabric_node_of(&fabric, at("leaf0"))->adaptive = true;
 	assert_string_equal(verdict("route"), "not adaptive routes\n");
 
+	start("fat-tree:2,8");
+	fabric_for_each_port(host, fabric_node_of(&fabric, at("leaf0")))
+		fabric_for_each_port(down, fabric_node_of(&fabric, at("spine0")))
+			if (host->number <= 4 && down->number > 1)
+				set_route(fabric_peer(&fabric, down),
+					  fabric_peer(&fabric, host)->lid);
+	assert_non_null(strstr(verdict("route"), "uplinks of leaf0: spine0:1 carries 112 routes"));
+
 	/* Now only spine0 leads to most leaves. */
 	start("fat-tree:2,8");
 	fabric_for_each_node(node, &fabric)
