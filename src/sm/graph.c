@@ -26,7 +26,7 @@ static void add_switch(struct graph *graph, struct node *node, struct graph_port
 			if (!is_aggregation_node(port->peer->node->description))
 				sw->hosts++;
 			sw->has_adapter = true;
-		} else if (link_is_up(port)) {
+		} else if (port->peer && link_is_up(port)) {
 			end.to = (uint16_t)port->peer->node->switch_index;
 			end.active = is_active(port);
 		}

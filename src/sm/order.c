@@ -146,7 +146,8 @@ static void take_fan(struct updown *updown, uint16_t here, bool active_only)
 			down[downs++] = hop;
 	}
 	memcpy(hops + ups, down, downs * sizeof(*hops));
-	updown->fans[here] = (struct fan){ hops, (uint8_t)ups, (uint8_t)(ups + downs) };
+	updown->fans[here] =
+		(struct fan){ .hops = hops, .up = (uint8_t)ups, .count = (uint8_t)(ups + downs) };
 }
 
 static void take_fans(struct updown *updown, bool active_only)
@@ -289,8 +290,9 @@ static bool comes_after(struct hop a, struct hop b)
 	return a.round != b.round ? a.round > b.round : a.to > b.to;
 }
 
-/* Then all switches list their parents alike, however the cables were plugged. */
-static void sort_hops(struct hop *hops, unsigned int count, uint16_t *rounds)
+/* Then all switches list their parents alike, however the cables were plugged. Returns the last
+ * round. */
+static uint8_t sort_hops(struct hop *hops, unsigned int count, uint16_t *rounds)
 {
 	for (unsigned int i = 0; i < count; i++)
 		rounds[hops[i].to] = 0;
@@ -303,6 +305,7 @@ static void sort_hops(struct hop *hops, unsigned int count, uint16_t *rounds)
 			hops[at] = hops[at - 1];
 		hops[at] = hop;
 	}
+	return count ? hops[count - 1].round : 0;
 }
 
 void updown_build(struct updown *updown, uint16_t *divisors)
@@ -311,10 +314,11 @@ void updown_build(struct updown *updown, uint16_t *divisors)
 	find_divisors(updown, updown->marks, divisors);
 	take_links(updown, false);
 	for (uint32_t i = 0; i < updown->graph->count; i++) {
-		const struct fan fan = updown->fans[i];
+		struct fan *fan = &updown->fans[i];
+		uint8_t up = sort_hops(fan->hops, fan->up, updown->marks);
+		uint8_t down = sort_hops(fan->hops + fan->up, fan->count - fan->up, updown->marks);
 
-		sort_hops(fan.hops, fan.up, updown->marks);
-		sort_hops(fan.hops + fan.up, fan.count - fan.up, updown->marks);
+		fan->last_round = MAX(up, down);
 	}
 }
 

@@ -150,18 +150,21 @@ bool routing_is_detour(struct route_source *source, const struct node *node, uin
  */
 static void choose_cable(struct destination *destination, const struct fan *fan)
 {
-	unsigned int rounds = fan->up ? fan->hops[fan->up - 1].round + 1U : 1, parents = 0,
-		     place = 0;
-	const struct hop *hop;
+	unsigned int parents = 0, place = 0;
+	const struct hop *chosen;
 
-	if (rounds == 1)
+	if (!fan->last_round)
 		return;
-	hop = &fan->hops[destination->ordinal % fan->up];
-	for (; !fan->hops[parents].round; parents++)
-		place += fan->hops[parents].to < hop->to;
-	destination->cable = hop->round;
+	chosen = &fan->hops[destination->ordinal % fan->count];
+	for (const struct hop *hop = fan->hops; hop < fan->hops + fan->count; hop++) {
+		parents += !hop->round;
+		place += !hop->round && hop->to < chosen->to;
+	}
+	destination->cable = chosen->round;
 	destination->ordinal =
-		(uint16_t)((destination->ordinal / fan->up * rounds + hop->round) * parents +
+		(uint16_t)((destination->ordinal / fan->count * (fan->last_round + 1U) +
+			    chosen->round) *
+				   parents +
 			   place);
 }
 

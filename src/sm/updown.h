@@ -18,7 +18,7 @@ struct hop {
 /* A switch's hops: first those that lead up. In each half parallel links come round by round. */
 struct fan {
 	struct hop *hops;
-	uint8_t up, count;
+	uint8_t up, count, last_round;
 };
 
 /* A copy of the links as they were when it was built. */

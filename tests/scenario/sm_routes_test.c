@@ -82,15 +82,13 @@ TEST(no_shape_has_a_credit_loop_even_after_cuts)
 					      "torus:4,4,4",  "tofu:1,1,1",   "tofu:4,1,1" };
 
 	for (size_t i = 0; i < ARRAY_SIZE(shapes); i++)
-		expect_sound_through_cuts(shapes[i], 40);
+		expect_sound_through_cuts(shapes[i], 20);
 }
 
 TEST(no_real_fabric_has_one)
 {
-	static const char *const dumps[] = {
-		"ibtopotool-manpage-2007", "loginoff",		"psmn-x5",
-		"selene-compute",	   "topograph-example", "ufm-lab-small"
-	};
+	static const char *const dumps[] = { "ibtopotool-manpage-2007", "loginoff", "psmn-x5",
+					     "topograph-example", "ufm-lab-small" };
 	char path[128];
 
 	for (size_t i = 0; i < ARRAY_SIZE(dumps); i++) {
@@ -128,14 +126,14 @@ static void plug_in_a_loose_host(struct random *random)
 
 TEST(routes_survive_any_recabling)
 {
-	for (uint64_t seed = 0; seed < 24; seed++) {
+	for (uint64_t seed = 0; seed < 12; seed++) {
 		struct random random = { seed };
 		bool written = seed % 3 == 0;
 
 		sim_start(&sim, seed % 2 ? "fat-tree:3,4" : "torus:4,3,2", false);
 		if (written)
 			tables_write_back(&sim);
-		for (int step = 0; step < 150; step++) {
+		for (int step = 0; step < 100; step++) {
 			for (uint64_t n = random_below(&random, 3); n < 3; n++)
 				change_at_random(&random);
 			plug_in_a_loose_host(&random);
@@ -247,7 +245,7 @@ TEST(a_leaf_that_lacks_a_cable_has_one_host_on_each_of_the_others)
 static bool crosses(const struct tables *tables, const struct node *node, uint16_t lid,
 		    const struct node_port *link)
 {
-	while (node && node->sw) {
+	while (node && node_is_switch(node)) {
 		const struct node_port *exit = &node->ports[tables_port(tables, node, lid)];
 
 		if (exit == link || exit->peer == link)

@@ -10,11 +10,11 @@ struct tables tables_read(const struct sim *sim)
 {
 	const struct sm_view *sm = sm_view(sim->sm);
 	uint32_t switches = sim->subnet->nodes.switch_count, lids = sm->top_lid + 1U;
-	struct tables tables = { lids, calloc(switches, lids) };
+	struct tables tables = { (uint16_t)lids, calloc(switches, lids) };
 
 	assert_non_null(tables.ports);
 	for (uint32_t i = 0; i < switches; i++)
-		for (uint16_t lid = 0; lid < lids; lid++)
+		for (uint16_t lid = 0; lid <= sm->top_lid; lid++)
 			tables.ports[i * lids + lid] = switch_route(sm->switches[i], lid);
 	return tables;
 }

@@ -5,7 +5,7 @@
 
 /* All switches' routes to the LIDs from 0 to the top. */
 struct tables {
-	uint32_t lids;
+	uint16_t lids;
 	uint8_t *ports; /* by switch index, then by LID */
 };
 
