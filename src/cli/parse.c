@@ -268,38 +268,53 @@ static bool names_family(const struct cli_line *line)
 	return false;
 }
 
-/* The command that was meant by the first word, or in a family by the first two. */
+/* The first word is right, as in "link dwon". */
+static int refuse_second_word(struct parser *parser)
+{
+	const char *first = parser->line->words[0], *second = parser->line->words[1];
+	struct suggestion suggestion = { .typed = second ?: "" };
+	struct error known = { "" };
+
+	cli_for_each(command, parser->line->program->commands) {
+		const char *word;
+
+		if (!cli_is_in_family(command, first))
+			continue;
+		word = command->name + strlen(first) + 1;
+		suggestion_offer(&suggestion, word);
+		error_format(&known, "%s%s%s", known.text, *known.text ? ", " : "", word);
+	}
+	if (!second)
+		return refuse(parser, "%s needs one of: %s", first, known.text);
+	if (suggestion.best)
+		return refuse(parser, "unknown command \"%s %s\"; did you mean \"%s %s\"?", first,
+			      second, first, suggestion.best);
+	return refuse(parser, "unknown command \"%s %s\"; %s takes: %s", first, second, first,
+		      known.text);
+}
+
 static int refuse_command(struct parser *parser)
 {
 	const struct cli_line *line = parser->line;
-	const char *program = line->program->self.name, *first = line->words[0];
-	char one[CLI_USAGE_SIZE], two[CLI_USAGE_SIZE];
-	struct suggestion by_one = { .typed = one }, by_two = { .typed = two };
-	bool family;
+	const char *program = line->program->self.name;
+	char both[CLI_USAGE_SIZE];
+	struct suggestion one = { .typed = line->words[0] }, two = { .typed = both };
+	const struct suggestion *better;
 
-	if (!first)
+	if (!line->words[0])
 		return refuse(parser, "no command given; %s --help lists them", program);
-	family = names_family(line);
-	if (family && !line->words[1])
-		return refuse(parser, "%s needs a second word; %s %s --help lists them", first,
-			      program, first);
+	if (names_family(line))
+		return refuse_second_word(parser);
 
-	snprintf(one, sizeof(one), "%s", first);
-	snprintf(two, sizeof(two), "%s %s", first, line->words[1] ?: "");
-	cli_for_each(command, line->program->commands) {
-		if (line->words[1] && strchr(command->name, ' '))
-			suggestion_offer(&by_two, command->name);
-		if (!family)
-			suggestion_offer(&by_one, command->name);
-	}
-	if (by_two.best && (!by_one.best || by_two.distance <= by_one.distance))
-		return refuse(parser, "unknown command \"%s\"; did you mean \"%s\"?", two,
-			      by_two.best);
-	if (by_one.best)
-		return refuse(parser, "unknown command \"%s\"; did you mean \"%s\"?", one,
-			      by_one.best);
-	return refuse(parser, "unknown command \"%s\"; %s --help lists them", family ? two : one,
-		      program);
+	snprintf(both, sizeof(both), "%s %s", line->words[0], line->words[1] ?: "");
+	cli_for_each(command, line->program->commands)
+		suggestion_offer(line->words[1] && strchr(command->name, ' ') ? &two : &one,
+				 command->name);
+	better = two.best && (!one.best || two.distance <= one.distance) ? &two : &one;
+	if (better->best)
+		return refuse(parser, "unknown command \"%s\"; did you mean \"%s\"?", better->typed,
+			      better->best);
+	return refuse(parser, "unknown command \"%s\"; %s --help lists them", one.typed, program);
 }
 
 static bool fits_usage(const struct cli_line *line)

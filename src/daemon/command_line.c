@@ -4,6 +4,7 @@
 
 #include "gsad/config/load.h"
 #include "gsad/daemon/daemon.h"
+#include "gsad/formats/name_map.h"
 #include "gsad/hw/self_test.h"
 #include "gsad/io/log.h"
 
@@ -35,6 +36,14 @@ static const struct cli_option option_cold = {
 	.help = "leave out the built-in SM, so that the ports wait in Init for a subnet manager",
 };
 
+static const struct cli_option option_name_map = {
+	"node-name-map",
+	.kind = CLI_TEXT,
+	.value = "FILE",
+	.help = "names for a soft subnet's nodes, by GUID (default: " DEFAULT_NAME_MAP
+		", if it exists)",
+};
+
 static const struct cli_option option_check_config = {
 	"check-config",
 	.help = "check the settings, print those in force, and exit",
@@ -64,7 +73,8 @@ const struct cli_program gsad_program = {
 			   "gsad --topology fabric.topo -- bash\n"
 			   "gsad -c gsa.conf --check-config",
 		.options = CLI_OPTIONS(&option_config, &option_socket, &option_topology,
-				       &option_cold, &option_check_config, &option_host, &option_self_test),
+				       &option_cold, &option_name_map,
+				       &option_check_config, &option_host, &option_self_test),
 		.runs_program = true,
 	},
 };
@@ -106,6 +116,8 @@ static int check_combination(const struct cli_line *line, struct error *error)
 		return error_set(error, EINVAL, "a command needs --topology");
 	if (!soft && cli_given(line, &option_cold))
 		return error_set(error, EINVAL, "--cold needs --topology");
+	if (!soft && cli_given(line, &option_name_map))
+		return error_set(error, EINVAL, "--node-name-map needs --topology");
 	if (cli_given(line, &option_host) && !cli_given(line, &option_check_config))
 		return error_set(error, EINVAL, "--host needs --check-config");
 	if (cli_given(line, &option_self_test) && (soft || cli_given(line, &option_check_config)))
@@ -122,6 +134,7 @@ int gsad_run(const struct cli_line *line)
 		.socket_path = cli_text(line, &option_socket),
 		.topology = cli_text(line, &option_topology),
 		.host = cli_text(line, &option_host),
+		.name_map = cli_text(line, &option_name_map),
 		.cold = cli_given(line, &option_cold),
 		.command = line->separated ? line->arguments : NULL,
 	};

@@ -1,4 +1,5 @@
-/* `gsactl nodes` and `gsactl ports`. */
+/* The names of the soft nodes, `gsactl nodes` and `gsactl ports`. */
+#include "gsad/formats/name_map.h"
 #include "gsad/subnet/json.h"
 #include "parts.h"
 
@@ -33,6 +34,18 @@ static int run_ports(void *state, struct call *call)
 	return 0;
 }
 
+static int take_names(void *state UNUSED, struct daemon *daemon, struct error *error)
+{
+	struct name_map map;
+	int err = name_map_load(&map, daemon->options->name_map, &log_warner, error);
+
+	node_set_for_each(node, &daemon->subnet->nodes)
+		if (name_map_rename(&map, node->guid, &node->name))
+			err = error_no_memory(error);
+	name_map_free(&map);
+	return err;
+}
+
 static const struct command commands[] = {
 	{ "nodes", run_nodes },
 	{ "ports", run_ports },
@@ -42,5 +55,6 @@ static const struct command commands[] = {
 const struct daemon_part nodes_part = {
 	.name = "nodes",
 	.modes = MODE_SOFT,
+	.start = take_names,
 	.commands = commands,
 };

@@ -159,21 +159,21 @@ size_t name_map_find(const struct name_map *map, const char *name, uint64_t *nod
 	return count;
 }
 
-int name_map_name_node(const struct name_map *map, struct fabric_node *node)
+int name_map_rename(const struct name_map *map, uint64_t node_guid, char **name)
 {
-	const char *name = name_map_name(map, node->guid);
+	const char *mapped = name_map_name(map, node_guid);
 
-	if (!name)
+	if (!mapped)
 		return 0;
-	free(node->name);
-	node->name = strdup(name);
-	return node->name ? 0 : -ENOMEM;
+	free(*name);
+	*name = strdup(mapped);
+	return *name ? 0 : -ENOMEM;
 }
 
 int name_map_name_fabric(const struct name_map *map, struct fabric *fabric)
 {
 	fabric_for_each_node(node, fabric)
-		if (name_map_name_node(map, node))
+		if (name_map_rename(map, node->guid, &node->name))
 			return -ENOMEM;
 	return 0;
 }

@@ -40,7 +40,7 @@ static int take_node(struct link_tracker *tracker, const uint8_t *info, const ui
 	*ports = node->ports;
 	fabric_end_port(fabric, &node->ports[node_info_local_port(info)])->guid =
 		node_info_port_guid(info);
-	return name_map_name_node(&tracker->query->names, node)
+	return name_map_rename(&tracker->query->names, guid, &node->name)
 		       ? error_no_memory(&tracker->query->error)
 		       : 0;
 }

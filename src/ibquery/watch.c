@@ -1,3 +1,4 @@
+#include <event2/buffer.h>
 #include <signal.h>
 #include <stdlib.h>
 
@@ -8,7 +9,7 @@
 #include "link_tracker.h"
 #include "sa_ask.h"
 
-#define MAX_UNPRINTED 65536
+#define MAX_WAITING (65536 * sizeof(struct report))
 
 static const struct cli_option option_count = {
 	"count",
@@ -20,9 +21,7 @@ static const struct cli_option option_count = {
 	.help = "stop after so many Reports",
 };
 
-/* A Report waits here, since naming its link takes requests of our own. */
 struct report {
-	struct list link;
 	uint64_t time;
 	uint8_t notice[NOTICE_SIZE];
 };
@@ -33,13 +32,14 @@ struct watch {
 	struct sa_answer first_answer;
 	bool answered;
 
-	struct list reports;
-	size_t unprinted;
+	/* Reports wait here, since naming a link takes requests of our own. */
+	struct evbuffer *waiting;
 	bool arrived;
+	struct report report; /* the one that is being printed */
 
 	struct link_tracker links;
 	bool tracking;
-	size_t links_named; /* for the first of the reports */
+	bool link_named;
 };
 
 static const struct layout *notice_details_layout(const uint8_t *notice)
@@ -87,11 +87,10 @@ static json_t *report_json(const struct query *query, const struct report *repor
 	return event;
 }
 
-static void print_first_report(struct watch *watch, json_t *subject)
+static void print_report(struct watch *watch, json_t *subject)
 {
-	const struct report *report = list_first(&watch->reports, struct report, link);
-
-	output_event(query_format(watch->query), report_json(watch->query, report, subject));
+	output_event(query_format(watch->query),
+		     report_json(watch->query, &watch->report, subject));
 }
 
 static json_t *label_json(struct label label)
@@ -109,49 +108,39 @@ static void print_link(struct link_tracker *links, const struct fabric_port *por
 		{ "port", json_count(port->number) },
 	};
 
-	print_first_report(watch, json_from(members));
-	watch->links_named++;
+	print_report(watch, json_from(members));
+	watch->link_named = true;
 }
 
 /* A line for each link that it stands for, or else one for itself. */
-static void explain_first_report(struct watch *watch, const uint8_t *notice)
+static void explain_report(struct watch *watch)
 {
+	const uint8_t *notice = watch->report.notice;
 	const struct layout *details = notice_details_layout(notice);
 	const struct fabric_node *node = NULL;
 
-	watch->links_named = 0;
+	watch->link_named = false;
 	if (details == &notice_link_layout && watch->tracking && !watch->query->interrupted &&
 	    link_tracker_update(&watch->links, notice_link_switch_lid(notice)))
 		log_warning("cannot tell which link has changed: %s", watch->query->error.text);
 	if (details == &notice_gid_layout && !gid_is_multicast(notice_gid_gid(notice)))
 		node = link_tracker_node(&watch->links, gid_guid(notice_gid_gid(notice)));
-	if (!watch->links_named)
-		print_first_report(watch,
-				   node ? json_of({ "node", label_json(node_label(node)) }) : NULL);
-}
-
-static void drop_first_report(struct watch *watch)
-{
-	struct report *report = list_first(&watch->reports, struct report, link);
-
-	list_remove(&report->link);
-	free(report);
-	watch->arrived = --watch->unprinted;
+	if (!watch->link_named)
+		print_report(watch,
+			     node ? json_of({ "node", label_json(node_label(node)) }) : NULL);
 }
 
 static void take_report(struct sa_registration *subscription, const uint8_t *notice)
 {
 	struct watch *watch = container_of(subscription, struct watch, subscription);
-	struct report *report = watch->unprinted < MAX_UNPRINTED ? malloc(sizeof(*report)) : NULL;
+	struct report report = { .time = wall_clock() };
 
-	if (!report) {
-		log_warning("a Report is lost, with %zu waiting to be printed", watch->unprinted);
+	memcpy(report.notice, notice, sizeof(report.notice));
+	if (evbuffer_get_length(watch->waiting) >= MAX_WAITING ||
+	    evbuffer_add(watch->waiting, &report, sizeof(report))) {
+		log_warning("a Report is lost: they come faster than they can be printed");
 		return;
 	}
-	report->time = wall_clock();
-	memcpy(report->notice, notice, sizeof(report->notice));
-	list_append(&watch->reports, &report->link);
-	watch->unprinted++;
 	watch->arrived = true;
 	loop_stop(&watch->query->loop);
 }
@@ -229,9 +218,9 @@ static int follow(struct watch *watch)
 		err = query_wait_interruptibly(query, &watch->arrived);
 		if (err || !watch->arrived)
 			break;
-		explain_first_report(watch,
-				     list_first(&watch->reports, struct report, link)->notice);
-		drop_first_report(watch);
+		evbuffer_remove(watch->waiting, &watch->report, sizeof(watch->report));
+		watch->arrived = evbuffer_get_length(watch->waiting);
+		explain_report(watch);
 	}
 	return err;
 }
@@ -254,7 +243,9 @@ static int run(struct query *query)
 	/* A reader that goes away must not keep us from unsubscribing. */
 	signal(SIGPIPE, SIG_IGN);
 
-	list_init(&watch.reports);
+	watch.waiting = evbuffer_new();
+	if (!watch.waiting)
+		return error_no_memory(&query->error);
 	sa_query_subscribe(&question, INFORM_ANY);
 	err = subscribe(&watch, &question);
 	subscribed = !err;
@@ -263,8 +254,7 @@ static int run(struct query *query)
 	sa_forget(&watch.subscription);
 	if (subscribed)
 		unsubscribe(query, &question);
-	while (watch.unprinted)
-		drop_first_report(&watch);
+	evbuffer_free(watch.waiting);
 	link_tracker_free(&watch.links);
 	return err;
 }

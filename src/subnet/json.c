@@ -5,7 +5,8 @@
 json_t *node_reference(const struct node *node)
 {
 	const struct json_member members[] = {
-		{ "node", json_text(node->description, NODE_DESCRIPTION_SIZE) },
+		{ "node", node->name ? json_text(node->name, SIZE_MAX)
+				     : json_text(node->description, NODE_DESCRIPTION_SIZE) },
 		{ "guid", json_identifier(node->guid) },
 	};
 

@@ -164,7 +164,7 @@ test_mistakes_get_a_message_and_change_nothing() {
 	expect_failure 'not the other end' gsactl link remove h1:1 leaf0:1
 	expect_failure 'no counter is called "Errors"' gsactl counter set h1:1 Errors 1
 	expect_failure '"-1" is not a whole number' gsactl counter add h1:1 PortXmitWait -1
-	expect_failure 'link down NODE:PORT' gsactl link sideways h1:1
+	expect_failure 'link takes: down, up, flap' gsactl link sideways h1:1
 	expect_eq "$(gsactl faults)" ''
 	expect_eq "$(gsactl status --json | jq .subnet.links_up)" 15
 }

@@ -87,7 +87,8 @@ test_a_soft_subnet_checks_its_default_node() {
 test_a_frozen_daemon_is_unknown_health() {
 	start_gsad --topology fat-tree:2,4
 	kill -STOP "$GSAD_PID"
-	expect_eq "$(gsactl health 2>&1 || echo $?)" $'gsactl: gsad does not answer\n3'
+	expect_eq "$(gsactl health 2>said || echo $?)" 3
+	expect_match "$(<said)" '^gsactl: gsad does not answer'
 }
 
 test_promtool_accepts_the_metrics() {

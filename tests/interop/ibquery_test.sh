@@ -24,9 +24,9 @@ test_every_form_of_dest() {
 		expect_eq "$dest $(description_of $dest) $(ask --json path $dest | jq .dlid)" "$dest h2 3"
 	done
 	expect_eq "$(description_of 0)" h0
-	expect_exit 5 'no node with the description "3"' -t 20000 -N nodedesc 3
-	expect_exit 5 'no node or port with the GUID 0x0000000000000003' -t 20000 -G nodedesc 3
-	expect_exit 5 'with the GUID' -t 20000 nodedesc 0x0000000000000003
+	expect_exit 5 'no node is called "3"' -t 20000 -N nodedesc 3
+	expect_exit 5 'no node is called "0x0000000000000003"' -t 20000 -G nodedesc 3
+	expect_exit 5 'no node is called "0x0+3"' -t 20000 nodedesc 0x0000000000000003
 	expect_exit 5 'no path to 99' -t 20000 path 99
 }
 
@@ -70,7 +70,7 @@ test_host_names_and_adapters_with_two_ports() {
 	attach b
 	expect_eq "$(description_of store)" 'store mlx5_0'
 	expect_eq "$(description_of 'login mlx5_1')" 'login mlx5_1'
-	expect_exit 2 'fits 2 ports.*"login mlx5_0", .*"login mlx5_1"' -t 20000 nodeinfo login
+	expect_exit 2 '2 nodes are called .*"login mlx5_0", .*"login mlx5_1"' -t 20000 nodeinfo login
 	expect_exit 5 'no node' -t 20000 nodeinfo stor
 	expect_eq "$(ask --json nodeinfo store | jq .local_port)" 1
 	expect_eq "$(ask --json nodeinfo store 2 | jq .local_port)" 2

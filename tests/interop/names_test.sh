@@ -14,6 +14,26 @@ write_map() {
 	printf '%s\n' '# Rack 3' "$H5 \"gpu05 HCA-1\"" '' '0x2c90200000003 rack3-leaf # on top' >names.map
 }
 
+# expect_node GUID NAME [IBQUERY-OPTION...]: both programs find it by that name.
+expect_node() {
+	expect_eq "$(ask "${@:3}" --json nodeinfo "$2" | jq -r .node_guid)" "$1"
+	expect_eq "$(gsactl --json ports "$2")" "$(gsactl --json ports "$1")"
+}
+
+test_both_programs_take_each_name() {
+	local name
+
+	write_map
+	start_tree --node-name-map names.map
+	for name in h5 H5 6 0x6 $H5 0x2c90300000061 0002c90300000061 0002:c903:0000:0061 \
+		H-0002c90300000060 fe80::2:c903:0:61 'gpu05 HCA-1' gpu05; do
+		expect_node $H5 "$name" --node-name-map names.map
+	done
+	expect_node $LEAF2 rack3-leaf --node-name-map=names.map
+	expect_exit 5 'no node is called "rack3-leaf"' -t 20000 nodeinfo rack3-leaf
+	expect_match "$(gsactl ports rack3-leaf)" ' gpu05 HCA-1 +1$'
+}
+
 test_a_port_is_node_colon_number() {
 	local name
 
@@ -85,6 +105,21 @@ test_a_sites_own_map() {
 	[[ -e $map ]] || skip "no ../shared/formats/node-name-map"
 	expect_eq "$(gsad --topology psmn-x5.topo -- ibquery -t 20000 --node-name-map "$map" --json discover |
 		jq '[.nodes[].name // empty] | length')" 86
+}
+
+test_the_default_map_is_that_of_the_stock_tools() {
+	local default
+
+	default=$(ibquery --help | grep -oE '/etc/[a-z/-]*name-map')
+	grep -qF "$default" "$PEERS/usr/sbin/smpquery"
+	unshare -rm true || skip "no mount namespace, in which to replace /etc"
+	write_map
+	mkdir -p "$(dirname ".$default")"
+	cp names.map ".$default"
+	cp /etc/ld.so.cache etc
+	expect_match "$(unshare -rm sh -c 'mount --bind etc /etc &&
+		gsad --topology fat-tree:2,4 -- gsactl exec --node gpu05 ibquery -t 20000 nodedesc rack3-leaf')" \
+		'^description +leaf2$'
 }
 
 run_tests "$@"

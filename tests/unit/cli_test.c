@@ -120,8 +120,8 @@ TEST(mistakes_are_named)
 	expect_refusal("lnik flap p", "unknown command \"lnik flap\"; did you mean \"link flap\"?");
 	expect_refusal("faults claer",
 		       "unknown command \"faults claer\"; did you mean \"faults clear\"?");
-	expect_refusal("link", "link needs a second word; tool link --help lists them");
-	expect_refusal("link cut p", "unknown command \"link cut\"; tool --help lists them");
+	expect_refusal("link", "link needs one of: flap");
+	expect_refusal("link cut p", "unknown command \"link cut\"; link takes: flap");
 	expect_refusal("xyzzy --help", "unknown command \"xyzzy\"; tool --help lists them");
 	expect_refusal("--cuont 3 ping h1", "unknown option --cuont; did you mean --count?");
 	expect_refusal("ping -json h1", "unknown option -s; did you mean --json?");

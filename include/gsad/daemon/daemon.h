@@ -17,6 +17,7 @@ struct daemon_options {
 	const char *socket_path; /* NULL for the default */
 	const char *topology;	 /* NULL in hardware mode */
 	const char *host;	 /* whose settings to check; NULL for this machine's */
+	const char *name_map;	 /* NULL for the default file, which may be absent */
 	bool cold;
 	char *const *command; /* what follows "--", or NULL */
 };

@@ -28,5 +28,5 @@ const char *name_map_name(const struct name_map *map, uint64_t node_guid);
 size_t name_map_find(const struct name_map *map, const char *name, uint64_t *node_guid);
 
 /* These return 0 or -ENOMEM. A node that is not in the map keeps the name that it has. */
-int name_map_name_node(const struct name_map *map, struct fabric_node *node);
+int name_map_rename(const struct name_map *map, uint64_t node_guid, char **name);
 int name_map_name_fabric(const struct name_map *map, struct fabric *fabric);
