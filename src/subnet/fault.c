@@ -237,7 +237,7 @@ int fault_apply(struct subnet *subnet, const struct fault *fault, struct error *
 		return err;
 	if (perform(subnet, fault))
 		return error_no_memory(error);
-	return fault->kind == FAULT_UP ? bring_up(fault->port, error) : 0;
+	return fault->port && fault->kind == FAULT_UP ? bring_up(fault->port, error) : 0;
 }
 
 void faults_destroy(struct subnet *subnet)
