@@ -1,0 +1,82 @@
+/*
+ * Keeps one record of a fabric up to date, with each port's counters. It only ever sends Gets.
+ *
+ * The record is never changed in place: a survey works on a copy, which then takes its place. So
+ * it is whole whenever the loop runs, and pointers into it last until `generation` changes.
+ */
+#pragma once
+
+#include <jansson.h>
+
+#include "gsad/config/config.h"
+#include "gsad/core/port.h"
+#include "gsad/fabric/fabric.h"
+
+/* Errors are remembered for COUNTER_WINDOW, in so many steps. */
+#define WINDOW_STEPS 3
+/* The error counters, and uncorrected FEC blocks. */
+#define WINDOW_COUNTERS (ERROR_COUNTERS + 1)
+
+/* What has been counted on one port. The file of counters is an array of these. */
+struct watch_port {
+	uint64_t guid; /* the node's */
+	uint8_t number;
+	uint8_t port_count;
+	uint64_t read_at;     /* in ns since 1970 */
+	struct counts totals; /* never fall; `saturated` is of the port's own counters */
+	struct watch_rates {  /* a second, between the last two readings */
+		float xmit_bytes, rcv_bytes, xmit_wait, xmit_discards;
+	} rates;
+	uint64_t last[MAIN_COUNTERS]; /* as the port gave them */
+	uint32_t rises[WINDOW_STEPS][WINDOW_COUNTERS];
+};
+
+/* Embedded in whoever follows the watcher, and appended to watch->listeners. All are optional. */
+struct watch_listener {
+	struct list link;
+	/*
+	 * Something differs, if only a LID. All that one survey found comes in one call, as when a
+	 * switch has gone. After a restart, the first @before is the last record that was saved,
+	 * and @away is true. The very first record is no change. Both are indexed.
+	 */
+	void (*changed)(struct watch_listener *listener, const struct fabric *before,
+			const struct fabric *after, bool away);
+	/* The link at @port, of watch->fabric, has gone down @times and is up again, unseen. */
+	void (*bounced)(struct watch_listener *listener, const struct fabric_port *port,
+			uint64_t times);
+	/* The present state has been taken as right. Its findings are closed next. */
+	void (*accepted)(struct watch_listener *listener);
+	/* @finding is an item of the report's "findings". Not repeated after a restart. */
+	void (*finding)(struct watch_listener *listener, const json_t *finding, bool opened);
+	/* Every port has had its turn. */
+	void (*round)(struct watch_listener *listener);
+	/* There is a new report. */
+	void (*reported)(struct watch_listener *listener);
+};
+
+struct watch_stats {
+	uint64_t mads;	       /* sent, with repeats and the answers to Reports */
+	uint64_t rounds;       /* of counters */
+	uint64_t round_time;   /* that the last one took */
+	uint64_t round_at;     /* its end, in ns since 1970; 0 before the first */
+	uint64_t failed_reads; /* nodes that a round had to give up */
+	uint64_t rereads;      /* nodes that were discovered again */
+	uint64_t sweeps;
+	uint64_t swept_at; /* as round_at */
+};
+
+struct watch {
+	/* Only nodes that answer, as a fresh discovery has them, and no counters. Empty at first.
+	 */
+	struct fabric fabric;
+	uint64_t generation;
+	/* As findings_json() makes it, with "since" in each finding. NULL before the first. */
+	json_t *report;
+	struct watch_stats stats;
+	const struct config_fabric *config;
+	const char *directory; /* for state that outlasts gsad; NULL if there is none */
+	struct list listeners;
+};
+
+/* NULL until @port, which is of watch->fabric, has been read. Valid until the loop runs again. */
+const struct watch_port *watch_port(const struct watch *watch, const struct fabric_port *port);
