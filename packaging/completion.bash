@@ -48,7 +48,7 @@ _gsad() {
 		PROGRAM\ *) _gsad_program "${next#* }" && return ;;
 		FILE* | SNAPSHOT | PATH) _filedir ;;
 		DIR) _filedir -d ;;
-		SHAPE) _gsad_offer < <(printf '%s\n' fat-tree: torus: tofu:) ;;
+		SHAPE) _gsad_offer < <(printf '%s\n' fat-tree: rail: dragonfly+: torus: tofu:) ;;
 		ADAPTER) _gsad_offer < <(ls /sys/class/infiniband 2>/dev/null) ;;
 		NODE:PORT) _gsad_offer < <(_gsad_nodes :) ;;
 		NODE | NODES) _gsad_offer < <(_gsad_nodes '') ;;

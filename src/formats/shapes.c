@@ -4,6 +4,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "gsad/node/host.h"
 #include "gsad/util/escape.h"
 #include "gsad/util/parse.h"
 #include "reader.h"
@@ -11,6 +12,7 @@
 #define MAX_SOURCE 64
 #define MAX_NUMBERS 3
 #define MAX_LEVELS 16
+#define HOSTS_PER_RAIL_LEAF 32 /* half of a Quantum-2 */
 #define FIRST_SWITCH_GUID UINT64_C(0x0002c90200000000)
 #define FIRST_HOST_GUID UINT64_C(0x0002c90300000000)
 #define HOST_GUID_STEP 0x10
@@ -110,6 +112,14 @@ static void cable_tier(struct plan *plan, uint32_t first, uint32_t count, uint32
 	}
 }
 
+static int check_radix(const struct plan *plan, uint32_t radix, bool halved)
+{
+	if (radix > NODE_MAX_PORTS)
+		return error_set(plan->error, E2BIG, "RADIX is over the limit of %d ports",
+				 NODE_MAX_PORTS);
+	return halved && radix % 2 ? error_set(plan->error, EINVAL, "RADIX must be even") : 0;
+}
+
 /* Half of a switch's ports lead down and half up, but for the top tier, where all lead down. */
 static int build_fat_tree(struct plan *plan)
 {
@@ -121,11 +131,9 @@ static int build_fat_tree(struct plan *plan)
 
 	if (levels > MAX_LEVELS)
 		return error_set(plan->error, E2BIG, "LEVELS is over the limit of %d", MAX_LEVELS);
-	if (radix > NODE_MAX_PORTS)
-		return error_set(plan->error, E2BIG, "RADIX is over the limit of %d ports",
-				 NODE_MAX_PORTS);
-	if (radix % 2 && levels > 1)
-		return error_set(plan->error, EINVAL, "RADIX must be even");
+	status = check_radix(plan, radix, levels > 1);
+	if (status)
+		return status;
 	for (uint32_t level = 1; level < levels; level++)
 		top *= half;
 	status = add_nodes(plan, top * radix, top * (2 * levels - 1), (uint8_t)radix);
@@ -144,6 +152,96 @@ static int build_fat_tree(struct plan *plan)
 		stride *= half;
 	}
 	name_tier(&plan->fabric->nodes[first], (uint32_t)top, levels - 1);
+	return 0;
+}
+
+/* Every leaf to every spine. A leaf has as many ports for hosts, and those come first. */
+static void cable_to_spines(struct plan *plan, uint32_t first_leaf, uint32_t leaves,
+			    uint32_t first_spine, uint32_t spines)
+{
+	for (uint32_t leaf = 0; leaf < leaves; leaf++)
+		for (uint32_t spine = 0; spine < spines; spine++)
+			cable(plan, first_leaf + leaf, spines + spine + 1, first_spine + spine,
+			      leaf + 1);
+}
+
+/* Hosts come in units. A unit has a leaf for each rail, which takes that adapter of each host. */
+static int build_rail(struct plan *plan)
+{
+	uint32_t hosts = plan->numbers[0], rails = plan->numbers[1];
+	uint32_t units, per_leaf, leaves, spines, first;
+	int status;
+
+	if (rails > HOST_MAX_ADAPTERS)
+		return error_set(plan->error, E2BIG, "RAILS is over the limit of %d",
+				 HOST_MAX_ADAPTERS);
+	units = MIN((hosts - 1) / HOSTS_PER_RAIL_LEAF + 1, NODE_MAX_PORTS / rails);
+	if (hosts > units * (NODE_MAX_PORTS / 2))
+		return error_set(plan->error, E2BIG,
+				 "HOSTS is over the limit of %u that two tiers hold with %u rails",
+				 units * (NODE_MAX_PORTS / 2), rails);
+	per_leaf = MAX(DIV_ROUND_UP(hosts, units), MIN(hosts, HOSTS_PER_RAIL_LEAF));
+	leaves = DIV_ROUND_UP(hosts, per_leaf) * rails;
+	spines = leaves > 1 ? per_leaf : 0;
+	status =
+		add_nodes(plan, hosts * rails, leaves + spines, (uint8_t)MAX(2 * per_leaf, leaves));
+	if (status)
+		return status;
+
+	first = plan->hosts;
+	for (uint32_t i = 0; i < plan->hosts; i++) {
+		struct fabric_node *adapter = &plan->fabric->nodes[i];
+		uint32_t host = i / rails, rail = i % rails;
+
+		snprintf(adapter->description, sizeof(adapter->description), "h%u mlx5_%u", host,
+			 rail);
+		cable(plan, i, 1, first + host / per_leaf * rails + rail, host % per_leaf + 1);
+	}
+	name_tier(&plan->fabric->nodes[first], leaves, 0);
+	name_tier(&plan->fabric->nodes[first + leaves], spines, 1);
+	cable_to_spines(plan, first, leaves, first + leaves, spines);
+	return 0;
+}
+
+/* A spine's upper ports lead to its like in each other group in turn, equally many to each. */
+static void cable_groups(struct plan *plan, uint32_t first_spine, uint32_t groups, uint32_t half)
+{
+	uint32_t each = half / (groups - 1);
+
+	for (uint32_t a = 0; a < groups; a++)
+		for (uint32_t b = a + 1; b < groups; b++)
+			for (uint32_t i = 0; i < half * each; i++)
+				cable(plan, first_spine + a * half + i / each,
+				      half + (b - 1) * each + i % each + 1,
+				      first_spine + b * half + i / each,
+				      half + a * each + i % each + 1);
+}
+
+/* Each group is a tree of two tiers. No route between hosts needs a third group. */
+static int build_dragonfly(struct plan *plan)
+{
+	uint32_t groups = plan->numbers[0], radix = plan->numbers[1], half = radix / 2;
+	uint32_t leaves = groups * half, first;
+	int status;
+
+	status = check_radix(plan, radix, true);
+	if (status)
+		return status;
+	if (groups < 2 || groups > half + 1)
+		return error_set(plan->error, EINVAL, "GROUPS must be from 2 to %u with %u ports",
+				 half + 1, radix);
+	status = add_nodes(plan, leaves * half, 2 * leaves, (uint8_t)radix);
+	if (status)
+		return status;
+
+	first = plan->hosts;
+	for (uint32_t host = 0; host < plan->hosts; host++)
+		cable(plan, host, 1, first + host / half, host % half + 1);
+	name_tier(&plan->fabric->nodes[first], leaves, 0);
+	name_tier(&plan->fabric->nodes[first + leaves], leaves, 1);
+	for (uint32_t leaf = first; leaf < first + leaves; leaf += half)
+		cable_to_spines(plan, leaf, half, leaf + leaves, half);
+	cable_groups(plan, first + leaves, groups, half);
 	return 0;
 }
 
@@ -228,6 +326,8 @@ static int build_tofu(struct plan *plan)
 
 static const struct shape shapes[] = {
 	{ "fat-tree", "LEVELS,RADIX", 2, build_fat_tree },
+	{ "rail", "HOSTS,RAILS", 2, build_rail },
+	{ "dragonfly+", "GROUPS,RADIX", 2, build_dragonfly },
 	{ "torus", "X,Y,Z", 3, build_torus },
 	{ "tofu", "X,Y,Z", 3, build_tofu },
 };
@@ -306,7 +406,8 @@ int shape_build(struct load *load)
 	if (!shape)
 		return error_set(
 			error, ENOENT,
-			"%s: no such file or shape; the shapes are fat-tree:LEVELS,RADIX, torus:X,Y,Z and tofu:X,Y,Z",
+			"%s: no such file or shape; the shapes are fat-tree:LEVELS,RADIX, "
+			"rail:HOSTS,RAILS, dragonfly+:GROUPS,RADIX, torus:X,Y,Z and tofu:X,Y,Z",
 			name);
 	status = parse_arguments(&plan, shape, source);
 	if (!status)
