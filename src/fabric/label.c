@@ -4,17 +4,9 @@
 #include <stdarg.h>
 #include <stdio.h>
 
+#include "gsad/node/name.h"
+
 #define LONGEST_NAME NODE_DESCRIPTION_SIZE
-
-bool name_is_factory(const char *name)
-{
-	static const char *const marks[] = { "Mellanox Technologies", "QLogic Infiniband HCA" };
-
-	for (size_t i = 0; i < ARRAY_SIZE(marks); i++)
-		if (strstr(name, marks[i]))
-			return true;
-	return !name[strspn(name, " ")] || !strncmp(name, "localhost", strlen("localhost"));
-}
 
 bool node_is_nameless(const struct fabric_node *node)
 {

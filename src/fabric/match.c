@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "gsad/fabric/label.h"
+#include "gsad/node/name.h"
 
 static const struct fabric_port *same_port(const struct fabric_node *node,
 					   const struct fabric_port *port)

@@ -38,6 +38,8 @@ struct gsactl_command {
 	X(gsactl_link_delay)    \
 	X(gsactl_link_add)      \
 	X(gsactl_link_remove)   \
+	X(gsactl_node_down)     \
+	X(gsactl_node_up)       \
 	X(gsactl_node_mute)     \
 	X(gsactl_node_unmute)   \
 	X(gsactl_node_reboot)   \

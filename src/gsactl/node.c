@@ -1,5 +1,27 @@
 #include "commands.h"
 
+const struct gsactl_command gsactl_node_down = {
+	.cli = {
+		.name = "node down",
+		.arguments = "NODE",
+		.summary = "power a host or a switch off",
+		.details = "A host's name stands for all its adapters. Their links go down, and they "
+			   "lose their LIDs, keys, tables and counters.",
+		.example = "gsactl node down h1",
+	},
+	.fault = true,
+};
+
+const struct gsactl_command gsactl_node_up = {
+	.cli = {
+		.name = "node up",
+		.arguments = "NODE",
+		.summary = "power it on again",
+		.example = "gsactl node up h1",
+	},
+	.fault = true,
+};
+
 const struct gsactl_command gsactl_node_mute = {
 	.cli = {
 		.name = "node mute",

@@ -191,7 +191,8 @@ static bool hear_each_other(const struct node_port *a, const struct node_port *b
 	enum physical_state ours = port_info_physical_state(a->info);
 	enum physical_state theirs = port_info_physical_state(b->info);
 
-	return !a->cut && MAX(ours, theirs) == PHYSICAL_POLLING;
+	return !a->cut && !a->node->powered_off && !b->node->powered_off &&
+	       MAX(ours, theirs) == PHYSICAL_POLLING;
 }
 
 static void train(struct node_port *port)
@@ -269,11 +270,21 @@ void link_advance(struct node_port *port, enum port_state state)
 		port_raise(port, EVENT_ACTIVE);
 }
 
+void node_set_power(struct node *node, bool on)
+{
+	node->powered_off = !on;
+	node_for_each_physical_port(port, node) {
+		if (on)
+			train(port);
+		else
+			take_down(port);
+	}
+	if (!on)
+		node_reset(node);
+}
+
 void node_reboot(struct node *node)
 {
-	node_for_each_physical_port(port, node)
-		take_down(port);
-	node_reset(node);
-	node_for_each_physical_port(port, node)
-		train(port);
+	node_set_power(node, false);
+	node_set_power(node, true);
 }

@@ -36,6 +36,16 @@ char *node_short_name(const char *description, char name[static NODE_DESCRIPTION
 	return name;
 }
 
+bool name_is_factory(const char *name)
+{
+	static const char *const marks[] = { "Mellanox Technologies", "QLogic Infiniband HCA" };
+
+	for (size_t i = 0; i < ARRAY_SIZE(marks); i++)
+		if (strstr(name, marks[i]))
+			return true;
+	return !name[strspn(name, " ")] || !strncmp(name, "localhost", strlen("localhost"));
+}
+
 static void read_name(struct name_reading *reading, const char *text, size_t length)
 {
 	char *name = reading->text;

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "gsad/node/counters.h"
+#include "gsad/node/host.h"
 #include "link_fault.h"
 
 static bool is_of_a_link(enum fault_kind kind)
@@ -29,6 +30,8 @@ static uint64_t place_key(const struct fault *fault)
 		kind = FAULT_DOWN;
 	else if (kind == FAULT_UNMUTE)
 		kind = FAULT_MUTE;
+	else if (kind == FAULT_POWER_ON)
+		kind = FAULT_POWER_OFF;
 	return place << 16 | (uint64_t)kind << 8 | fault->counter;
 }
 
@@ -39,6 +42,7 @@ static bool stands(const struct fault *fault)
 	case FAULT_DOWN:
 	case FAULT_FLAP:
 	case FAULT_MUTE:
+	case FAULT_POWER_OFF:
 		return true;
 	case FAULT_RATE:
 		return fault->port->fault && !link_fault_has_sound_rate(fault->port->fault);
@@ -113,7 +117,23 @@ static struct fault ending_of(const struct fault *fault)
 		ending.kind = FAULT_UP;
 	else if (fault->kind == FAULT_MUTE)
 		ending.kind = FAULT_UNMUTE;
+	else if (fault->kind == FAULT_POWER_OFF)
+		ending.kind = FAULT_POWER_ON;
 	return ending;
+}
+
+/* Muting and ramps end with the power. */
+static void power_off(struct subnet *subnet, struct node *node)
+{
+	node->muted = false;
+	forget(subnet, &(struct fault){ .kind = FAULT_MUTE, .node = node });
+	node_for_each_port(port, node)
+		for (enum counter counter = 0; port->counters && counter < COUNTER_COUNT; counter++)
+			forget(subnet, &(struct fault){ .kind = FAULT_RAMP,
+							.node = node,
+							.port = port,
+							.counter = counter });
+	node_set_power(node, false);
 }
 
 /* For the kinds that can stand, and those that end them. */
@@ -124,18 +144,47 @@ static int put_in_force(struct subnet *subnet, const struct fault *fault)
 	if (fault->kind == FAULT_RAMP)
 		return counter_ramp(fault->port, fault->counter, fault->amount,
 				    port_now(&subnet->port));
-	fault->node->muted = fault->kind == FAULT_MUTE;
+	if (fault->kind == FAULT_POWER_OFF)
+		power_off(subnet, fault->node);
+	else if (fault->kind == FAULT_POWER_ON)
+		node_set_power(fault->node, true);
+	else
+		fault->node->muted = fault->kind == FAULT_MUTE;
+	return 0;
+}
+
+/* Does @act for the fault, or for its part on each adapter of the host. */
+static int for_each_part(struct subnet *subnet, const struct fault *fault,
+			 int (*act)(struct subnet *subnet, const struct fault *part))
+{
+	struct fault part = *fault;
+	int err = 0;
+
+	if (!fault->whole_host)
+		return act(subnet, fault);
+	part.whole_host = false;
+	node_set_for_each(node, &subnet->nodes) {
+		part.node = node;
+		if (!err && host_has_both(fault->node, node))
+			err = act(subnet, &part);
+	}
+	return err;
+}
+
+static int undo(struct subnet *subnet, const struct fault *fault)
+{
+	const struct fault ending = ending_of(fault);
+
+	if (!fault->node || !map_get(&subnet->faults.by_place, place_key(fault)))
+		return 0;
+	put_in_force(subnet, &ending); /* which needs no memory while the fault stands */
+	forget(subnet, &ending);
 	return 0;
 }
 
 void fault_undo(struct subnet *subnet, const struct fault *fault)
 {
-	const struct fault ending = ending_of(fault);
-
-	if (!fault->node || !map_get(&subnet->faults.by_place, place_key(fault)))
-		return;
-	put_in_force(subnet, &ending); /* which needs no memory while the fault stands */
-	forget(subnet, &ending);
+	for_each_part(subnet, fault, undo);
 }
 
 static int replace_standing(struct subnet *subnet, const struct fault *fault)
@@ -161,14 +210,9 @@ static void unplug(struct subnet *subnet, struct node_port *port)
 
 static void reboot(struct subnet *subnet, struct node *node)
 {
-	fault_undo(subnet, &(struct fault){ .kind = FAULT_MUTE, .node = node });
-	node_for_each_port(port, node)
-		for (enum counter counter = 0; port->counters && counter < COUNTER_COUNT; counter++)
-			forget(subnet, &(struct fault){ .kind = FAULT_RAMP,
-							.node = node,
-							.port = port,
-							.counter = counter });
-	node_reboot(node);
+	power_off(subnet, node);
+	forget(subnet, &(struct fault){ .kind = FAULT_POWER_OFF, .node = node });
+	node_set_power(node, true);
 }
 
 static int change_counter(const struct fault *fault, uint64_t now)
@@ -217,6 +261,12 @@ static int perform(struct subnet *subnet, const struct fault *fault)
 /* Also when a manager has disabled one of the ends. */
 static int bring_up(struct node_port *port, struct error *error)
 {
+	const struct node *off = port->node->powered_off ? port->node : port->peer->node;
+
+	if (off->powered_off)
+		return error_set(error, ENOLINK,
+				 "%s:%u stays down until `gsactl node up` powers %s on",
+				 port->node->description, port->number, off->description);
 	if (!link_is_up(port))
 		link_restart(port, PHYSICAL_POLLING);
 	if (!link_is_up(port))
@@ -235,7 +285,7 @@ int fault_apply(struct subnet *subnet, const struct fault *fault, struct error *
 
 	if (err)
 		return err;
-	if (perform(subnet, fault))
+	if (for_each_part(subnet, fault, perform))
 		return error_no_memory(error);
 	return fault->port && fault->kind == FAULT_UP ? bring_up(fault->port, error) : 0;
 }

@@ -1,7 +1,9 @@
 /* A fault in the words of gsactl. */
+#include <ctype.h>
 #include <inttypes.h>
 #include <string.h>
 
+#include "gsad/node/host.h"
 #include "gsad/subnet/fault.h"
 #include "gsad/util/parse.h"
 
@@ -9,7 +11,7 @@
 
 enum target {
 	TARGET_SUBNET,
-	TARGET_NODE,
+	TARGET_HOST, /* or one node */
 	TARGET_PORT,
 	TARGET_CABLE,	   /* by either end */
 	TARGET_CABLE_ENDS, /* by one end or both */
@@ -41,6 +43,17 @@ static int refuse(const char *word, const char *wanted, struct error *error)
 	return error_set(error, EINVAL, "\"%s\" is not %s", word, wanted);
 }
 
+static int parse_host(struct fault *fault, const struct node_set *nodes, const char *name,
+		      struct error *error)
+{
+	struct host host;
+	int err = host_find(nodes, name, &host, error);
+
+	fault->node = host.adapters[0];
+	fault->whole_host = host.count > 1;
+	return err;
+}
+
 static int parse_target(struct fault *fault, const struct node_set *nodes, const char *const *words,
 			struct error *error)
 {
@@ -49,8 +62,8 @@ static int parse_target(struct fault *fault, const struct node_set *nodes, const
 
 	if (target == TARGET_SUBNET)
 		return 0;
-	if (target == TARGET_NODE)
-		return node_set_find_node(nodes, words[0], &fault->node, error);
+	if (target == TARGET_HOST)
+		return parse_host(fault, nodes, words[0], error);
 	err = node_set_find_port(nodes, words[0], &fault->port, error);
 	if (err)
 		return err;
@@ -150,13 +163,27 @@ static void print_place(const struct node *node, const struct node_port *port, F
 		fprintf(out, ":%u", port->number);
 }
 
+/* One word, whatever the fabric has put in it. */
+static void print_host(const struct node *node, FILE *out)
+{
+	fputc(' ', out);
+	for (const char *c = node->description; *c && *c != ' '; c++) {
+		if (isalnum((unsigned char)*c) || (c > node->description && strchr("-._", *c)))
+			fputc(*c, out);
+		else
+			fprintf(out, "\\x%02x", (uint8_t)*c);
+	}
+}
+
 void fault_print(const struct fault *fault, FILE *out)
 {
 	enum value value = forms[fault->kind].value;
 	char time[DURATION_NAME_SIZE], rate[LINK_RATE_NAME_SIZE];
 
 	fputs(forms[fault->kind].command, out);
-	if (fault->node)
+	if (fault->whole_host)
+		print_host(fault->node, out);
+	else if (fault->node)
 		print_place(fault->node, fault->port, out);
 	if (fault->other)
 		print_place(fault->other->node, fault->other, out);

@@ -72,9 +72,9 @@ static json_t *command_json(const struct fault *fault)
 json_t *fault_json(const struct fault *fault)
 {
 	static const char *const names[] = {
-		[FAULT_DOWN] = "down", [FAULT_FLAP] = "flap",	[FAULT_RATE] = "rate",
-		[FAULT_LOSS] = "loss", [FAULT_DELAY] = "delay", [FAULT_MUTE] = "mute",
-		[FAULT_RAMP] = "ramp",
+		[FAULT_DOWN] = "down", [FAULT_FLAP] = "flap",	  [FAULT_RATE] = "rate",
+		[FAULT_LOSS] = "loss", [FAULT_DELAY] = "delay",	  [FAULT_MUTE] = "mute",
+		[FAULT_RAMP] = "ramp", [FAULT_POWER_OFF] = "off",
 	};
 	enum fault_kind kind = fault->kind;
 	bool timed = kind == FAULT_FLAP || kind == FAULT_DELAY, ramp = kind == FAULT_RAMP;

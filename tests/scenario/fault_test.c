@@ -39,6 +39,34 @@ static uint64_t damage(void)
 	return hash;
 }
 
+TEST(a_host_is_powered_off_adapter_by_adapter)
+{
+	struct fault fault;
+	struct error error;
+
+	sim_start(&sim, "rail:2,2", false);
+	sim_fault(&sim, "node mute h1");
+	sim_fault(&sim, "node down h1");
+	assert_string_equal(standing(),
+			    "node down 0x0002c90300000030;node down 0x0002c90300000040;");
+	assert_int_equal(port_lid(at("h1 mlx5_0:1")), 0);
+
+	/* Mending a cable powers nothing on. */
+	sim_fault(&sim, "link down leaf0:2");
+	sim_fault(&sim, "node up 0x0002c90300000040");
+	fault_undo(sim.subnet,
+		   &(struct fault){ FAULT_DOWN, at("leaf0:2")->node, .port = at("leaf0:2") });
+	assert_false(link_is_up(at("leaf0:2")));
+	assert_true(link_is_up(at("leaf1:2")));
+
+	assert_int_equal(fault_parse(&fault, &sim.subnet->nodes, "node down",
+				     (const char *[]){ "H1", "", "" }, &error),
+			 0);
+	fault_undo(sim.subnet, &fault);
+	assert_true(link_is_up(at("leaf0:2")));
+	assert_string_equal(standing(), "");
+}
+
 TEST(a_fault_replaces_its_like_from_either_end)
 {
 	sim_start(&sim, "fat-tree:2,4", false);
@@ -148,6 +176,7 @@ TEST(the_list_undoes_and_replays_any_history)
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
+		SIM_TEST(a_host_is_powered_off_adapter_by_adapter),
 		SIM_TEST(a_fault_replaces_its_like_from_either_end),
 		SIM_TEST(faults_end_with_their_cable_or_a_reboot),
 		SIM_TEST(one_fault_is_undone_and_the_others_stay),

@@ -19,7 +19,6 @@ struct label link_label(const struct fabric *fabric, const struct fabric_port *p
 
 /* Whether it has only the description that it left the factory with, or none. */
 bool node_is_nameless(const struct fabric_node *node);
-bool name_is_factory(const char *name);
 
 /* Whether two adapters' descriptions begin with one host's name. */
 bool nodes_share_host(const struct fabric_node *a, const struct fabric_node *b);

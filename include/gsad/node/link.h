@@ -40,5 +40,8 @@ void link_restart(struct node_port *port, enum physical_state state);
 /* Moves a link that is up to Armed or Active. */
 void link_advance(struct node_port *port, enum port_state state);
 
+/* Off takes all links down and resets the node. They train again only once it is on. */
+void node_set_power(struct node *node, bool on);
+
 /* Takes all links down, resets the node, and lets them train again. */
 void node_reboot(struct node *node);

@@ -79,6 +79,9 @@ int name_search_finish(const struct name_search *search, struct error *error);
 /* What people call the node: its host's name, or that of a managed switch. Returns @name. */
 char *node_short_name(const char *description, char name[static NODE_DESCRIPTION_SIZE + 1]);
 
+/* Whether it is a description that a node leaves the factory with, or none. */
+bool name_is_factory(const char *name);
+
 /* A switch that can sum up data in flight has such an adapter inside it, which is no host. */
 static inline bool is_aggregation_node(const char *description)
 {

@@ -68,10 +68,11 @@ struct node {
 	uint64_t guid;
 	uint64_t system_guid;
 	char description[NODE_DESCRIPTION_SIZE + 1]; /* padded with NULs; escape it to show it */
-	char *name;				     /* a node name map's, or NULL */
-	char *identifier;			     /* the topology file's name for it, or NULL */
-	struct switch_state *sw;		     /* switches only */
-	struct node_port ports[];		     /* by number; only switches use the first */
+	bool powered_off;
+	char *name;		  /* a node name map's, or NULL */
+	char *identifier;	  /* the topology file's name for it, or NULL */
+	struct switch_state *sw;  /* switches only */
+	struct node_port ports[]; /* by number; only switches use the first */
 };
 
 /* A node as after power-on, with no cables and no GUIDs, or NULL. */

@@ -19,9 +19,11 @@
 	X(DELAY, "link delay", CABLE, TIME)        \
 	X(PLUG, "link add", FREE_PORTS, ANY_RATE)  \
 	X(UNPLUG, "link remove", CABLE_ENDS, NONE) \
-	X(MUTE, "node mute", NODE, NONE)           \
-	X(UNMUTE, "node unmute", NODE, NONE)       \
-	X(REBOOT, "node reboot", NODE, NONE)       \
+	X(MUTE, "node mute", HOST, NONE)           \
+	X(UNMUTE, "node unmute", HOST, NONE)       \
+	X(REBOOT, "node reboot", HOST, NONE)       \
+	X(POWER_OFF, "node down", HOST, NONE)      \
+	X(POWER_ON, "node up", HOST, NONE)         \
 	X(COUNTER_SET, "counter set", PORT, COUNT) \
 	X(COUNTER_ADD, "counter add", PORT, COUNT) \
 	X(RAMP, "counter ramp", PORT, COUNT)       \
@@ -47,6 +49,7 @@ struct fault {
 		uint64_t amount;
 	};
 	enum counter counter;
+	bool whole_host; /* it is done to each adapter of the node's host, and stands for each */
 };
 
 struct standing_fault {
@@ -68,7 +71,8 @@ int fault_apply(struct subnet *subnet, const struct fault *fault, struct error *
 /* Ends what stands in its place. Recabling, a reboot and a counter's value stay. */
 void fault_undo(struct subnet *subnet, const struct fault *fault);
 
-/* One line, with no newline. Nodes go by GUID, since descriptions need not differ. */
+/* One line, with no newline. Nodes go by GUID, since descriptions need not differ; hosts by name.
+ */
 void fault_print(const struct fault *fault, FILE *out);
 
 /* Frees them all, and undoes nothing. */
