@@ -12,9 +12,33 @@ struct ramp {
 	uint64_t booked; /* how much of its rise is in the counter already */
 };
 
+/*
+ * A counter that rises with others, its leaders, and is reset apart from them. It costs nothing
+ * until it is read. All data is on VL 0, and each packet earns one update of the credits.
+ */
+static const struct follower {
+	enum counter counter, leader;
+	uint8_t leaders;
+} followers[] = {
+	{ COUNTER_OP_RCV_PACKETS, COUNTER_RCV_PACKETS, 1 },
+	{ COUNTER_OP_RCV_DATA, COUNTER_RCV_DATA, 1 },
+	{ COUNTER_XMIT_FLOW_PACKETS, COUNTER_RCV_PACKETS, 1 },
+	{ COUNTER_RCV_FLOW_PACKETS, COUNTER_XMIT_PACKETS, 1 },
+	{ COUNTER_VL_OP_PACKETS, COUNTER_RCV_PACKETS, 1 },
+	{ COUNTER_VL_OP_DATA, COUNTER_RCV_DATA, 1 },
+	{ COUNTER_VL_XMIT_WAIT, COUNTER_XMIT_WAIT, 1 },
+	{ COUNTER_VL_CONGESTION, COUNTER_LIFETIME_DISCARDS, 2 },
+	{ COUNTER_RCV_FECN, COUNTER_SL_RCV_FECN, SL_COUNT },
+	{ COUNTER_RCV_BECN, COUNTER_SL_RCV_BECN, SL_COUNT },
+	{ COUNTER_XMIT_TIME_CONGESTED, COUNTER_XMIT_WAIT, 1 },
+	{ COUNTER_VL_XMIT_TIME_CONGESTED, COUNTER_XMIT_WAIT, 1 },
+};
+
 struct port_counters {
-	uint64_t wide[COUNTER_COUNT];
+	uint64_t wide[BASIC_COUNTERS];
 	uint64_t narrow[NARROW_COUNTERS];
+	uint64_t offsets[ARRAY_SIZE(followers)]; /* from the sum of its leaders, modulo 2^64 */
+	uint64_t *rest;	    /* the counters after the basic ones; NULL until one is written */
 	struct ramp *ramps; /* by counter; NULL until one is set */
 };
 
@@ -51,20 +75,58 @@ static uint64_t unbooked(const struct port_counters *counters, enum counter coun
 	return rise < (double)UINT64_MAX ? (uint64_t)rise - ramp->booked : UINT64_MAX;
 }
 
+/* NULL if it has no memory yet. */
+static uint64_t *stored(struct port_counters *counters, enum counter counter,
+			enum counter_view view)
+{
+	if (counter >= BASIC_COUNTERS)
+		return counters->rest ? &counters->rest[counter - BASIC_COUNTERS] : NULL;
+	return &(view == VIEW_NARROW ? counters->narrow : counters->wide)[counter];
+}
+
+/* Without what it has from its leaders. */
+static uint64_t read_own(const struct node_port *port, enum counter counter, enum counter_view view,
+			 uint64_t now)
+{
+	const uint64_t *value;
+
+	if (!port->counters)
+		return read_totals(port, counter);
+	value = stored(port->counters, counter, view);
+	return value ? saturating_add(*value, unbooked(port->counters, counter, now)) : 0;
+}
+
+static uint64_t sum_of_leaders(const struct node_port *port, const struct follower *follower,
+			       uint64_t now)
+{
+	uint64_t sum = 0;
+
+	for (unsigned int i = 0; i < follower->leaders; i++)
+		sum += read_own(port, follower->leader + i, VIEW_WIDE, now);
+	return sum;
+}
+
 uint64_t counter_read(const struct node_port *port, enum counter counter, enum counter_view view,
 		      uint64_t now)
 {
-	const struct port_counters *counters = port->counters;
+	uint64_t own = read_own(port, counter, view, now);
 
-	if (!counters)
-		return read_totals(port, counter);
-	return saturating_add((view == VIEW_NARROW ? counters->narrow : counters->wide)[counter],
-			      unbooked(counters, counter, now));
+	for (size_t i = 0; counter >= BASIC_COUNTERS && i < ARRAY_SIZE(followers); i++) {
+		uint64_t offset = port->counters ? port->counters->offsets[i] : 0;
+
+		if (followers[i].counter == counter)
+			return saturating_add(own,
+					      sum_of_leaders(port, &followers[i], now) + offset);
+	}
+	return own;
 }
 
 static void add(struct port_counters *counters, enum counter counter, uint64_t amount)
 {
-	counters->wide[counter] = saturating_add(counters->wide[counter], amount);
+	uint64_t *wide = stored(counters, counter, VIEW_WIDE);
+
+	if (wide)
+		*wide = saturating_add(*wide, amount);
 	if (counter < NARROW_COUNTERS)
 		counters->narrow[counter] = saturating_add(counters->narrow[counter], amount);
 }
@@ -76,15 +138,26 @@ int port_prepare_counters(struct node_port *port)
 	port->counters = calloc(1, sizeof(*port->counters));
 	if (!port->counters)
 		return -ENOMEM;
-	for (enum counter counter = 0; counter < COUNTER_COUNT; counter++)
+	for (enum counter counter = 0; counter < BASIC_COUNTERS; counter++)
 		add(port->counters, counter, read_totals(port, counter));
 	return 0;
 }
 
+int port_prepare_counter(struct node_port *port, enum counter counter)
+{
+	if (port_prepare_counters(port))
+		return -ENOMEM;
+	if (!stored(port->counters, counter, VIEW_WIDE))
+		port->counters->rest = calloc(COUNTER_COUNT - BASIC_COUNTERS, sizeof(uint64_t));
+	return stored(port->counters, counter, VIEW_WIDE) ? 0 : -ENOMEM;
+}
+
 void port_free_counters(struct node_port *port)
 {
-	if (port->counters)
-		free(port->counters->ramps);
+	if (!port->counters)
+		return;
+	free(port->counters->rest);
+	free(port->counters->ramps);
 	free(port->counters);
 	port->counters = NULL;
 }
@@ -98,18 +171,38 @@ static void book_ramp(struct port_counters *counters, enum counter counter, uint
 		counters->ramps[counter].booked += amount;
 }
 
+/* A follower starts afresh when it is written, and keeps what its leader loses. */
+static void part_from_followers(struct node_port *port, enum counter counter, uint64_t loss,
+				uint64_t now)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(followers); i++) {
+		const struct follower *follower = &followers[i];
+
+		if (counter == follower->counter)
+			port->counters->offsets[i] = -sum_of_leaders(port, follower, now);
+		else if (counter >= follower->leader &&
+			 counter < follower->leader + follower->leaders)
+			port->counters->offsets[i] += loss;
+	}
+}
+
 void counter_write(struct node_port *port, enum counter counter, enum counter_view view,
 		   uint64_t value, uint64_t now)
 {
-	struct port_counters *counters = port->counters;
+	uint64_t *old;
 
-	book_ramp(counters, counter, now);
-	(view == VIEW_NARROW ? counters->narrow : counters->wide)[counter] = value;
+	if (port_prepare_counter(port, counter))
+		return;
+	book_ramp(port->counters, counter, now);
+	old = stored(port->counters, counter, view);
+	if (view == VIEW_WIDE)
+		part_from_followers(port, counter, *old - MIN(*old, value), now);
+	*old = value;
 }
 
 void counter_add(struct node_port *port, enum counter counter, uint64_t amount)
 {
-	if (!port_prepare_counters(port))
+	if (!port_prepare_counter(port, counter))
 		add(port->counters, counter, amount);
 }
 
@@ -117,7 +210,7 @@ int counter_ramp(struct node_port *port, enum counter counter, uint64_t per_seco
 {
 	struct port_counters *counters;
 
-	if (port_prepare_counters(port))
+	if (port_prepare_counter(port, counter))
 		return -ENOMEM;
 	counters = port->counters;
 	book_ramp(counters, counter, now);

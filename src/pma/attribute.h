@@ -22,6 +22,8 @@ struct pma_attribute {
 	bool has_wide_select;
 	uint8_t wide_select;
 	uint8_t wide_select_bit;
+	/* In place of all the above, for an attribute that has no counters and takes no Set. */
+	void (*describe)(uint8_t *out);
 };
 
 #define PMA_ATTRIBUTES(X)               \
@@ -31,7 +33,20 @@ struct pma_attribute {
 	X(pma_xmit_discard_details)     \
 	X(pma_extended_speeds_counters) \
 	X(pma_xmit_data_sl)             \
-	X(pma_rcv_data_sl)
+	X(pma_rcv_data_sl)              \
+	X(pma_op_rcv_counters)          \
+	X(pma_flow_control_counters)    \
+	X(pma_vl_op_packets)            \
+	X(pma_vl_op_data)               \
+	X(pma_vl_flow_control_errors)   \
+	X(pma_vl_xmit_wait)             \
+	X(pma_vl_congestion)            \
+	X(pma_rcv_congestion)           \
+	X(pma_sl_rcv_fecn)              \
+	X(pma_sl_rcv_becn)              \
+	X(pma_xmit_congestion)          \
+	X(pma_vl_xmit_congestion)       \
+	X(pma_samples_control)
 
 #define PMA_DECLARE(name) extern const struct pma_attribute name;
 PMA_ATTRIBUTES(PMA_DECLARE)

@@ -61,7 +61,7 @@ static enum mad_status reset_counters(const struct pma_request *request, uint64_
 	const struct pma_attribute *attribute = request->attribute;
 
 	for (struct node_port *port = request->first; port <= request->last; port++)
-		if (port_prepare_counters(port))
+		if (port_prepare_counter(port, attribute->runs[0].first))
 			return MAD_BUSY;
 	for (struct node_port *port = request->first; port <= request->last; port++)
 		for_each_run(run, attribute)
@@ -98,6 +98,16 @@ static void read_counters(const struct pma_request *request, uint8_t *out)
 	}
 }
 
+static enum mad_status serve_counters(const struct pma_request *request, bool is_set,
+				      const uint8_t *in, uint8_t *out)
+{
+	uint64_t select = take_select(request->attribute, in, out);
+	enum mad_status status = is_set ? reset_counters(request, select) : MAD_OK;
+
+	read_counters(request, out);
+	return status;
+}
+
 static const struct pma_attribute *find_attribute(uint16_t id)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(attributes); i++)
@@ -116,10 +126,10 @@ static enum mad_status serve(const struct exchange *exchange)
 		.attribute = find_attribute(mad_attribute(mad)),
 		.now = port_now(exchange->service->port),
 	};
-	enum mad_status status = MAD_OK;
-	uint64_t select;
 
 	if (!request.attribute && (mad_attribute(mad) != UMAD_ATTR_CLASS_PORT_INFO || is_set))
+		return MAD_BAD_ATTRIBUTE;
+	if (is_set && request.attribute->describe)
 		return MAD_BAD_ATTRIBUTE;
 	if (mad_modifier(mad))
 		return MAD_BAD_VALUE;
@@ -131,11 +141,10 @@ static enum mad_status serve(const struct exchange *exchange)
 		return MAD_BAD_VALUE;
 
 	pma_select_set_port(out, pma_select_port(in));
-	select = take_select(request.attribute, in, out);
-	if (is_set)
-		status = reset_counters(&request, select);
-	read_counters(&request, out);
-	return status;
+	if (!request.attribute->describe)
+		return serve_counters(&request, is_set, in, out);
+	request.attribute->describe(out);
+	return MAD_OK;
 }
 
 const struct mad_class pma_class = {

@@ -59,6 +59,18 @@ const struct field *counter_field(enum counter counter)
 		const struct layout *layout;
 		size_t field;
 	} groups[] = {
+		{ COUNTER_VL_XMIT_TIME_CONGESTED, &vl_xmit_congestion_layout, 0 },
+		{ COUNTER_XMIT_TIME_CONGESTED, &xmit_congestion_layout, 0 },
+		{ COUNTER_SL_RCV_BECN, &sl_rcv_becn_layout, 0 },
+		{ COUNTER_SL_RCV_FECN, &sl_rcv_fecn_layout, 0 },
+		{ COUNTER_RCV_FECN, &rcv_congestion_layout, 0 },
+		{ COUNTER_VL_CONGESTION, &vl_congestion_layout, 0 },
+		{ COUNTER_VL_XMIT_WAIT, &vl_xmit_wait_layout, 0 },
+		{ COUNTER_VL_FLOW_CONTROL_ERRORS, &vl_flow_control_errors_layout, 0 },
+		{ COUNTER_VL_OP_DATA, &vl_op_data_layout, 0 },
+		{ COUNTER_VL_OP_PACKETS, &vl_op_packets_layout, 0 },
+		{ COUNTER_XMIT_FLOW_PACKETS, &flow_control_counters_layout, 0 },
+		{ COUNTER_OP_RCV_PACKETS, &op_rcv_counters_layout, 0 },
 		{ COUNTER_RCV_DATA_SL, &rcv_data_sl_layout, 0 },
 		{ COUNTER_XMIT_DATA_SL, &xmit_data_sl_layout, 0 },
 		{ COUNTER_SYNC_HEADER_ERRORS, &speeds_counters_layout, 0 },

@@ -145,12 +145,46 @@ TEST(frequent_resets_lose_nothing_of_a_slow_ramp)
 	assert_int_equal(total, 10);
 }
 
+static void reset(uint16_t attribute)
+{
+	struct sim_message set = pma(SET, attribute, 1);
+
+	pma_select_set_counters(set.data + PMA_DATA_OFFSET, UINT16_MAX);
+	answer_to(set);
+}
+
+TEST(a_group_follows_the_basic_counters_and_is_reset_apart)
+{
+	sim_start(&sim, "fat-tree:2,4", false);
+	smp_reaches("h6:1", "h7:1");
+	assert_int_equal(vl_op_data_vl0(get(PMA_VL_OP_DATA, 1)), WORDS_PER_MAD);
+	assert_null(at("leaf3:1")->counters);
+
+	reset(PMA_PORT_COUNTERS_EXTENDED);
+	smp_reaches("h6:1", "h7:1");
+	assert_int_equal(vl_op_data_vl0(get(PMA_VL_OP_DATA, 1)), 2 * WORDS_PER_MAD);
+	reset(PMA_VL_OP_DATA);
+	smp_reaches("h6:1", "h7:1");
+	assert_int_equal(vl_op_data_vl0(get(PMA_VL_OP_DATA, 1)), WORDS_PER_MAD);
+	assert_int_equal(port_counters_ext_rcv_data(get(PMA_PORT_COUNTERS_EXTENDED, 1)),
+			 2 * WORDS_PER_MAD);
+	assert_int_equal(op_rcv_counters_data(get(PMA_OP_RCV_COUNTERS, 1)), 3 * WORDS_PER_MAD);
+
+	sim_fault(&sim, "counter ramp leaf3:1 PortSLRcvFECN3 10");
+	sim_fault(&sim, "counter set leaf3:1 PortSLRcvFECN15 7");
+	sim_advance(&sim, 2 * SECOND);
+	reset(PMA_SL_RCV_FECN);
+	sim_advance(&sim, SECOND);
+	assert_int_equal(sl_rcv_fecn_sl3(get(PMA_SL_RCV_FECN, 1)), 10);
+	assert_int_equal(rcv_congestion_fecn(get(PMA_RCV_CONGESTION, 1)), 37);
+}
+
 TEST(what_is_not_there_is_refused)
 {
 	sim_start(&sim, "fat-tree:2,4", false);
 	assert_int_equal(status_of(pma(GET, PMA_PORT_COUNTERS, 5)), MAD_BAD_VALUE);
-	assert_int_equal(status_of(pma(GET, 0x0010 /* PortSamplesControl */, 1)),
-			 MAD_BAD_ATTRIBUTE);
+	assert_int_equal(status_of(pma(GET, 0x0011 /* PortSamplesResult */, 1)), MAD_BAD_ATTRIBUTE);
+	assert_int_equal(status_of(pma(SET, PMA_SAMPLES_CONTROL, 1)), MAD_BAD_ATTRIBUTE);
 	assert_int_equal(status_of(pma(SET, UMAD_ATTR_CLASS_PORT_INFO, 0)), MAD_BAD_ATTRIBUTE);
 }
 
@@ -162,6 +196,7 @@ int main(void)
 		SIM_TEST(each_select_bit_resets_its_own_counter),
 		SIM_TEST(a_ramp_rises_with_time_and_survives_a_reset),
 		SIM_TEST(frequent_resets_lose_nothing_of_a_slow_ramp),
+		SIM_TEST(a_group_follows_the_basic_counters_and_is_reset_apart),
 		SIM_TEST(what_is_not_there_is_refused),
 	};
 

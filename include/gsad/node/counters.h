@@ -12,14 +12,17 @@ enum counter_view {
 uint64_t counter_read(const struct node_port *port, enum counter counter, enum counter_view view,
 		      uint64_t now);
 
-/* Allocates the counters, after which no change can fail. Returns 0 or -ENOMEM. */
+/* Allocates the basic counters, after which no change to them can fail. Returns 0 or -ENOMEM. */
 int port_prepare_counters(struct node_port *port);
+/* Likewise for any counter, and the others of its attribute. */
+int port_prepare_counter(struct node_port *port, enum counter counter);
 void port_free_counters(struct node_port *port);
 
+/* Prepares the counter, and loses the value if that fails. */
 void counter_write(struct node_port *port, enum counter counter, enum counter_view view,
 		   uint64_t value, uint64_t now);
 
-/* To both views. Prepares the counters, and loses the amount if that fails. */
+/* To both views. Likewise. */
 void counter_add(struct node_port *port, enum counter counter, uint64_t amount);
 
 /* Makes a counter rise by itself; 0 stops that. Returns 0 or -ENOMEM. */

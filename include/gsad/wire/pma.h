@@ -8,14 +8,31 @@
 #define PMA_ALL_PORTS 0xff
 #define PMA_WORD_SIZE 4
 #define SL_COUNT 16
+#define VL_COUNT 16
 #define LANE_COUNT 12
 
+/* What a soft port counts waiting in, in nanoseconds: a symbol's time on an SDR lane. */
+#define PMA_TICK 4
+
 enum pma_attribute_id {
+	PMA_SAMPLES_CONTROL = 0x0010,
 	PMA_PORT_COUNTERS = 0x0012,
 	PMA_RCV_ERROR_DETAILS = 0x0015,
 	PMA_XMIT_DISCARD_DETAILS = 0x0016,
+	PMA_OP_RCV_COUNTERS = 0x0017,
+	PMA_FLOW_CONTROL_COUNTERS = 0x0018,
+	PMA_VL_OP_PACKETS = 0x0019,
+	PMA_VL_OP_DATA = 0x001a,
+	PMA_VL_FLOW_CONTROL_ERRORS = 0x001b,
+	PMA_VL_XMIT_WAIT = 0x001c,
 	PMA_PORT_COUNTERS_EXTENDED = 0x001d,
 	PMA_EXTENDED_SPEEDS_COUNTERS = 0x001f,
+	PMA_VL_CONGESTION = 0x0030,
+	PMA_RCV_CONGESTION = 0x0031,
+	PMA_SL_RCV_FECN = 0x0032,
+	PMA_SL_RCV_BECN = 0x0033,
+	PMA_XMIT_CONGESTION = 0x0034,
+	PMA_VL_XMIT_CONGESTION = 0x0035,
 	PMA_XMIT_DATA_SL = 0x0036,
 	PMA_RCV_DATA_SL = 0x0037,
 };
@@ -112,9 +129,11 @@ DECLARE_LAYOUT(xmit_discard_details, XMIT_DISCARD_DETAILS_FIELDS);
 	COUNTER_AT(__VA_ARGS__, 3) COUNTER_AT(__VA_ARGS__, 4) COUNTER_AT(__VA_ARGS__, 5)	\
 	COUNTER_AT(__VA_ARGS__, 6) COUNTER_AT(__VA_ARGS__, 7) COUNTER_AT(__VA_ARGS__, 8)	\
 	COUNTER_AT(__VA_ARGS__, 9) COUNTER_AT(__VA_ARGS__, 10) COUNTER_AT(__VA_ARGS__, 11)
-#define PER_SL(...)								\
+#define PER_DATA_VL(...)							\
 	PER_LANE(__VA_ARGS__) COUNTER_AT(__VA_ARGS__, 12) COUNTER_AT(__VA_ARGS__, 13)	\
-	COUNTER_AT(__VA_ARGS__, 14) COUNTER_AT(__VA_ARGS__, 15)
+	COUNTER_AT(__VA_ARGS__, 14)
+#define PER_VL(...) PER_DATA_VL(__VA_ARGS__) COUNTER_AT(__VA_ARGS__, 15)
+#define PER_SL PER_VL
 /* clang-format on */
 
 #define SPEEDS_COUNTERS_FIELDS(F, p)                                              \
@@ -133,3 +152,50 @@ DECLARE_LAYOUT(xmit_data_sl, XMIT_DATA_SL_FIELDS);
 
 #define RCV_DATA_SL_FIELDS(F, p) PER_SL(F, p, sl, "RcvDataSL", 32, 32)
 DECLARE_LAYOUT(rcv_data_sl, RCV_DATA_SL_FIELDS);
+
+#define OP_RCV_COUNTERS_FIELDS(F, p)                    \
+	F(p, packets, "PortOpRcvPkts", 32, 32, DECIMAL) \
+	F(p, data, "PortOpRcvData", 64, 32, DECIMAL)
+DECLARE_LAYOUT(op_rcv_counters, OP_RCV_COUNTERS_FIELDS);
+
+#define FLOW_CONTROL_COUNTERS_FIELDS(F, p)              \
+	F(p, xmit, "PortXmitFlowPkts", 32, 32, DECIMAL) \
+	F(p, rcv, "PortRcvFlowPkts", 64, 32, DECIMAL)
+DECLARE_LAYOUT(flow_control_counters, FLOW_CONTROL_COUNTERS_FIELDS);
+
+#define VL_OP_PACKETS_FIELDS(F, p) PER_VL(F, p, vl, "PortVLOpPackets", 32, 16)
+DECLARE_LAYOUT(vl_op_packets, VL_OP_PACKETS_FIELDS);
+
+#define VL_OP_DATA_FIELDS(F, p) PER_VL(F, p, vl, "PortVLOpData", 32, 32)
+DECLARE_LAYOUT(vl_op_data, VL_OP_DATA_FIELDS);
+
+#define VL_FLOW_CONTROL_ERRORS_FIELDS(F, p) PER_VL(F, p, vl, "PortVLXmitFlowCtlUpdateErrors", 32, 2)
+DECLARE_LAYOUT(vl_flow_control_errors, VL_FLOW_CONTROL_ERRORS_FIELDS);
+
+#define VL_XMIT_WAIT_FIELDS(F, p) PER_VL(F, p, vl, "PortVLXmitWait", 32, 16)
+DECLARE_LAYOUT(vl_xmit_wait, VL_XMIT_WAIT_FIELDS);
+
+#define VL_CONGESTION_FIELDS(F, p) PER_VL(F, p, vl, "SWPortVLCongestion", 32, 16)
+DECLARE_LAYOUT(vl_congestion, VL_CONGESTION_FIELDS);
+
+#define RCV_CONGESTION_FIELDS(F, p)                   \
+	F(p, fecn, "PortPktRcvFECN", 32, 32, DECIMAL) \
+	F(p, becn, "PortPktRcvBECN", 64, 32, DECIMAL)
+DECLARE_LAYOUT(rcv_congestion, RCV_CONGESTION_FIELDS);
+
+#define SL_RCV_FECN_FIELDS(F, p) PER_SL(F, p, sl, "PortSLRcvFECN", 32, 32)
+DECLARE_LAYOUT(sl_rcv_fecn, SL_RCV_FECN_FIELDS);
+
+#define SL_RCV_BECN_FIELDS(F, p) PER_SL(F, p, sl, "PortSLRcvBECN", 32, 32)
+DECLARE_LAYOUT(sl_rcv_becn, SL_RCV_BECN_FIELDS);
+
+#define XMIT_CONGESTION_FIELDS(F, p) F(p, time, "PortXmitTimeCong", 32, 32, DECIMAL)
+DECLARE_LAYOUT(xmit_congestion, XMIT_CONGESTION_FIELDS);
+
+#define VL_XMIT_CONGESTION_FIELDS(F, p) PER_DATA_VL(F, p, vl, "PortVLXmitTimeCong", 32, 32)
+DECLARE_LAYOUT(vl_xmit_congestion, VL_XMIT_CONGESTION_FIELDS);
+
+#define SAMPLES_CONTROL_FIELDS(F, p)   \
+	F(p, tick, "Tick", 16, 8, HEX) \
+	F(p, counter_width, "CounterWidth", 29, 3, DECIMAL)
+DECLARE_LAYOUT(samples_control, SAMPLES_CONTROL_FIELDS);
