@@ -65,6 +65,7 @@ static void send_request(struct transaction *transaction)
 	memcpy(mad->data, transaction->request, MAD_SIZE);
 	mad->header->tid = htobe64(transaction->id << SEND_BITS | (send & SEND_MASK));
 	mad->peer = transaction->peer;
+	pace_charge(transaction->pace, port_now(port));
 	mad->timeout_ms = lifetime_left_ms(transaction);
 	/* Not port_send(): the transaction already counts towards the depth. */
 	port->ops->send(port, mad);
@@ -121,7 +122,12 @@ static void expire(struct timer *timer)
 	struct transaction *transaction = container_of(timer, struct transaction, timer);
 
 	if (has_attempts_left(transaction)) {
-		next_attempt(transaction);
+		uint64_t delay = pace_delay(transaction->pace, port_now(transaction->port));
+
+		if (delay)
+			timer_start(transaction->port->core->timers, timer, delay, expire);
+		else
+			next_attempt(transaction);
 		return;
 	}
 	transaction->port->stats.timeouts++;

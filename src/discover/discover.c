@@ -126,7 +126,7 @@ static void forget_managers(struct fabric *fabric, uint32_t node)
 	fabric->manager_count = kept;
 }
 
-struct discovery *discovery_reread(struct fabric *fabric, uint32_t node,
+struct discovery *discovery_reread(struct fabric *fabric, const uint32_t *nodes, uint32_t count,
 				   const struct discovery_request *request)
 {
 	struct discovery *discovery = create(fabric, request);
@@ -134,9 +134,12 @@ struct discovery *discovery_reread(struct fabric *fabric, uint32_t node,
 	if (!discovery)
 		return NULL;
 	discovery->rereading = true;
-	if (request->parts & PART_MANAGERS)
-		forget_managers(fabric, node);
-	discovery->error = walk_from_node(discovery, node);
+	discovery->error = walk_recall(discovery);
+	for (uint32_t i = 0; i < count && !discovery->error; i++) {
+		if (request->parts & PART_MANAGERS)
+			forget_managers(fabric, nodes[i]);
+		discovery->error = walk_from_node(discovery, nodes[i]);
+	}
 	return discovery;
 }
 

@@ -46,7 +46,9 @@ static void address_gmp(const struct discovery *discovery, struct job job,
 bool job_prepare(struct discovery *discovery, struct job job, struct transaction *request)
 {
 	*request = (struct transaction){ .local = discovery->request.local,
-					 .policy = discovery->request.policy };
+					 .policy = discovery->request.policy,
+					 .pace = discovery->request.pace,
+					 .unmetered = discovery->request.pace };
 	if (job.step->mgmt_class)
 		address_gmp(discovery, job, request);
 	else if (!address_smp(discovery, job, request))

@@ -59,9 +59,11 @@ static int plan_switch_ports(struct discovery *discovery, struct job job)
 	return window_add(discovery, run_for(&read_port, &node->ports[1], 0, node->port_count));
 }
 
+/* A switch that was reached by this very link cannot be asked about it. */
 static int lose_link(struct discovery *discovery, struct fabric_port *port)
 {
-	int err = plan_far_port(discovery, port);
+	bool is_way_there = discovery->fabric->nodes[port->peer].entry_port == port->peer_port;
+	int err = is_way_there ? 0 : plan_far_port(discovery, port);
 
 	fabric_disconnect(discovery->fabric, port);
 	return err;

@@ -77,3 +77,8 @@ int fabric_sort(struct fabric *fabric, bool stay)
 		      compare_managers);
 	return 0;
 }
+
+int discovery_tidy(struct fabric *fabric)
+{
+	return fabric_prune(fabric) ?: fabric_sort(fabric, false) ?: fabric_index(fabric);
+}

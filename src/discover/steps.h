@@ -111,6 +111,8 @@ int job_fail(struct discovery *discovery, struct job job, enum gap_reason reason
 bool select_port(struct discovery *discovery, struct job job, struct transaction *request);
 
 int walk_from_origin(struct discovery *discovery);
+/* Takes up the nodes that the record has, and the routes to them, for the next. */
+int walk_recall(struct discovery *discovery);
 int walk_from_node(struct discovery *discovery, uint32_t node);
 /* The requests for a node that the walk has added, or for one more port of an adapter. */
 int plan_node(struct discovery *discovery, const struct fabric_port *port);

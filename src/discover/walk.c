@@ -320,13 +320,9 @@ static void forget_gaps(struct fabric *fabric, const struct fabric_node *node)
 		port->silent = false;
 }
 
-int walk_from_node(struct discovery *discovery, uint32_t index)
+int walk_recall(struct discovery *discovery)
 {
-	struct fabric *fabric = discovery->fabric;
-	const struct fabric_node *node = &fabric->nodes[index];
-	bool planned = false;
-	struct dr_path path;
-	int err = 0;
+	const struct fabric *fabric = discovery->fabric;
 
 	fabric_for_each_node(each, fabric) {
 		struct visit *visit = add_visit(discovery, each->guid);
@@ -336,6 +332,17 @@ int walk_from_node(struct discovery *discovery, uint32_t index)
 		if (fabric_is_switch(each))
 			fabric_path_to(fabric, each->ports, &visit->path);
 	}
+	return 0;
+}
+
+int walk_from_node(struct discovery *discovery, uint32_t index)
+{
+	struct fabric *fabric = discovery->fabric;
+	const struct fabric_node *node = &fabric->nodes[index];
+	bool planned = false;
+	struct dr_path path;
+	int err = 0;
+
 	fabric_for_each_end_port(port, node) {
 		if (err || !fabric_path_to(fabric, port, &path))
 			continue;

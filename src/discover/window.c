@@ -197,16 +197,18 @@ static void fill(struct discovery *discovery)
 	while (!discovery->error && !list_empty(&discovery->ready) &&
 	       discovery->in_flight < discovery->size && discovery->overdue < MAX_OVERDUE) {
 		struct visit *visit = list_first(&discovery->ready, struct visit, link);
+		uint64_t delay;
 		int err;
 
 		if (!can_send(visit)) {
 			list_remove(&visit->link);
 			continue;
 		}
-		err = send_job(discovery, visit, visit->jobs[visit->next]);
+		delay = pace_delay(discovery->request.pace, timers_now(timers_of(discovery)));
+		err = delay ? -EBUSY : send_job(discovery, visit, visit->jobs[visit->next]);
 		if (err == -EBUSY) {
-			timer_start(timers_of(discovery), &discovery->timer, FULL_QUEUE_PAUSE,
-				    resume);
+			timer_start(timers_of(discovery), &discovery->timer,
+				    delay ?: FULL_QUEUE_PAUSE, resume);
 			return;
 		}
 		discovery->error = discovery->error ?: err;

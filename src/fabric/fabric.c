@@ -219,14 +219,19 @@ int fabric_add_gap(struct fabric *fabric, struct fabric_gap gap)
 	return 0;
 }
 
-static void free_node(struct fabric_node *node)
+void fabric_free_port(struct fabric_port *port)
 {
-	fabric_for_all_ports(port, node) {
-		free(port->pkeys);
-		free(port->sl2vl);
-		free(port->info);
-		free(port->counters);
-	}
+	free(port->pkeys);
+	free(port->sl2vl);
+	free(port->info);
+	free(port->counters);
+	*port = (struct fabric_port){ .node = port->node, .number = port->number };
+}
+
+void fabric_free_node(struct fabric_node *node)
+{
+	fabric_for_all_ports(port, node)
+		fabric_free_port(port);
 	free(node->ports);
 	free(node->lft);
 	free(node->mft);
@@ -238,7 +243,7 @@ static void free_node(struct fabric_node *node)
 void fabric_free(struct fabric *fabric)
 {
 	fabric_for_each_node(node, fabric)
-		free_node(node);
+		fabric_free_node(node);
 	free(fabric->nodes);
 	free(fabric->managers);
 	free(fabric->gaps);

@@ -100,7 +100,7 @@ static int discover(struct query *query, uint16_t parts, struct fabric *fabric,
 	const struct discovery_request request = request_of(&walk, parts);
 	int err;
 
-	walk.discovery = only ? discovery_reread(fabric, only->index, &request)
+	walk.discovery = only ? discovery_reread(fabric, &only->index, 1, &request)
 			      : discovery_start(fabric, &request);
 	if (!walk.discovery)
 		return error_no_memory(&query->error);

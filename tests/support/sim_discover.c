@@ -49,7 +49,7 @@ int sim_reread(struct sim *sim, struct fabric *fabric, uint32_t node,
 	int result = RUNNING;
 
 	own.context = &result;
-	return run(sim, discovery_reread(fabric, node, &own), &result);
+	return run(sim, discovery_reread(fabric, &node, 1, &own), &result);
 }
 
 void sim_record(struct sim *sim, struct fabric *fabric, uint16_t parts)

@@ -5,6 +5,7 @@
  */
 #pragma once
 
+#include "gsad/core/pace.h"
 #include "gsad/core/port.h"
 
 struct transaction_policy {
@@ -17,8 +18,9 @@ struct transaction {
 	struct node_port *local;
 	struct mad_address peer;
 	struct transaction_policy policy;
-	bool patient;	/* only Busy makes it send again; after silence it just waits on */
-	bool urgent;	/* does not wait for the port's window */
+	struct pace *pace; /* optional: is charged, and repeats wait for it; the first does not */
+	bool patient;	   /* only Busy makes it send again; after silence it just waits on */
+	bool urgent;	   /* does not wait for the port's window */
 	bool unmetered; /* counts towards neither the window nor SendQDepth: the caller bounds these
 			 */
 	union {

@@ -29,6 +29,7 @@ struct discovery_request {
 	uint32_t smp_window; /* requests in flight; no node gets more than two at a time */
 	uint32_t gmp_window; /* likewise for counters and firmware, which go by LID */
 	uint64_t budget;     /* of requests, or 0; what is over it becomes gaps */
+	struct pace *pace;   /* optional; it does not bound what is asked of the SA */
 	uint64_t wall_time;  /* now, in ns since 1970 */
 
 	/*
@@ -53,11 +54,17 @@ struct discovery_progress {
 struct discovery *discovery_start(struct fabric *fabric, const struct discovery_request *request);
 
 /*
- * Reads one node again, with its links, in a record from the same local port. Nodes keep their
+ * Reads some nodes again, with their links, in a record from the same local port. Nodes keep their
  * indices: new ones are appended, and one that has gone stays without its links.
  */
-struct discovery *discovery_reread(struct fabric *fabric, uint32_t node,
+struct discovery *discovery_reread(struct fabric *fabric, const uint32_t *nodes, uint32_t count,
 				   const struct discovery_request *request);
+
+/*
+ * Makes a record that was read again like a fresh one: without what is out of reach, and in order.
+ * Returns 0 or -ENOMEM.
+ */
+int discovery_tidy(struct fabric *fabric);
 
 struct discovery_progress discovery_progress(const struct discovery *discovery);
 

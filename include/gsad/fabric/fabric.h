@@ -332,5 +332,15 @@ int fabric_set_multicast(struct fabric_node *node, uint16_t mlid, uint8_t positi
 int fabric_add_manager(struct fabric *fabric, struct fabric_manager manager);
 int fabric_add_gap(struct fabric *fabric, struct fabric_gap gap);
 
+/* Appends what a walk reads of @node, its firmware and its name, without its links. */
+struct fabric_node *fabric_add_copy(struct fabric *fabric, const struct fabric_node *node);
+/* All nodes so, with the links, the managers and their gaps. @copy is empty, and gets indexed. */
+int fabric_copy(struct fabric *copy, const struct fabric *fabric);
+
+/* Takes an indexed record, and drops what its origin does not reach. Index it again afterwards. */
+int fabric_prune(struct fabric *fabric);
+
+void fabric_free_port(struct fabric_port *port);
+void fabric_free_node(struct fabric_node *node);
 /* Leaves it empty. */
 void fabric_free(struct fabric *fabric);
