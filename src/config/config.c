@@ -126,6 +126,11 @@ void config_overlay(const struct config *config, const char *port, struct config
 	}
 }
 
+bool config_watches_from(const struct config *config, const char *port)
+{
+	return port_patterns_match(config->fabric.port, port);
+}
+
 void config_for_port(const struct config *config, const char *device, unsigned int number,
 		     struct config_port *port)
 {

@@ -26,6 +26,13 @@ static void configure_port(void *state, const struct daemon_port *port, void *ow
 		sa_port_configure(&served->sa, &served->part->paths, port->hw, &port->config);
 }
 
+struct sa_port *hardware_sa_port(const struct daemon_port *port)
+{
+	struct served_port *served = daemon_port_state(port, &hardware_sa_part);
+
+	return served && served->sa.client.port ? &served->sa : NULL;
+}
+
 static void close_port(void *state UNUSED, void *own)
 {
 	sa_port_close(&((struct served_port *)own)->sa);

@@ -21,6 +21,7 @@
 	X(hardware_sa_part)  \
 	X(echo_part)         \
 	X(health_part)       \
+	X(watch_part)        \
 	X(metrics_part)      \
 	X(child_part)        \
 	X(systemd_part)

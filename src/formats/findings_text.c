@@ -39,6 +39,9 @@ static void print_finding(FILE *out, const json_t *finding, const json_t *previo
 
 	fprintf(out, "%-*s%s: %s\n", (int)strlen(INDENT), json_string_at(finding, "severity"),
 		json_string_at(finding, "check"), json_string_at(finding, "text"));
+	if (*json_string_at(finding, "since"))
+		fprintf(out, INDENT "since %.*sZ\n", (int)strlen("2030-01-31T23:59:59"),
+			json_string_at(finding, "since"));
 	print_hosts(out, json_object_get(finding, "hosts"));
 	if (*advice && strcmp(advice, json_string_at(previous, "advice")) != 0)
 		fprintf(out, INDENT "-> %s\n", advice);

@@ -21,6 +21,8 @@ struct gsactl_command {
 	X(gsactl_stats)         \
 	X(gsactl_health)        \
 	X(gsactl_health_forget) \
+	X(gsactl_fabric)        \
+	X(gsactl_fabric_accept) \
 	X(gsactl_top)           \
 	X(gsactl_trace)         \
 	X(gsactl_capture)       \

@@ -14,17 +14,7 @@ static const char *const end_names[LINK_ENDS] = { [END_OWN] = "own", [END_PEER] 
 
 void health_state_path(const char *socket_path, char path[static PATH_MAX])
 {
-	const char *directory = getenv("STATE_DIRECTORY");
-	int length;
-
-	/* systemd separates several by colons. */
-	if (directory && *directory)
-		length = snprintf(path, PATH_MAX, "%.*s/" HEALTH_STATE_NAME,
-				  (int)strcspn(directory, ":"), directory);
-	else
-		length = snprintf(path, PATH_MAX, "%s." HEALTH_STATE_NAME, socket_path);
-	if (length >= PATH_MAX)
-		*path = '\0';
+	state_path(socket_path, HEALTH_STATE_NAME, path);
 }
 
 static json_t *time_json(const struct health_clock *clock, uint64_t time)

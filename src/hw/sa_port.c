@@ -48,6 +48,8 @@ static void take_report(struct sa_registration *registration, const uint8_t *not
 		path_cache_forget_peer(&sa->paths.cache, notice_gid_gid(notice));
 	if (sa->logs_reports)
 		log_report(sa, notice);
+	if (sa->listener)
+		sa->listener->hear(sa->listener, notice);
 }
 
 static void subscription_answered(struct sa_registration *registration,
@@ -60,7 +62,7 @@ static void subscription_answered(struct sa_registration *registration,
 
 static int32_t trap_wanted(const struct sa_port *sa, const struct config_sa *config)
 {
-	if (config->log_reports)
+	if (config->log_reports || sa->listener)
 		return INFORM_ANY;
 	return config->cache_reports && sa->paths.service ? UMAD_SM_GID_OUT_OF_SERVICE_TRAP
 							  : NO_REPORTS;
@@ -72,11 +74,15 @@ static void configure_cache(struct sa_port *sa, const struct config_sa *config)
 	path_cache_set_prefetch(&sa->paths.cache, config->prefetch ? config->prefetch_limit : 0);
 }
 
+static void subscribe(struct sa_port *sa, int32_t trap)
+{
+	claim_note(&sa->report_refusal, sa_subscription_set(&sa->subscription, &sa->client, trap),
+		   sa->client.port, "Reports");
+}
+
 void sa_port_configure(struct sa_port *sa, struct path_service *service, const struct hw_link *link,
 		       const struct config_port *config)
 {
-	int err;
-
 	if (!sa->client.port) {
 		sa_client_init(&sa->client, link->port, link->local);
 		sa->client.takes_turns = true;
@@ -93,8 +99,13 @@ void sa_port_configure(struct sa_port *sa, struct path_service *service, const s
 		path_service_add(service, &sa->paths, link, &sa->client, config->sa.cache_entries);
 	if (sa->paths.service)
 		configure_cache(sa, &config->sa);
-	err = sa_subscription_set(&sa->subscription, &sa->client, trap_wanted(sa, &config->sa));
-	claim_note(&sa->report_refusal, err, link->port, "Reports");
+	subscribe(sa, trap_wanted(sa, &config->sa));
+}
+
+void sa_port_listen(struct sa_port *sa, struct report_listener *listener)
+{
+	sa->listener = listener;
+	subscribe(sa, INFORM_ANY);
 }
 
 void sa_port_unsubscribe(struct sa_port *sa)

@@ -3,8 +3,6 @@
 
 #include "query.h"
 
-#define EXIT_FINDINGS 6
-
 struct query_command {
 	struct cli_command cli;
 	/* Returns 0, a negative errno as query.h has them, or else an exit status of its own. */

@@ -30,7 +30,22 @@ static int parse(FILE *file, const struct state_format *format, json_t **state, 
 	return 0;
 }
 
-static void set_aside(const char *path, const struct error *why)
+void state_path(const char *socket_path, const char *name, char path[static PATH_MAX])
+{
+	const char *directory = getenv("STATE_DIRECTORY");
+	int length = PATH_MAX;
+
+	/* systemd separates several by colons. */
+	if (directory && *directory)
+		length = snprintf(path, PATH_MAX, "%.*s/%s", (int)strcspn(directory, ":"),
+				  directory, name);
+	else if (socket_path)
+		length = snprintf(path, PATH_MAX, "%s.%s", socket_path, name);
+	if (length >= PATH_MAX)
+		*path = '\0';
+}
+
+void state_file_set_aside(const char *path, const struct error *why)
 {
 	char aside[PATH_MAX + sizeof(".damaged")];
 
@@ -69,7 +84,7 @@ bool state_file_load(const char *path, const struct state_format *format,
 	fclose(file);
 	json_decref(state);
 	if (err == -EINVAL)
-		set_aside(path, &error);
+		state_file_set_aside(path, &error);
 	else if (err)
 		log_warning("cannot read %s: %s", path, error.text);
 	return !err;

@@ -22,6 +22,7 @@
 #include "gsad/util/error.h"
 
 #define EXIT_USAGE 2
+#define EXIT_FINDINGS 6 /* the fabric has an error */
 
 enum cli_kind {
 	CLI_FLAG,

@@ -74,6 +74,22 @@ struct config_health {
 	uint32_t thresholds[ERROR_COUNTERS];
 };
 
+enum fabric_series {
+	SERIES_ALL,
+	SERIES_COMPACT,
+	SERIES_SUMMARY,
+};
+
+struct config_fabric {
+	bool watch;
+	char port[CONFIG_PATTERNS_SIZE]; /* ask config_watches_from() */
+	uint64_t interval;
+	uint64_t sweep_interval;
+	uint32_t budget; /* MADs a second */
+	uint64_t m_key;
+	enum fabric_series series;
+};
+
 struct config_metrics {
 	bool enable;
 	char address[INET6_ADDRSTRLEN]; /* numeric, IPv4 or IPv6 */
@@ -100,6 +116,7 @@ struct config {
 	struct config_sa sa;
 	struct config_cm cm;
 	struct config_health health;
+	struct config_fabric fabric;
 	struct config_metrics metrics;
 	struct config_log log;
 	bool by_host; /* some file has [match], so the host's name matters */
@@ -132,6 +149,9 @@ bool config_next_named_port(const struct config *config, size_t *place,
 
 /* Whether [ports] selects port @number of @device, such as "mlx5_0". */
 bool config_serves_port(const struct config *config, const char *device, unsigned int number);
+
+/* Whether [fabric] Port allows @port, such as "mlx5_0/1". */
+bool config_watches_from(const struct config *config, const char *port);
 
 void config_for_port(const struct config *config, const char *device, unsigned int number,
 		     struct config_port *port);

@@ -7,7 +7,7 @@
 #include "gsad/io/loop.h"
 #include "gsad/io/metrics_page.h"
 
-#define DAEMON_MAX_PARTS 24
+#define DAEMON_MAX_PARTS 32
 
 struct daemon;
 

@@ -9,6 +9,9 @@ extern const struct daemon_part hardware_part;
 /* What is served on the ports. The first also serves a soft subnet's nodes. */
 extern const struct daemon_part vendor_part, hardware_sma_part, hardware_sa_part;
 
+/* NULL unless @port is an InfiniBand port of hardware. */
+struct sa_port *hardware_sa_port(const struct daemon_port *port);
+
 /*
  * Appends {"class", "served", "reason"} to the "classes" of a port's status. @reason says why it
  * is not served and what to do, or else how it is served; it may be "".

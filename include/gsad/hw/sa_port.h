@@ -5,11 +5,16 @@
 #include "gsad/hw/path_service.h"
 #include "gsad/sa_client/subscription.h"
 
+struct report_listener {
+	void (*hear)(struct report_listener *listener, const uint8_t *notice);
+};
+
 struct sa_port {
 	struct sa_client client;
 	struct path_port paths;
 	struct sa_subscription subscription;
 
+	struct report_listener *listener;
 	bool logs_reports;
 	int report_refusal;
 	uint8_t last_notice[NOTICE_SIZE];
@@ -19,6 +24,9 @@ struct sa_port {
 /* Starts a zeroed one, or takes up new settings. @link has a port. */
 void sa_port_configure(struct sa_port *sa, struct path_service *service, const struct hw_link *link,
 		       const struct config_port *config);
+
+/* Subscribes to all Reports, for @listener. */
+void sa_port_listen(struct sa_port *sa, struct report_listener *listener);
 
 /* Starts to withdraw the subscription. */
 void sa_port_unsubscribe(struct sa_port *sa);

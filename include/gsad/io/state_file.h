@@ -5,6 +5,7 @@
 #pragma once
 
 #include <jansson.h>
+#include <limits.h>
 #include <stdbool.h>
 
 #include "gsad/util/error.h"
@@ -13,6 +14,12 @@ struct state_format {
 	const char *name;
 	int version;
 };
+
+/* In $STATE_DIRECTORY, or else beside @socket_path, which may be NULL. "" if there is no place. */
+void state_path(const char *socket_path, const char *name, char path[static PATH_MAX]);
+
+/* Renames it to PATH.damaged, and logs why. */
+void state_file_set_aside(const char *path, const struct error *why);
 
 /*
  * Hands the file's object to @take, which returns 0, or -EINVAL if it is damaged and nothing was

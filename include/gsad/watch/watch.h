@@ -9,8 +9,11 @@
 #include <jansson.h>
 
 #include "gsad/config/config.h"
+#include "gsad/core/pace.h"
 #include "gsad/core/port.h"
 #include "gsad/fabric/fabric.h"
+#include "gsad/formats/name_map.h"
+#include "gsad/io/loop.h"
 
 /* Errors are remembered for COUNTER_WINDOW, in so many steps. */
 #define WINDOW_STEPS 3
@@ -22,6 +25,7 @@ struct watch_port {
 	uint64_t guid; /* the node's */
 	uint8_t number;
 	uint8_t port_count;
+	bool seen_down;	      /* since its last reading */
 	uint64_t read_at;     /* in ns since 1970 */
 	struct counts totals; /* never fall; `saturated` is of the port's own counters */
 	struct watch_rates {  /* a second, between the last two readings */
@@ -50,12 +54,9 @@ struct watch_listener {
 	void (*finding)(struct watch_listener *listener, const json_t *finding, bool opened);
 	/* Every port has had its turn. */
 	void (*round)(struct watch_listener *listener);
-	/* There is a new report. */
-	void (*reported)(struct watch_listener *listener);
 };
 
 struct watch_stats {
-	uint64_t mads;	       /* sent, with repeats and the answers to Reports */
 	uint64_t rounds;       /* of counters */
 	uint64_t round_time;   /* that the last one took */
 	uint64_t round_at;     /* its end, in ns since 1970; 0 before the first */
@@ -73,6 +74,7 @@ struct watch {
 	/* As findings_json() makes it, with "since" in each finding. NULL before the first. */
 	json_t *report;
 	struct watch_stats stats;
+	struct pace budget; /* its `sent` has repeats too, and the answers to Reports */
 	const struct config_fabric *config;
 	const char *directory; /* for state that outlasts gsad; NULL if there is none */
 	struct list listeners;
@@ -80,3 +82,42 @@ struct watch {
 
 /* NULL until @port, which is of watch->fabric, has been read. Valid until the loop runs again. */
 const struct watch_port *watch_port(const struct watch *watch, const struct fabric_port *port);
+
+/* What these point to outlasts the watcher. */
+struct watch_options {
+	const struct config_fabric *config;
+	const char *directory; /* exists; or NULL */
+	const struct name_map *names;
+	struct timers *timers;
+	struct loop *loop; /* for the child that runs the checks */
+	uint64_t (*wall_clock)(const struct timers *timers);
+};
+
+/* Takes up the state in the directory, and sets aside what is damaged. */
+int watch_create(struct watch **created, const struct watch_options *options, struct error *error);
+/* Takes NULL. */
+void watch_destroy(struct watch *watch);
+
+/* Starts to watch from @local. After watch_detach() the record stays as it is. */
+void watch_attach(struct watch *watch, struct port *port, struct node_port *local);
+void watch_detach(struct watch *watch);
+
+/* After a change of its settings. */
+void watch_configure(struct watch *watch);
+
+/* Something may have changed: at the node with this GUID or port GUID, or as a Report says. */
+void watch_suspect(struct watch *watch, uint64_t guid);
+void watch_hear(struct watch *watch, const uint8_t *notice);
+
+/* Embedded in whoever waits for a report. To give up, remove the link. */
+struct watch_waiter {
+	struct list link;
+	bool accepts; /* first take the present state as right */
+	/* Once, and never from inside watch_wait(). @error is NULL if there is a new report. */
+	void (*done)(struct watch_waiter *waiter, const struct error *error);
+};
+
+void watch_wait(struct watch *watch, struct watch_waiter *waiter);
+
+/* Whether the child is running. */
+bool watch_is_checking(const struct watch *watch);

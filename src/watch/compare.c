@@ -1,0 +1,102 @@
+/* What the watcher asks of a record, and of two in a row. */
+#include "watcher.h"
+
+/* LocalPortNum only says by which way the request came. */
+static bool infos_equal(const uint8_t *a, const uint8_t *b)
+{
+	uint8_t copy[SMP_DATA_SIZE];
+
+	if (!a || !b)
+		return a == b;
+	memcpy(copy, b, sizeof(copy));
+	port_info_set_local_port(copy, port_info_local_port(a));
+	return !memcmp(a, copy, sizeof(copy));
+}
+
+static bool ports_equal(const struct fabric_port *a, const struct fabric_port *b)
+{
+	return a->guid == b->guid && a->peer == b->peer && a->peer_port == b->peer_port &&
+	       a->rate.speed == b->rate.speed && infos_equal(a->info, b->info);
+}
+
+static bool nodes_equal(const struct fabric_node *a, const struct fabric_node *b)
+{
+	if (a->guid != b->guid || a->type != b->type || a->port_count != b->port_count ||
+	    a->system_guid != b->system_guid || a->have != b->have ||
+	    strcmp(a->description, b->description) != 0 || a->firmware.major != b->firmware.major ||
+	    a->firmware.minor != b->firmware.minor ||
+	    a->firmware.sub_minor != b->firmware.sub_minor)
+		return false;
+	fabric_for_all_ports(port, a)
+		if (!ports_equal(port, &b->ports[port->number]))
+			return false;
+	return true;
+}
+
+static bool managers_equal(const struct fabric_manager *a, const struct fabric_manager *b)
+{
+	return a->node == b->node && a->port == b->port && a->state == b->state &&
+	       a->priority == b->priority;
+}
+
+static bool gaps_equal(const struct fabric_gap *a, const struct fabric_gap *b)
+{
+	return a->node == b->node && a->port == b->port && a->part == b->part &&
+	       a->reason == b->reason;
+}
+
+bool records_equal(const struct fabric *a, const struct fabric *b)
+{
+	bool equal = a->node_count == b->node_count && a->manager_count == b->manager_count &&
+		     a->gap_count == b->gap_count && a->origin == b->origin;
+
+	for (uint32_t i = 0; equal && i < a->node_count; i++)
+		equal = nodes_equal(&a->nodes[i], &b->nodes[i]);
+	for (uint32_t i = 0; equal && i < a->manager_count; i++)
+		equal = managers_equal(&a->managers[i], &b->managers[i]);
+	for (uint32_t i = 0; equal && i < a->gap_count; i++)
+		equal = gaps_equal(&a->gaps[i], &b->gaps[i]);
+	return equal;
+}
+
+/* The GUID of the switch behind a switch's port, or 0. */
+static uint64_t trunk_of(const struct fabric *fabric, const struct fabric_port *port)
+{
+	const struct fabric_node *far = &fabric->nodes[port->peer];
+
+	return port->peer_port && port->state == PORT_ACTIVE && fabric_is_switch(far) ? far->guid
+										      : 0;
+}
+
+/* A host that goes takes nobody else's routes with it. */
+bool records_rerouted(const struct fabric *before, const struct fabric *after)
+{
+	fabric_for_each_node(node, after) {
+		const struct fabric_node *old = fabric_node_by_guid(before, node->guid);
+
+		if (!old || old->port_count != node->port_count)
+			return true;
+		fabric_for_all_ports(port, node) {
+			const struct fabric_port *was = &old->ports[port->number];
+
+			if (port->lid != was->lid ||
+			    trunk_of(after, port) != trunk_of(before, was) ||
+			    (port->state == PORT_ACTIVE && was->state != PORT_ACTIVE))
+				return true;
+		}
+	}
+	return false;
+}
+
+bool port_is_unsettled(const struct fabric *fabric, const struct fabric_port *port)
+{
+	const struct fabric_port *origin = fabric_origin(fabric);
+
+	if (!port->info || (port->number && port->state <= PORT_DOWN))
+		return false;
+	if (port->number && port->state != PORT_ACTIVE)
+		return true;
+	return port == fabric_end_port(fabric, port) &&
+	       (!port->lid ||
+		(origin->info && port_info_sm_lid(port->info) != port_info_sm_lid(origin->info)));
+}
