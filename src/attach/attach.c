@@ -8,6 +8,7 @@
 #include "client.h"
 #include "connection.h"
 #include "deliver.h"
+#include "events.h"
 #include "issm.h"
 #include "message.h"
 #include "send.h"
@@ -92,6 +93,7 @@ struct attach *attach_create(struct loop *loop, struct subnet *subnet, const cha
 		 adapter_prefix ? adapter_prefix : ATTACH_DEFAULT_PREFIX);
 	list_init(&attach->clients);
 	list_init(&attach->holds);
+	list_init(&attach->followers);
 	list_init(&attach->busy);
 	list_init(&attach->unpublished);
 	list_init(&attach->spare_messages);
@@ -119,6 +121,7 @@ void attach_destroy(struct attach *attach)
 	list_for_each_safe(client, &attach->clients, link)
 		client_close(client);
 	issm_close_all(attach);
+	events_close_all(attach);
 	attach->subnet->programs = NULL;
 
 	timer_stop(attach->timers, &attach->turn);

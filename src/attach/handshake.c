@@ -5,35 +5,40 @@
 
 #include "client.h"
 #include "connection.h"
+#include "events.h"
+#include "gsad/attach/sysfs_files.h"
 #include "gsad/node/tables.h"
 #include "issm.h"
 
 #define MBPS_PER_GBPS 1000
 
 _Static_assert(ATTACH_MAX_PKEYS >= MAX_PKEYS, "a reply has room for any P_Key table");
+_Static_assert(ATTACH_MAX_GUIDS >= MAX_GUIDS, "and for any GUID table");
 
 static void describe_port(const struct node_port *port, struct attach_port_info *info)
 {
 	*info = (struct attach_port_info){
-		.gid_prefix = htobe64(port_info_gid_prefix(port->info)),
-		.guid = htobe64(port->guid),
-		.capabilities = htobe32(port_info_capabilities(port->info)),
-		.lid = port_lid(port),
-		.sm_lid = port_info_sm_lid(port->info),
+		.speed = (uint8_t)port_rate(port).speed,
 		.gbps = (uint16_t)(link_rate_mbps(port_rate(port)) / MBPS_PER_GBPS),
 		.pkey_count = port_pkey_cap(port),
-		.lmc = port_info_lmc(port->info),
-		.sm_sl = port_info_sm_sl(port->info),
-		.state = (uint8_t)port_state(port),
-		.physical_state = port_info_physical_state(port->info),
 	};
+	memcpy(info->info, port->info, sizeof(info->info));
+	port_info_set_m_key(info->info, 0);
+	for (uint8_t i = 0; i < port_info_guid_cap(port->info); i++)
+		info->guids[i] = htobe64(port_guid_at(port, i));
 	for (uint16_t i = 0; i < info->pkey_count; i++)
 		info->pkeys[i] = port_pkey(port, i);
 }
 
-static void describe_node(const struct attach *attach, struct node *node,
+static void describe_node(const struct attach *attach, const struct host *host, uint32_t member,
 			  struct attach_node_info *info)
 {
+	struct node *node = host->adapters[member];
+
+	host_device_name(host, member, info->device_name);
+	sysfs_firmware_version(node, info->firmware, sizeof(info->firmware));
+	info->members = (uint32_t)host->count;
+	info->vendor_id = node->vendor_id;
 	memcpy(info->name_prefix, attach->prefix, sizeof(info->name_prefix));
 	info->guid = htobe64(node->guid);
 	info->system_guid = htobe64(node->system_guid);
@@ -64,11 +69,19 @@ static int read_request(int fd, struct attach_request *request, struct error *er
 	return 0;
 }
 
-static int find_node(const struct attach *attach, const char *name, struct node **node,
+int attach_find_host(const struct subnet *subnet, const char *name, struct host *host,
 		     struct error *error)
 {
-	*node = attach->subnet->origin->node;
-	return *name ? node_set_find_node(&attach->subnet->nodes, name, node, error) : 0;
+	*host = (struct host){ .count = 1, .adapters = { subnet->origin->node } };
+	return *name ? host_find(&subnet->nodes, name, host, error) : 0;
+}
+
+static int find_host(const struct attach *attach, const struct attach_request *request,
+		     struct host *host, struct error *error)
+{
+	int err = attach_find_host(attach->subnet, request->node, host, error);
+
+	return err ?: request->member < host->count ? 0 : -ENODEV;
 }
 
 /* On success the connection has a new owner. */
@@ -81,7 +94,7 @@ static int open_port(struct attach *attach, int fd, const struct attach_request 
 	socklen_t size = sizeof(peer);
 	int result;
 
-	if (!port || !port_is_end_port(port))
+	if (request->operation != ATTACH_EVENTS && (!port || !port_is_end_port(port)))
 		return -EINVAL;
 	if (!getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &peer, &size))
 		connection.pid = peer.pid;
@@ -95,6 +108,9 @@ static int open_port(struct attach *attach, int fd, const struct attach_request 
 		result =
 			issm_open(attach, connection, port, request->operation == ATTACH_WAIT_ISSM);
 		break;
+	case ATTACH_EVENTS:
+		result = events_open(attach, connection, node);
+		break;
 	default:
 		return -EINVAL;
 	}
@@ -107,17 +123,18 @@ void attach_accept(struct attach *attach, int fd)
 {
 	struct attach_reply reply = { 0 };
 	struct attach_request request;
-	struct node *node = NULL;
+	struct host host;
 
 	connections_poll(attach);
 
 	reply.result = read_request(fd, &request, &reply.error);
 	if (!reply.result)
-		reply.result = find_node(attach, request.node, &node, &reply.error);
+		reply.result = find_host(attach, &request, &host, &reply.error);
 	if (!reply.result && request.operation == ATTACH_DESCRIBE) {
-		describe_node(attach, node, &reply.node);
+		describe_node(attach, &host, request.member, &reply.node);
 	} else if (!reply.result) {
-		reply.result = open_port(attach, fd, &request, node, &reply.error);
+		reply.result = open_port(attach, fd, &request, host.adapters[request.member],
+					 &reply.error);
 		if (!reply.result)
 			return;
 	}

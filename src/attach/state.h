@@ -20,6 +20,7 @@ struct attach {
 	size_t client_count;
 	uint64_t last_client_id;
 	struct list holds;
+	struct list followers; /* of events */
 
 	struct list busy;	 /* clients that wait for a turn */
 	struct list unpublished; /* clients with news that is not in their ring yet */

@@ -1,10 +1,39 @@
 /* `gsad -- COMMAND`. Then lifts the descriptor limit, which the command must not inherit. */
+#include <libgen.h>
+#include <limits.h>
 #include <signal.h>
+#include <stdlib.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
 #include "gsad/io/launch.h"
+#include "gsad/io/log.h"
 #include "parts.h"
+
+/* The namespace and the tree's keeper are gsactl's work. Returns only if that cannot be run. */
+static int exec_with_sysfs(char *const *command)
+{
+	char self[PATH_MAX] = "", gsactl[PATH_MAX + sizeof("/gsactl")], exec[] = "exec";
+	char option[] = "--sysfs", separator[] = "--";
+	char *const start[] = { gsactl, exec, option, separator };
+	size_t count = 0;
+	char **words;
+	int status;
+
+	while (command[count])
+		count++;
+	words = calloc(ARRAY_SIZE(start) + count + 1, sizeof(*words));
+	if (!words || !realpath("/proc/self/exe", self)) {
+		log_error("cannot run gsactl: %m");
+		free(words);
+		return EXIT_FAILURE;
+	}
+	snprintf(gsactl, sizeof(gsactl), "%s/gsactl", dirname(self));
+	memcpy(mempcpy(words, start, sizeof(start)), command, count * sizeof(*words));
+	status = launch_exec(words);
+	free(words);
+	return status;
+}
 
 static int run_command(struct daemon *daemon, struct error *error)
 {
@@ -24,7 +53,9 @@ static int run_command(struct daemon *daemon, struct error *error)
 	sigemptyset(&none);
 	sigprocmask(SIG_SETMASK, &none, NULL);
 	signal(SIGPIPE, SIG_DFL);
-	_exit(launch_exec(daemon->options->command));
+	if (daemon->options->node)
+		setenv("GSAD_NODE", daemon->options->node, true);
+	_exit((daemon->options->sysfs ? exec_with_sysfs : launch_exec)(daemon->options->command));
 }
 
 static int start(void *state UNUSED, struct daemon *daemon, struct error *error)

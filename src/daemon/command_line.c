@@ -28,12 +28,25 @@ static const struct cli_option option_topology = {
 	.kind = CLI_TEXT,
 	.value = "FILE|SHAPE",
 	.help = "serve a soft subnet: the fabric in FILE, where - is standard input, or "
-		"fat-tree:LEVELS,RADIX, torus:X,Y,Z or tofu:X,Y,Z, each with [,RATE]",
+		"fat-tree:LEVELS,RADIX, rail:HOSTS,RAILS, dragonfly+:GROUPS,RADIX, "
+		"torus:X,Y,Z or tofu:X,Y,Z, each with [,RATE]",
 };
 
 static const struct cli_option option_cold = {
 	"cold",
 	.help = "leave out the built-in SM, so that the ports wait in Init for a subnet manager",
+};
+
+static const struct cli_option option_node = {
+	"node",
+	.kind = CLI_TEXT,
+	.value = "NAMES",
+	.help = "the host or the nodes that PROGRAM sees as its adapters, with commas between them",
+};
+
+static const struct cli_option option_sysfs = {
+	"sysfs",
+	.help = "show PROGRAM its adapters in /sys/class/infiniband too, in a mount namespace",
 };
 
 static const struct cli_option option_name_map = {
@@ -71,9 +84,10 @@ const struct cli_program gsad_program = {
 			   "subnet, and exits with its status.",
 		.example = "gsad --topology fat-tree:2,4 -- smpquery -D nodeinfo 0\n"
 			   "gsad --topology fabric.topo -- bash\n"
+			   "gsad --topology rail:4,8 --node h1 --sysfs -- ibstatus\n"
 			   "gsad -c gsa.conf --check-config",
 		.options = CLI_OPTIONS(&option_config, &option_socket, &option_topology,
-				       &option_cold, &option_name_map,
+				       &option_cold, &option_node, &option_sysfs, &option_name_map,
 				       &option_check_config, &option_host, &option_self_test),
 		.runs_program = true,
 	},
@@ -118,6 +132,8 @@ static int check_combination(const struct cli_line *line, struct error *error)
 		return error_set(error, EINVAL, "--cold needs --topology");
 	if (!soft && cli_given(line, &option_name_map))
 		return error_set(error, EINVAL, "--node-name-map needs --topology");
+	if (!line->separated && (cli_given(line, &option_node) || cli_given(line, &option_sysfs)))
+		return error_set(error, EINVAL, "--node and --sysfs need a command after --");
 	if (cli_given(line, &option_host) && !cli_given(line, &option_check_config))
 		return error_set(error, EINVAL, "--host needs --check-config");
 	if (cli_given(line, &option_self_test) && (soft || cli_given(line, &option_check_config)))
@@ -137,6 +153,8 @@ int gsad_run(const struct cli_line *line)
 		.name_map = cli_text(line, &option_name_map),
 		.cold = cli_given(line, &option_cold),
 		.command = line->separated ? line->arguments : NULL,
+		.node = cli_text(line, &option_node),
+		.sysfs = cli_given(line, &option_sysfs),
 	};
 	struct error error;
 

@@ -1,6 +1,7 @@
 /*
  * The daemon's side of `gsactl sysfs`. The client writes the files, so that gsad never waits for
- * a disk. "arguments" are nodes, and "adapters" their names; "" stands for the default of either.
+ * a disk. "arguments" are nodes or hosts, and "adapters" their names; "" stands for the default of
+ *either.
  *
  *	adapters	checks them
  *	sysfs		sends {"files": {path: line}}: first all, and then those that change
@@ -9,12 +10,12 @@
  */
 #include <stdlib.h>
 
+#include "gsad/attach/attach.h"
 #include "gsad/attach/sysfs_files.h"
-#include "gsad/subnet/subnet.h"
+#include "gsad/util/array.h"
 #include "parts.h"
 
 #define MAX_ADAPTERS 1024
-#define NAME_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-."
 #define ADAPTERS_PER_TURN 16
 #define COUNTER_PERIOD (100 * MILLISECOND)
 #define WRITER_PATIENCE (5 * SECOND)
@@ -44,7 +45,7 @@ struct tree {
 	uint64_t round_sent, round_written;
 	bool stalled; /* it has kept a sync waiting in vain, and no other waits for it */
 	size_t count;
-	struct sysfs_adapter adapters[];
+	struct sysfs_adapter *adapters;
 };
 
 struct waiter {
@@ -63,7 +64,8 @@ static int name_adapter(struct tree *tree, size_t index, const char *wanted, str
 	int length = *wanted ? snprintf(name, UMAD_CA_NAME_LEN, "%s", wanted)
 			     : snprintf(name, UMAD_CA_NAME_LEN, "%s%zu", prefix, index);
 
-	if (length >= UMAD_CA_NAME_LEN || *name == '.' || name[strspn(name, NAME_CHARACTERS)])
+	if (length >= UMAD_CA_NAME_LEN || *name == '.' ||
+	    name[strspn(name, DEVICE_NAME_CHARACTERS)])
 		return error_set(error, EINVAL,
 				 "\"%s\" cannot name an adapter: use up to %d letters, digits, "
 				 "'_', '-' and '.', with no '.' first",
@@ -74,50 +76,53 @@ static int name_adapter(struct tree *tree, size_t index, const char *wanted, str
 	return 0;
 }
 
-static int find_adapters(struct tree *tree, struct call *call)
+/* Only a host that comes @alone keeps its own names, since another's would be the same. */
+static int add_host(struct tree *tree, const struct host *host, bool alone, struct call *call)
 {
 	const json_t *names = json_object_get(call->request, "adapters");
-	const struct subnet *subnet = tree->sysfs->daemon->subnet;
 	int err = 0;
 
-	for (size_t i = 0; i < tree->count && !err; i++) {
-		const char *node = call_argument(call, i);
+	if (tree->count + host->count > MAX_ADAPTERS)
+		return error_set(&call->error, E2BIG, "there may be %d adapters", MAX_ADAPTERS);
+	for (size_t i = 0; i < host->count && !err; i++) {
+		const char *name = json_string_value(json_array_get(names, tree->count)) ?: "";
+		struct sysfs_adapter *adapter = array_append(tree->adapters, tree->count);
+		char own[UMAD_CA_NAME_LEN];
 
-		tree->adapters[i].node = subnet->origin->node;
-		if (*node)
-			err = node_set_find_node(&subnet->nodes, node, &tree->adapters[i].node,
-						 &call->error);
-		if (!err)
-			err = name_adapter(tree, i,
-					   json_string_value(json_array_get(names, i)) ?: "",
-					   &call->error);
+		if (!adapter)
+			return error_no_memory(&call->error);
+		adapter->node = host->adapters[i];
+		adapter->index = (unsigned int)tree->count - 1;
+		if (adapter->index)
+			adapter->first_umad =
+				adapter[-1].first_umad + sysfs_umad_count(adapter[-1].node);
+		if (!*name && alone && host_device_name(host, i, own))
+			name = own;
+		err = name_adapter(tree, adapter->index, name, &call->error);
 	}
 	return err;
 }
 
-/* The caller frees *@created, whatever the outcome. */
-static int create_tree(struct tree **created, struct sysfs *sysfs, struct call *call)
+/* The caller frees tree->adapters, whatever the outcome. */
+static int find_adapters(struct tree *tree, struct call *call)
 {
 	size_t count = MAX(json_array_size(json_object_get(call->request, "arguments")), 1);
+	struct host host;
+	int err = 0;
 
-	*created = NULL;
-	if (count > MAX_ADAPTERS)
-		return error_set(&call->error, E2BIG, "there may be %d adapters", MAX_ADAPTERS);
-	*created = calloc(1, sizeof(**created) + count * sizeof(struct sysfs_adapter));
-	if (!*created)
-		return error_no_memory(&call->error);
-	(*created)->sysfs = sysfs;
-	(*created)->call = call;
-	(*created)->count = count;
-	return find_adapters(*created, call);
+	for (size_t i = 0; i < count && !err; i++)
+		err = attach_find_host(tree->sysfs->daemon->subnet, call_argument(call, i), &host,
+				       &call->error)
+			      ?: add_host(tree, &host, count == 1, call);
+	return err;
 }
 
 static int run_adapters(void *sysfs, struct call *call)
 {
-	struct tree *tree;
-	int err = create_tree(&tree, sysfs, call);
+	struct tree tree = { .sysfs = sysfs };
+	int err = find_adapters(&tree, call);
 
-	free(tree);
+	free(tree.adapters);
 	return err;
 }
 
@@ -226,16 +231,22 @@ static void close_tree(struct call *call)
 	release_waiters(tree->sysfs);
 	json_decref(tree->files.known);
 	json_decref(tree->files.changed);
+	free(tree->adapters);
 	free(tree);
 }
 
 static int run_sysfs(void *state, struct call *call)
 {
 	struct sysfs *sysfs = state;
-	struct tree *tree;
-	int err = create_tree(&tree, sysfs, call);
+	struct tree *tree = malloc(sizeof(*tree));
+	int err;
 
+	if (!tree)
+		return error_no_memory(&call->error);
+	*tree = (struct tree){ .sysfs = sysfs, .call = call };
+	err = find_adapters(tree, call);
 	if (err) {
+		free(tree->adapters);
 		free(tree);
 		return err;
 	}

@@ -7,7 +7,7 @@ static const struct cli_option option_node = {
 	"node",
 	.kind = CLI_TEXT,
 	.value = "NODES",
-	.help = "the nodes that the program sees as its adapters, with commas between "
+	.help = "the host or the nodes that the program sees as its adapters, with commas between "
 		"them (default: $GSAD_NODE, or the subnet's default node)",
 };
 

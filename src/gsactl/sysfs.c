@@ -20,7 +20,7 @@ const struct cli_option option_adapters = {
 	"adapters",
 	.kind = CLI_TEXT,
 	.value = "NAMES",
-	.help = "the names of the adapters, with commas between them (default: mlx5_0, "
+	.help = "the names of the adapters, with commas between them (default: a host's own, or else mlx5_0, "
 		"mlx5_1 and so on)",
 };
 

@@ -10,8 +10,8 @@
 #include "sysfs.h"
 
 #define CLASSES "/sys/class"
-/* Also infiniband_mad and infiniband_verbs, which would lead a program to real adapters. */
 #define HIDDEN_CLASSES "infiniband"
+#define DEVICES "/dev/infiniband"
 #define DIRECTORY_MODE 0755
 
 static bool write_line(const char *path, const char *line)
@@ -76,6 +76,9 @@ int namespace_enter(struct error *error)
 		return err;
 	if (mount(NULL, "/", NULL, MS_REC | MS_SLAVE, NULL))
 		return error_set(error, EIO, "cannot make the mounts private: %m");
+	/* The tree names umad0, and a program that is not preloaded must not get the real one. */
+	if (mount("gsad", DEVICES, "tmpfs", MS_RDONLY, "mode=755") && errno != ENOENT)
+		return error_set(error, EIO, "cannot hide " DEVICES ": %m");
 	classes = opendir(CLASSES);
 	if (!classes)
 		return error_set(error, EIO, "cannot read " CLASSES ": %m");

@@ -18,6 +18,9 @@
 #define FILE_MODE 0444
 #define OPEN_DIRECTORY (O_RDONLY | O_DIRECTORY | O_CLOEXEC)
 
+/* TREE appears last, so that whoever waits for it finds all. */
+static const char *const classes[] = { TREE "_mad", TREE "_verbs", TREE };
+
 /* The directories up to the last slash. A failure shows when they are used. */
 static void make_parents(int base, char *path)
 {
@@ -54,8 +57,10 @@ static void remove_all(int base, const char *name)
 
 static void withdraw(const struct tree *tree)
 {
-	remove_all(tree->class_fd, DRAFT_TREE);
-	renameat(tree->class_fd, TREE, tree->class_fd, DRAFT_TREE);
+	for (size_t i = ARRAY_SIZE(classes); i--;) {
+		remove_all(tree->class_fd, DRAFT_TREE);
+		renameat(tree->class_fd, classes[i], tree->class_fd, DRAFT_TREE);
+	}
 	remove_all(tree->class_fd, DRAFT_TREE);
 	unlinkat(tree->class_fd, DRAFT_FILE, 0);
 }
@@ -91,8 +96,10 @@ int tree_open(struct tree *tree, const char *directory, struct error *error)
 
 	/* Beside a work directory, a tree is what a killed gsactl has left. */
 	if (faccessat(tree->class_fd, WORK, F_OK, 0)) {
-		if (unlinkat(tree->class_fd, TREE, AT_REMOVEDIR) && errno != ENOENT)
-			return error_set(error, EEXIST, "will not replace %s" TREE ": %m", path);
+		for (size_t i = 0; i < ARRAY_SIZE(classes); i++)
+			if (unlinkat(tree->class_fd, classes[i], AT_REMOVEDIR) && errno != ENOENT)
+				return error_set(error, EEXIST, "will not replace %s%s: %m", path,
+						 classes[i]);
 		if (mkdirat(tree->class_fd, WORK, DIRECTORY_MODE))
 			return error_set(error, EIO, "cannot write in %s: %m", path);
 	}
@@ -116,11 +123,25 @@ static bool write_file(const struct tree *tree, const char *name, const char *li
 	if (close(fd) || !written)
 		return false;
 
-	snprintf(path, sizeof(path), "%s/%s", tree->published ? TREE : DRAFT_TREE, name);
+	snprintf(path, sizeof(path), "%s/%s", tree->published ? "." : DRAFT_TREE, name);
 	if (!renameat(base, DRAFT_FILE, base, path))
 		return true;
 	make_parents(base, path);
 	return !renameat(base, DRAFT_FILE, base, path);
+}
+
+static int publish(struct tree *tree, struct error *error)
+{
+	char draft[PATH_MAX];
+
+	for (size_t i = 0; i < ARRAY_SIZE(classes); i++) {
+		snprintf(draft, sizeof(draft), DRAFT_TREE "/%s", classes[i]);
+		if (renameat(tree->class_fd, draft, tree->class_fd, classes[i]))
+			return error_set(error, EIO, "cannot make %s/class/%s: %m", tree->directory,
+					 classes[i]);
+	}
+	tree->published = true;
+	return 0;
 }
 
 int tree_write(struct tree *tree, json_t *files, struct error *error)
@@ -130,12 +151,9 @@ int tree_write(struct tree *tree, json_t *files, struct error *error)
 
 	json_object_foreach(files, name, line)
 		if (!write_file(tree, name, json_string_value(line) ?: ""))
-			return error_set(error, EIO, "cannot write %s/class/" TREE "/%s: %m",
+			return error_set(error, EIO, "cannot write %s/class/%s: %m",
 					 tree->directory, name);
-	if (!tree->published && renameat(tree->class_fd, DRAFT_TREE, tree->class_fd, TREE))
-		return error_set(error, EIO, "cannot make %s/class/" TREE ": %m", tree->directory);
-	tree->published = true;
-	return 0;
+	return tree->published ? 0 : publish(tree, error);
 }
 
 void tree_close(struct tree *tree)

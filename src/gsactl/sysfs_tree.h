@@ -1,4 +1,5 @@
-/* DIR/class/infiniband on disk. It appears whole, and each file is replaced in one step. */
+/* The InfiniBand classes in DIR/class. Each appears whole, and each file is replaced in one step.
+ */
 #pragma once
 
 #include <stdbool.h>
@@ -16,7 +17,7 @@ struct tree {
 /* Makes the directories. Refuses a tree that is live, or that gsactl did not make. */
 int tree_open(struct tree *tree, const char *directory, struct error *error);
 
-/* @files maps paths to lines. The first call must have them all. */
+/* @files maps paths below DIR/class to lines. The first call must have them all. */
 int tree_write(struct tree *tree, json_t *files, struct error *error);
 
 /* Removes the tree, which would be stale. Also for after tree_open() has failed. */

@@ -2,8 +2,6 @@
 #include <errno.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/syscall.h>
-#include <unistd.h>
 
 #include "gsad/wire/smp.h"
 #include "preload.h"
@@ -30,8 +28,8 @@ static bool list_item(const char *list, unsigned int index, char *item, size_t s
 	return true;
 }
 
-bool adapter_request(unsigned int index, enum attach_operation operation, unsigned int port,
-		     struct attach_request *request)
+bool adapter_request(const struct adapter *adapter, enum attach_operation operation,
+		     unsigned int port, struct attach_request *request)
 {
 	const char *nodes = getenv("GSAD_NODE");
 	const char *ibsim_node = getenv("SIM_HOST");
@@ -41,41 +39,60 @@ bool adapter_request(unsigned int index, enum attach_operation operation, unsign
 		.version = ATTACH_VERSION,
 		.operation = operation,
 		.port = port,
+		.member = adapter->member,
 	};
 	snprintf(request->program, sizeof(request->program), "%s", program_invocation_short_name);
 	if (nodes && *nodes)
-		return list_item(nodes, index, request->node, sizeof(request->node));
+		return list_item(nodes, adapter->item, request->node, sizeof(request->node));
 	if (ibsim_node)
 		snprintf(request->node, sizeof(request->node), "%s", ibsim_node);
-	return index == 0;
+	return adapter->item == 0;
 }
 
-bool adapter_get(unsigned int index, struct adapter *adapter)
+/* Only a host that comes alone keeps its own names, since another's would be the same. */
+static bool name_adapter(struct adapter *adapter)
 {
-	struct attach_request request;
 	char name[UMAD_CA_NAME_LEN + 1] = "";
-	struct attach_reply reply;
-	int fd;
+	const bool alone = !list_item(getenv("GSAD_NODE"), 1, NULL, 0);
 
-	if (!adapter_request(index, ATTACH_DESCRIBE, 0, &request))
-		return false;
-	list_item(getenv("GSAD_ADAPTERS"), index, name, sizeof(name));
+	list_item(getenv("GSAD_ADAPTERS"), adapter->index, name, sizeof(name));
 	if (strlen(name) >= UMAD_CA_NAME_LEN) {
 		complain("a name in GSAD_ADAPTERS is longer than libibumad's 19 bytes");
 		return false;
 	}
-	fd = call_daemon(&request, &reply, NULL);
-	if (fd < 0)
-		return false;
-	syscall(SYS_close, fd); /* close() is a cancellation point */
+	memcpy(adapter->name, !*name && alone ? adapter->node.device_name : name,
+	       sizeof(adapter->name));
+	return *adapter->name ||
+	       snprintf(adapter->name, sizeof(adapter->name), "%s%u", adapter->node.name_prefix,
+			adapter->index) < (int)sizeof(adapter->name);
+}
 
-	adapter->index = index;
+static bool describe(struct adapter *adapter)
+{
+	struct attach_request request;
+	struct attach_reply reply;
+
+	if (!adapter_request(adapter, ATTACH_DESCRIBE, 0, &request) || ask_daemon(&request, &reply))
+		return false;
 	adapter->node = reply.node;
-	memcpy(adapter->name, name, sizeof(adapter->name));
-	if (*name)
-		return true;
-	return snprintf(adapter->name, sizeof(adapter->name), "%s%u", reply.node.name_prefix,
-			index) < (int)sizeof(adapter->name);
+	return name_adapter(adapter);
+}
+
+bool adapter_first(struct adapter *adapter)
+{
+	*adapter = (struct adapter){ 0 };
+	return describe(adapter);
+}
+
+bool adapter_next(struct adapter *adapter)
+{
+	adapter->index++;
+	adapter->first_umad += adapter->node.last_port - adapter->node.first_port + 1;
+	if (++adapter->member >= adapter->node.members) {
+		adapter->item++;
+		adapter->member = 0;
+	}
+	return describe(adapter);
 }
 
 const struct attach_port_info *adapter_port(const struct adapter *adapter, int port)
@@ -87,11 +104,11 @@ const struct attach_port_info *adapter_port(const struct adapter *adapter, int p
 
 static enum fitness port_fitness(const struct attach_port_info *port)
 {
-	if (!port || port->physical_state == PHYSICAL_DISABLED)
+	if (!port || port_info_physical_state(port->info) == PHYSICAL_DISABLED)
 		return UNFIT;
-	if (port->state == PORT_ACTIVE)
+	if (port_info_state(port->info) == PORT_ACTIVE)
 		return ACTIVE;
-	return port->physical_state == PHYSICAL_LINK_UP ? LINKED : ENABLED;
+	return port_info_physical_state(port->info) == PHYSICAL_LINK_UP ? LINKED : ENABLED;
 }
 
 static enum fitness choose_port(const struct adapter *adapter, int *port)
@@ -122,7 +139,7 @@ static bool choose_adapter(int *port, struct adapter *adapter)
 	struct adapter candidate;
 	enum fitness best = UNFIT;
 
-	for (unsigned int i = 0; best != ACTIVE && adapter_get(i, &candidate); i++) {
+	adapter_for_each(&candidate) {
 		int number = wanted_port;
 		enum fitness fitness = choose_port(&candidate, &number);
 
@@ -132,6 +149,8 @@ static bool choose_adapter(int *port, struct adapter *adapter)
 			*adapter = candidate;
 			*port = number;
 		}
+		if (best == ACTIVE)
+			break;
 	}
 	return best != UNFIT;
 }
@@ -141,7 +160,7 @@ bool adapter_choose(const char *name, int *port, struct adapter *adapter)
 	if (!name)
 		return choose_adapter(port, adapter);
 
-	for (unsigned int i = 0; adapter_get(i, adapter); i++)
+	adapter_for_each(adapter)
 		if (!strcmp(adapter->name, name))
 			return *port || choose_port(adapter, port) != UNFIT;
 	return false;

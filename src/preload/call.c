@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/socket.h>
+#include <sys/syscall.h>
 #include <sys/un.h>
 #include <unistd.h>
 
@@ -16,16 +17,22 @@
 /* Programs try several calls before they give up, and a person needs the reason once. */
 static atomic_bool complained;
 
+static void set_timeouts(int fd, time_t seconds)
+{
+	struct timeval timeout = { .tv_sec = seconds };
+
+	setsockopt(fd, SOL_SOCKET, SO_SNDTIMEO, &timeout, sizeof(timeout));
+	setsockopt(fd, SOL_SOCKET, SO_RCVTIMEO, &timeout, sizeof(timeout));
+}
+
 static int connect_to(const struct sockaddr_un *address, bool patient)
 {
-	struct timeval timeout = { .tv_sec = patient ? 0 : REPLY_TIMEOUT_SECONDS };
 	int fd, result;
 
 	fd = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
 	if (fd < 0)
 		return -errno;
-	setsockopt(fd, SOL_SOCKET, SO_SNDTIMEO, &timeout, sizeof(timeout));
-	setsockopt(fd, SOL_SOCKET, SO_RCVTIMEO, &timeout, sizeof(timeout));
+	set_timeouts(fd, patient ? 0 : REPLY_TIMEOUT_SECONDS);
 	if (!TEMP_FAILURE_RETRY(connect(fd, (const struct sockaddr *)address, sizeof(*address))))
 		return fd;
 	result = errno == EAGAIN ? -ETIMEDOUT : -errno;
@@ -134,6 +141,7 @@ int call_daemon(const struct attach_request *request, struct attach_reply *reply
 
 	if (!result) {
 		complained = false;
+		set_timeouts(fd, 0);
 		result = fd;
 	} else {
 		complain(reply->error.text);
@@ -144,4 +152,13 @@ int call_daemon(const struct attach_request *request, struct attach_reply *reply
 	}
 	pthread_setcancelstate(cancel_state, NULL);
 	return result;
+}
+
+int ask_daemon(const struct attach_request *request, struct attach_reply *reply)
+{
+	int fd = call_daemon(request, reply, NULL);
+
+	if (fd >= 0)
+		syscall(SYS_close, fd); /* close() is a cancellation point */
+	return MIN(fd, 0);
 }

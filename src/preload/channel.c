@@ -236,8 +236,9 @@ static void clear_signal(struct channel *channel)
 			return;
 }
 
-static int read_message(struct channel *channel, struct ib_user_mad *umad, size_t capacity)
+static int read_message(struct channel *channel, const struct receipt *receipt)
 {
+	const size_t capacity = receipt->capacity;
 	const struct ring_slot *slot;
 	size_t length, first_size;
 	int result;
@@ -251,15 +252,15 @@ static int read_message(struct channel *channel, struct ib_user_mad *umad, size_
 	first_size = MIN(length, MAD_SIZE);
 	if (capacity < first_size)
 		return -EINVAL;
-	*umad = (struct ib_user_mad){
+	*receipt->header = (struct ib_user_mad){
 		.agent_id = slot->header.agent,
 		.status = slot->header.status,
 		.timeout_ms = slot->header.timeout_ms,
 		.retries = slot->header.retries,
-		.length = (uint32_t)(sizeof(*umad) + length),
+		.length = (uint32_t)(sizeof(struct ib_user_mad) + length),
 		.addr = slot->header.address,
 	};
-	slot_copy(umad->data, slot->data, first_size);
+	slot_copy(receipt->data, slot->data, first_size);
 	if (capacity < length)
 		return -ENOSPC;
 
@@ -267,7 +268,7 @@ static int read_message(struct channel *channel, struct ib_user_mad *umad, size_
 	for (size_t offset = first_size; offset < length; offset += MAD_SIZE) {
 		if (next_delivery(channel, &slot))
 			return -EIO;
-		slot_copy(umad->data + offset, slot->data, MIN(length - offset, MAD_SIZE));
+		slot_copy(receipt->data + offset, slot->data, MIN(length - offset, MAD_SIZE));
 		finish_slot(channel);
 	}
 	return (int)length;
@@ -292,16 +293,16 @@ static void spin_on_ring(struct channel *channel)
 		*state &= ~RING_SPINNING;
 }
 
-int channel_receive(struct channel *channel, struct ib_user_mad *umad, size_t capacity, bool spin)
+int channel_receive(struct channel *channel, const struct receipt *receipt, bool spin)
 {
 	int result = channel_status(channel);
 
 	if (result)
 		return result;
 	lock(channel, &channel->cursors->receive_lock);
-	if (spin && capacity >= MAD_SIZE)
+	if (spin && receipt->capacity >= MAD_SIZE)
 		spin_on_ring(channel);
-	result = read_message(channel, umad, capacity);
+	result = read_message(channel, receipt);
 	clear_signal(channel);
 	pthread_mutex_unlock(&channel->cursors->receive_lock);
 	return result;
@@ -318,7 +319,7 @@ void channel_note_events(struct channel *channel, short events)
 
 	/* Mostly another thread was quicker. But a killed process may have left its byte. */
 	lock(channel, &channel->cursors->receive_lock);
-	ioctl(channel->fd, FIONREAD, &unread);
+	syscall(SYS_ioctl, channel->fd, FIONREAD, &unread);
 	if (unread && !(channel->ring->delivery_state & RING_SIGNALLED))
 		read_signal(channel);
 	pthread_mutex_unlock(&channel->cursors->receive_lock);

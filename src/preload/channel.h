@@ -17,6 +17,8 @@ struct channel_cursors {
 	alignas(RING_CACHE_LINE) pthread_mutex_t receive_lock;
 	uint32_t deliveries_read;
 	struct spin spin;
+
+	atomic_uint header_form;
 };
 
 struct channel {
@@ -24,6 +26,8 @@ struct channel {
 	_Atomic int fd; /* -1 once closed, since the number may then mean another file */
 	struct ring *ring;
 	struct channel_cursors *cursors;
+	atomic_uint *sharers; /* of those two mappings: a channel for each copy of the descriptor */
+	_Atomic ino_t inode;  /* of the socket */
 };
 
 #pragma GCC visibility push(hidden)

@@ -4,6 +4,7 @@
  */
 #include <errno.h>
 #include <sys/mman.h>
+#include <sys/stat.h>
 
 #include "channel.h"
 
@@ -53,7 +54,16 @@ static struct channel_cursors *map_cursors(void)
 	return cursors;
 }
 
-int channel_open(int fd, int memory)
+/* 0 for what is no socket. */
+static ino_t socket_inode(int fd)
+{
+	struct stat status;
+
+	return !fstat(fd, &status) && S_ISSOCK(status.st_mode) ? status.st_ino : 0;
+}
+
+/* Makes @fd one more sharer of the mappings that @model has. */
+static int install(int fd, const struct channel *model)
 {
 	table_cell *cell = make_cell(fd);
 	struct channel *channel;
@@ -71,22 +81,67 @@ int channel_open(int fd, int memory)
 		channel->fd = -1;
 		*cell = channel;
 	}
-
-	channel->ring =
-		mmap(NULL, sizeof(*channel->ring), PROT_READ | PROT_WRITE, MAP_SHARED, memory, 0);
-	if (channel->ring == MAP_FAILED)
-		return -ENOMEM;
-	channel->cursors = map_cursors();
-	if (!channel->cursors) {
-		munmap(channel->ring, sizeof(*channel->ring));
-		return -ENOMEM;
-	}
+	channel->ring = model->ring;
+	channel->cursors = model->cursors;
+	channel->sharers = model->sharers;
+	channel->inode = model->inode;
+	++*channel->sharers;
 	channel->fd = fd;
 	channel->references = 1;
-
-	/* This is the byte that stays unread. */
-	channel_ring_doorbell(channel);
 	return 0;
+}
+
+static void unmap(struct ring *ring, struct channel_cursors *cursors, atomic_uint *sharers)
+{
+	if (ring != MAP_FAILED)
+		munmap(ring, sizeof(*ring));
+	if (cursors)
+		munmap(cursors, sizeof(*cursors));
+	free(sharers);
+}
+
+int channel_open(int fd, int memory)
+{
+	struct channel model = {
+		.fd = fd,
+		.ring = mmap(NULL, sizeof(struct ring), PROT_READ | PROT_WRITE, MAP_SHARED, memory,
+			     0),
+		.cursors = map_cursors(),
+		.sharers = calloc(1, sizeof(atomic_uint)),
+		.inode = socket_inode(fd),
+	};
+
+	if (model.ring == MAP_FAILED || !model.cursors || !model.sharers || install(fd, &model)) {
+		unmap(model.ring, model.cursors, model.sharers);
+		return -ENOMEM;
+	}
+	/* This is the byte that stays unread. */
+	channel_ring_doorbell(&model);
+	return 0;
+}
+
+/*
+ * close() is not replaced: descriptors also end in fclose(), close_range() and plain system calls,
+ * and a child of vfork() closes its own while it shares this table.
+ */
+bool channel_is_at(int fd)
+{
+	table_cell *cell = find_cell(fd);
+	const struct channel *channel = cell ? *cell : NULL;
+
+	return channel && channel->fd == fd && channel->inode == socket_inode(fd);
+}
+
+int channel_share(int fd, int copy)
+{
+	struct channel *channel = channel_is_at(fd) ? channel_get(fd) : NULL;
+	int result;
+
+	if (!channel)
+		return 0;
+	result = install(copy, channel);
+	channel_put(channel);
+	return result;
 }
 
 void channel_close(int fd)
@@ -115,9 +170,34 @@ void channel_put(struct channel *channel)
 	/* Once the count is 0, the struct may serve another descriptor. */
 	struct ring *ring = channel->ring;
 	struct channel_cursors *cursors = channel->cursors;
+	atomic_uint *sharers = channel->sharers;
 
-	if (atomic_fetch_sub(&channel->references, 1) == 1) {
-		munmap(ring, sizeof(*ring));
-		munmap(cursors, sizeof(*cursors));
-	}
+	if (atomic_fetch_sub(&channel->references, 1) == 1 && atomic_fetch_sub(sharers, 1) == 1)
+		unmap(ring, cursors, sharers);
+}
+
+enum header_form channel_header_form(int fd)
+{
+	struct channel *channel = channel_get(fd);
+	enum header_form form;
+
+	if (!channel)
+		return 0;
+	form = channel->cursors->header_form;
+	channel_put(channel);
+	return form;
+}
+
+int channel_choose_header(int fd, enum header_form bits)
+{
+	struct channel *channel = channel_get(fd);
+	bool settled;
+
+	if (!channel)
+		return -EBADF;
+	settled = channel->cursors->header_form & HEADER_SETTLED;
+	if (!settled)
+		channel->cursors->header_form |= bits;
+	channel_put(channel);
+	return settled ? -EINVAL : 0;
 }

@@ -10,17 +10,8 @@
 #include "gsad/util/attached.h"
 #include "preload.h"
 
-#define OUI_MASK 0xffffff
-
 /* Newer than the headers that we build with. Every soft port has QP0. */
 int open_smi_port(const char *ca_name, int portnum) __asm__("umad_open_smi_port");
-
-/* Sets errno to -@error, and gives @result. */
-static int fail(int error, int result)
-{
-	errno = -error;
-	return result;
-}
 
 int umad_init(void)
 {
@@ -32,29 +23,38 @@ int umad_done(void)
 	return 0;
 }
 
-int umad_open_port(const char *ca_name, int portnum)
+int descriptor_open(const struct adapter *adapter, int port, int flags)
 {
 	struct attach_request request;
 	struct attach_reply reply;
-	struct adapter adapter;
 	int fd, memory, result;
+
+	adapter_request(adapter, ATTACH_OPEN, port, &request);
+	fd = call_daemon(&request, &reply, &memory);
+	if (fd < 0)
+		return fd;
+	fcntl(fd, F_SETFL, flags & O_NONBLOCK);
+	result = channel_open(fd, memory);
+	close(memory);
+	if (result)
+		close(fd);
+	return result ?: fd;
+}
+
+int umad_open_port(const char *ca_name, int portnum)
+{
+	struct adapter adapter;
+	int fd;
 
 	if (!adapter_choose(ca_name, &portnum, &adapter))
 		return fail(-ENODEV, ca_name && portnum ? -EINVAL : -ENODEV);
-	if (!adapter_port(&adapter, portnum) ||
-	    !adapter_request(adapter.index, ATTACH_OPEN, portnum, &request))
+	if (!adapter_port(&adapter, portnum))
 		return fail(-EINVAL, -EINVAL);
-
-	fd = call_daemon(&request, &reply, &memory);
+	fd = descriptor_open(&adapter, portnum, O_NONBLOCK);
 	if (fd < 0)
 		return fail(fd, -EIO);
-	fcntl(fd, F_SETFL, O_NONBLOCK);
-	result = channel_open(fd, memory);
-	close(memory);
-	if (!result)
-		return fd;
-	close(fd);
-	return fail(result, -EIO);
+	channel_choose_header(fd, HEADER_WITH_PKEY);
+	return fd;
 }
 
 int open_smi_port(const char *ca_name, int portnum)
@@ -86,11 +86,14 @@ static int request(int fd, struct slot_header *header, const void *data)
 	return result;
 }
 
-static int register_agent(int fd, const struct umad_reg_attr *attr)
+int descriptor_register(int fd, const struct umad_reg_attr *attr, enum header_form form)
 {
 	struct slot_header header = { .kind = SLOT_REGISTER, .length = sizeof(*attr) };
+	int agent = request(fd, &header, attr);
 
-	return request(fd, &header, attr);
+	if (agent >= 0)
+		channel_choose_header(fd, form | HEADER_SETTLED);
+	return agent;
 }
 
 static int register_methods(int fd, struct umad_reg_attr *attr, const long *method_mask)
@@ -99,7 +102,7 @@ static int register_methods(int fd, struct umad_reg_attr *attr, const long *meth
 
 	if (method_mask)
 		memcpy(attr->method_mask, method_mask, sizeof(attr->method_mask));
-	agent = register_agent(fd, attr);
+	agent = descriptor_register(fd, attr, 0);
 	return agent < 0 ? fail(agent, -EPERM) : agent;
 }
 
@@ -140,7 +143,7 @@ int umad_register2(int port_fd, struct umad_reg_attr *attr, uint32_t *agent_id)
 	if (class_has_oui(attr->mgmt_class) && (!attr->oui || attr->oui > OUI_MASK))
 		return EINVAL;
 
-	agent = register_agent(port_fd, attr);
+	agent = descriptor_register(port_fd, attr, HEADER_WITH_PKEY);
 	if (agent == -EINVAL)
 		attr->flags = 0;
 	if (agent < 0)
@@ -149,38 +152,47 @@ int umad_register2(int port_fd, struct umad_reg_attr *attr, uint32_t *agent_id)
 	return 0;
 }
 
+int descriptor_unregister(int fd, uint32_t agent)
+{
+	struct slot_header header = { .kind = SLOT_UNREGISTER, .agent = agent };
+
+	return request(fd, &header, "");
+}
+
 int umad_unregister(int portid, int agentid)
 {
-	struct slot_header header = { .kind = SLOT_UNREGISTER, .agent = agentid };
-	int result = request(portid, &header, "");
+	int result = descriptor_unregister(portid, agentid);
 
 	return result < 0 ? fail(result, -1) : 0;
+}
+
+int descriptor_send(int fd, const struct ib_user_mad *header, const void *data, size_t length)
+{
+	struct slot_header slot = {
+		.kind = SLOT_MESSAGE,
+		.agent = header->agent_id,
+		.timeout_ms = header->timeout_ms,
+		.retries = header->retries,
+		.length = (uint32_t)length,
+		.address = header->addr,
+	};
+
+	if (length < SEND_MIN_LENGTH)
+		return -EINVAL;
+	if (!header->addr.grh_present && header->addr.qpn != QP_SMI && attached_requires_grh())
+		return -EINVAL;
+	return length > MAD_MAX_LENGTH ? -EMSGSIZE : request(fd, &slot, data);
 }
 
 int umad_send(int portid, int agentid, void *umad, int length, int timeout_ms, int retries)
 {
 	struct ib_user_mad *mad = umad;
-	struct slot_header header = {
-		.kind = SLOT_MESSAGE,
-		.agent = agentid,
-		.timeout_ms = timeout_ms,
-		.retries = retries,
-		.length = length,
-		.address = mad->addr,
-	};
 	int result;
 
 	mad->agent_id = agentid;
 	mad->timeout_ms = timeout_ms;
 	mad->retries = retries;
-
-	if (length < (int)SEND_MIN_LENGTH)
-		return fail(-EINVAL, -EIO);
-	if (!mad->addr.grh_present && mad->addr.qpn != QP_SMI && attached_requires_grh())
-		return fail(-EINVAL, -EIO);
-	if (header.length > MAD_MAX_LENGTH)
-		return fail(-EMSGSIZE, -EIO);
-	result = request(portid, &header, mad->data);
+	result = descriptor_send(portid, mad, mad->data, MAX(length, 0));
 	return fail(result, result ? -EIO : 0);
 }
 
@@ -195,14 +207,14 @@ int umad_poll(int portid, int timeout_ms)
 }
 
 /* @events is what poll() has just reported, if anything. */
-static int receive_now(int fd, struct ib_user_mad *umad, size_t capacity, bool spin, short events)
+static int receive_now(int fd, const struct receipt *receipt, bool spin, short events)
 {
 	struct channel *channel = channel_get(fd);
 	int result;
 
 	if (!channel)
 		return -EBADF;
-	result = channel_receive(channel, umad, capacity, spin);
+	result = channel_receive(channel, receipt, spin);
 	if (result == -EAGAIN && events)
 		channel_note_events(channel, events);
 	channel_put(channel);
@@ -210,7 +222,7 @@ static int receive_now(int fd, struct ib_user_mad *umad, size_t capacity, bool s
 }
 
 /* Holds nothing while it sleeps, so the thread may be cancelled there. */
-static int receive_later(int fd, struct ib_user_mad *umad, size_t capacity, int timeout_ms)
+static int receive_later(int fd, const struct receipt *receipt, int timeout_ms)
 {
 	struct pollfd descriptor = { .fd = fd, .events = POLLIN };
 	const uint64_t start = monotonic_clock();
@@ -224,12 +236,21 @@ static int receive_later(int fd, struct ib_user_mad *umad, size_t capacity, int 
 			return timeout_ms ? -ETIMEDOUT : -EAGAIN;
 		if (descriptor.revents & POLLNVAL)
 			return -EBADF;
-		result = receive_now(fd, umad, capacity, false, descriptor.revents);
+		result = receive_now(fd, receipt, false, descriptor.revents);
 		if (result == -EAGAIN && timeout_ms > 0)
 			left = MAX(timeout_ms - (int)((monotonic_clock() - start) / MILLISECOND),
 				   0);
 	} while (result == -EAGAIN);
 	return result;
+}
+
+int descriptor_receive(int fd, const struct receipt *receipt, int timeout_ms)
+{
+	int result;
+
+	pthread_testcancel();
+	result = receive_now(fd, receipt, timeout_ms != 0, 0);
+	return result == -EAGAIN ? receive_later(fd, receipt, timeout_ms) : result;
 }
 
 int umad_recv(int portid, void *umad, int *length, int timeout_ms)
@@ -240,11 +261,8 @@ int umad_recv(int portid, void *umad, int *length, int timeout_ms)
 	if (!umad || !length || *length < 0)
 		return fail(-EINVAL, -EINVAL);
 
-	pthread_testcancel();
-	result = receive_now(portid, mad, *length, timeout_ms != 0, 0);
-	if (result == -EAGAIN)
-		result = receive_later(portid, mad, *length, timeout_ms);
-
+	result = descriptor_receive(portid, &(struct receipt){ mad, mad->data, *length },
+				    timeout_ms);
 	if (result == -ENOSPC)
 		*length = (int)(mad->length - sizeof(*mad));
 	if (result < 0)

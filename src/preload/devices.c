@@ -27,10 +27,11 @@ struct named_device {
 int umad_get_cas_names(char cas[][UMAD_CA_NAME_LEN], int max)
 {
 	struct adapter adapter;
-	int count;
+	int count = 0;
 
-	for (count = 0; count < max && adapter_get(count, &adapter); count++)
-		memcpy(cas[count], adapter.name, sizeof(adapter.name));
+	adapter_for_each(&adapter)
+		if (count < max)
+			memcpy(cas[count++], adapter.name, sizeof(adapter.name));
 	return count;
 }
 
@@ -39,7 +40,7 @@ struct umad_device_node *umad_get_ca_device_list(void)
 	struct umad_device_node *head = NULL, **tail = &head;
 	struct adapter adapter;
 
-	for (unsigned int i = 0; adapter_get(i, &adapter); i++) {
+	adapter_for_each(&adapter) {
 		struct named_device *device = calloc(1, sizeof(*device));
 
 		if (!device) {
@@ -103,16 +104,16 @@ static int describe_port(const struct adapter *adapter, int number, umad_port_t 
 		return -EIO;
 	*port = (umad_port_t){
 		.portnum = number,
-		.base_lid = info->lid,
-		.lmc = info->lmc,
-		.sm_lid = info->sm_lid,
-		.sm_sl = info->sm_sl,
-		.state = info->state,
-		.phys_state = info->physical_state,
+		.base_lid = port_info_lid(info->info),
+		.lmc = port_info_lmc(info->info),
+		.sm_lid = port_info_sm_lid(info->info),
+		.sm_sl = port_info_sm_sl(info->info),
+		.state = port_info_state(info->info),
+		.phys_state = port_info_physical_state(info->info),
 		.rate = info->gbps,
-		.capmask = info->capabilities,
-		.gid_prefix = info->gid_prefix,
-		.port_guid = info->guid,
+		.capmask = htobe32(port_info_capabilities(info->info)),
+		.gid_prefix = htobe64(port_info_gid_prefix(info->info)),
+		.port_guid = info->guids[0],
 		.pkeys_size = info->pkey_count,
 		.pkeys = malloc(sizeof(info->pkeys)),
 		.link_layer = "InfiniBand",
@@ -153,11 +154,12 @@ int umad_get_ca(const char *ca_name, umad_ca_t *ca)
 	*ca = (umad_ca_t){
 		.node_type = adapter.node.type,
 		.numports = adapter.node.last_port,
-		.fw_ver = GSAD_VERSION,
 		.node_guid = adapter.node.guid,
 		.system_guid = adapter.node.system_guid,
 	};
 	memcpy(ca->ca_name, adapter.name, sizeof(ca->ca_name));
+	snprintf(ca->fw_ver, sizeof(ca->fw_ver), "%.*s", (int)sizeof(ca->fw_ver) - 1,
+		 adapter.node.firmware);
 	snprintf(ca->ca_type, sizeof(ca->ca_type), "MT%u", adapter.node.device_id);
 	snprintf(ca->hw_ver, sizeof(ca->hw_ver), "%x", adapter.node.revision);
 
@@ -193,7 +195,7 @@ int umad_get_ca_portguids(const char *ca_name, __be64 *portguids, int max)
 	if (adapter.node.last_port >= max)
 		return -ENOMEM;
 	for (int i = 0; i <= adapter.node.last_port; i++)
-		portguids[i] = adapter.node.ports[i].guid;
+		portguids[i] = adapter.node.ports[i].guids[0];
 	return adapter.node.last_port + 1;
 }
 
@@ -209,11 +211,12 @@ static void fill_pair(struct adapter_pair *pair, const struct adapter *adapter, 
 int get_pairs(struct adapter_pair *pairs, size_t max)
 {
 	struct adapter adapter;
-	unsigned int count;
+	unsigned int count = 0;
 
 	memset(pairs, 0, max * sizeof(*pairs));
-	for (count = 0; count < max && adapter_get(count, &adapter); count++)
-		fill_pair(&pairs[count], &adapter, UMAD_ANY_PORT);
+	adapter_for_each(&adapter)
+		if (count < max)
+			fill_pair(&pairs[count++], &adapter, UMAD_ANY_PORT);
 	return (int)count;
 }
 
@@ -228,7 +231,7 @@ static int pair_port(const struct adapter *adapter, int wanted, bool named)
 		wanted = node->first_port;
 
 	for (int i = node->first_port; i <= node->last_port; i++) {
-		bool up = node->ports[i].state > PORT_DOWN;
+		bool up = port_info_state(node->ports[i].info) > PORT_DOWN;
 
 		if (i == wanted ? up || named : up && !wanted)
 			return i;
@@ -244,7 +247,7 @@ int get_pair(const char *name, uint8_t port, struct adapter_pair *pair,
 	if (!pair)
 		return -1;
 	memset(pair, 0, sizeof(*pair));
-	for (unsigned int i = 0; adapter_get(i, &adapter); i++) {
+	adapter_for_each(&adapter) {
 		int chosen = pair_port(&adapter, port, name);
 
 		if (chosen >= 0 && (!name || !strcmp(name, adapter.name))) {

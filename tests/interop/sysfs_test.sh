@@ -155,6 +155,36 @@ test_ibstatus_agrees_with_ibstat() {
 	diff <("${view[@]}" ibstat) <("${view[@]}" env -u LD_PRELOAD ibstat)
 }
 
+# What NHC's check_hw_ib reads, and how a program finds its device files.
+test_each_class_names_the_adapters_of_a_host() {
+	local mad=sys/class/infiniband_mad verbs=sys/class/infiniband_verbs
+
+	printf '%s\n' 'Switch 4 "s"' '[1] "a"[1]' '[2] "b"[1]' '' 'Hca 2 "a" # "gpu mlx4_0"' '' \
+		'Hca 1 "b" # "gpu ibp2s0"' >net
+	start_gsad --topology net
+	keep gpu
+	expect_eq "$(cat $mad/abi_version $verbs/abi_version | xargs)" '5 6'
+	expect_eq "$(cat $TREE/mlx4_0/ports/1/{state,phys_state,rate} | xargs)" \
+		'4: ACTIVE 5: LinkUp 10 Gb/sec (4X SDR)'
+	expect_eq "$(cat $mad/umad*/{ibdev,port,dev} | xargs)" 'ibp2s0 mlx4_0 mlx4_0 1 1 2 231:0 231:1 231:2'
+	expect_eq "$(xargs <$mad/issm2/uevent)" 'MAJOR=231 MINOR=66 DEVNAME=infiniband/issm2'
+	expect_eq "$(cat $verbs/uverbs*/{ibdev,dev} | xargs)" 'ibp2s0 mlx4_0 231:192 231:193'
+	expect_eq "$(ls $TREE/mlx4_0/device/infiniband_mad)" $'issm1\nissm2\numad1\numad2'
+
+	spawn holder.log gsactl exec --node gpu -- bash -c 'exec sleep inf </dev/infiniband/issm2'
+	wait_for grep -q '[2367abef]$' $TREE/mlx4_0/ports/2/cap_mask
+	expect_match "$(<$TREE/mlx4_0/ports/1/cap_mask)" '[014589cd]$'
+}
+
+test_gsad_gives_its_command_a_tree() {
+	needs_namespaces
+	gsad --topology rail:2,3 --node h1 --sysfs -- sh -c "
+		gsactl node down h1; cat /$TREE/*/node_desc /$TREE/*/ports/1/state
+		exit 7" >seen || expect_eq $? 7
+	expect_eq "$(xargs <seen)" 'h1 mlx5_0 h1 mlx5_1 h1 mlx5_2 1: DOWN 1: DOWN 1: DOWN'
+	expect_failure 'need a command' gsad --topology rail:2,3 --sysfs
+}
+
 test_a_static_program_sees_a_live_tree() {
 	local before
 

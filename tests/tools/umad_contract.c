@@ -5,7 +5,7 @@
  *   umad_contract NEAR FAR REMOVE...
  *
  * NEAR and FAR are adapters whose first ports are active on one subnet, with no subnet manager
- * on FAR. The last test runs the command REMOVE, which makes them go away.
+ * on FAR. NEAR has umad0. The last test runs the command REMOVE, which makes them go away.
  */
 #include <fcntl.h>
 #include <infiniband/verbs.h>
@@ -13,11 +13,17 @@
 #include <spawn.h>
 #include <stdio.h>
 #include <sys/epoll.h>
+#include <sys/ioctl.h>
 #include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
 
 #include "umad_peer.h"
+
+/* libibumad has a structure of that name too. */
+#define ib_user_mad kernel_user_mad
+#include <rdma/ib_user_mad.h>
+#undef ib_user_mad
 
 #define GET BIT(UMAD_METHOD_GET)
 #define SET BIT(UMAD_METHOD_SET)
@@ -638,6 +644,175 @@ TEST(threads_share_a_descriptor_and_can_be_cancelled)
 	expect_nothing_more();
 }
 
+#define NEAR_DEVICE "/dev/infiniband/umad0"
+#define OLD_HEADER_SIZE sizeof(struct ib_user_mad_hdr_old)
+
+static void expect_error(ssize_t result, int error)
+{
+	assert_int_equal(result, -1);
+	assert_int_equal(errno, error);
+}
+
+static struct packet raw_get(uint32_t agent, uint32_t tid)
+{
+	struct packet packet = vendor_packet(server.lid, UMAD_METHOD_GET, tid);
+
+	packet.agent = agent;
+	packet.timeout_ms = PATIENCE_MS;
+	return packet;
+}
+
+/* The read blocks, unless the descriptor says otherwise. */
+static void raw_exchange(int writer, int reader, uint32_t agent, uint32_t tid)
+{
+	struct packet packet = raw_get(agent, tid);
+
+	assert_int_equal(write(writer, &packet, sizeof(packet)), sizeof(packet));
+	peer_answer_next(server);
+	if (fcntl(reader, F_GETFL) & O_NONBLOCK)
+		assert_int_equal(umad_poll(reader, PATIENCE_MS), 0);
+	assert_int_equal(read(reader, &packet, sizeof(packet)), sizeof(packet));
+	assert_int_equal(packet.length, sizeof(packet));
+	assert_int_equal(packet.agent, agent);
+	assert_int_equal(packet.mad.method, UMAD_METHOD_GET_RESP);
+	assert_int_equal(packet_tid(&packet), tid);
+}
+
+static struct ib_user_mad_reg_req2 raw_registration(void)
+{
+	return (struct ib_user_mad_reg_req2){
+		.qpn = 1, .mgmt_class = TEST_CLASS, .mgmt_class_version = 1, .oui = TEST_OUI
+	};
+}
+
+TEST(the_device_file_serves_without_libibumad)
+{
+	struct ib_user_mad_reg_req2 request = raw_registration();
+	int fd = open(NEAR_DEVICE, O_RDWR);
+
+	assert_true(fd >= 0);
+	assert_int_equal(ioctl(fd, IB_USER_MAD_REGISTER_AGENT2, &request), 0);
+	assert_int_equal(ioctl(fd, IB_USER_MAD_REGISTER_AGENT2, &request), 0);
+	assert_int_equal(request.id, 1);
+	raw_exchange(fd, fd, request.id, 1);
+	assert_int_equal(ioctl(fd, IB_USER_MAD_UNREGISTER_AGENT, &request.id), 0);
+	expect_error(ioctl(fd, IB_USER_MAD_UNREGISTER_AGENT, &request.id), EINVAL);
+	close(fd);
+	expect_error(open("/dev/infiniband/umad999", O_RDWR), ENOENT);
+}
+
+TEST(the_device_file_refuses_what_is_wrong)
+{
+	struct ib_user_mad_reg_req2 request = raw_registration();
+	struct packet packet = raw_get(client.agent, 1);
+	int unread;
+
+	expect_error(read(client.fd, &packet, sizeof(packet)), EAGAIN);
+	expect_error(read(client.fd, &packet, OLD_HEADER_SIZE), EINVAL);
+	expect_error(write(client.fd, &packet, offsetof(struct packet, mad) + 1), EINVAL);
+	expect_error(ioctl(client.fd, FIONREAD, &unread), ENOTTY);
+	expect_error(ioctl(client.fd, IB_USER_MAD_ENABLE_PKEY), EINVAL);
+	for (request.qpn = 0; request.qpn <= 2; request.qpn += 2)
+		expect_error(ioctl(client.fd, IB_USER_MAD_REGISTER_AGENT2, &request), EINVAL);
+	request = raw_registration();
+	request.flags = UINT32_MAX;
+	expect_error(ioctl(client.fd, IB_USER_MAD_REGISTER_AGENT2, &request), EINVAL);
+	assert_int_equal(request.flags, IB_USER_MAD_USER_RMPP);
+	expect_nothing_more();
+}
+
+static int open_with_old_agent(bool enable_pkey)
+{
+	struct ib_user_mad_reg_req request = {
+		.qpn = 1,
+		.mgmt_class = TEST_CLASS,
+		.mgmt_class_version = 1,
+		.oui = { TEST_OUI >> 16, TEST_OUI >> 8 & 0xff, TEST_OUI & 0xff },
+	};
+	int fd = open(NEAR_DEVICE, O_RDWR);
+
+	assert_true(fd >= 0);
+	if (enable_pkey)
+		assert_int_equal(ioctl(fd, IB_USER_MAD_ENABLE_PKEY), 0);
+	assert_int_equal(ioctl(fd, IB_USER_MAD_REGISTER_AGENT, &request), 0);
+	return fd;
+}
+
+TEST(the_header_has_a_pkey_index_only_on_request)
+{
+	struct packet packet = raw_get(0, 7);
+	uint8_t old[OLD_HEADER_SIZE + PACKET_SIZE];
+	int fd = open_with_old_agent(false);
+
+	memcpy(mempcpy(old, &packet, OLD_HEADER_SIZE), &packet.mad, PACKET_SIZE);
+	assert_int_equal(write(fd, old, sizeof(old)), sizeof(old));
+	peer_answer_next(server);
+	assert_int_equal(read(fd, old, sizeof(old)), sizeof(old));
+	memcpy(&packet, old, OLD_HEADER_SIZE);
+	memcpy(&packet.vendor, old + OLD_HEADER_SIZE, PACKET_SIZE);
+	assert_int_equal(packet.length, sizeof(old));
+	assert_int_equal(packet.mad.method, UMAD_METHOD_GET_RESP);
+	assert_int_equal(packet_tid(&packet), 7);
+	close(fd);
+
+	fd = open_with_old_agent(true);
+	raw_exchange(fd, fd, 0, 8);
+	close(fd);
+}
+
+static void *read_a_packet(void *fd)
+{
+	struct packet packet;
+
+	return read(*(int *)fd, &packet, sizeof(packet)) == sizeof(packet) ? fd : NULL;
+}
+
+TEST(a_read_waits_for_a_message)
+{
+	int fd = open_with_old_agent(true);
+	struct packet packet = raw_get(0, 1);
+	pthread_t reader;
+	void *result;
+
+	assert_int_equal(pthread_create(&reader, NULL, read_a_packet, &fd), 0);
+	expect_nothing_more();
+	assert_int_equal(pthread_tryjoin_np(reader, NULL), EBUSY);
+	assert_int_equal(write(fd, &packet, sizeof(packet)), sizeof(packet));
+	peer_answer_next(server);
+	assert_int_equal(pthread_join(reader, &result), 0);
+	assert_non_null(result);
+	assert_int_equal(ioctl(fd, FIONBIO, &(int){ true }), 0);
+	expect_error(read(fd, &packet, sizeof(packet)), EAGAIN);
+	close(fd);
+}
+
+TEST(copies_of_a_descriptor_share_all_and_outlive_it)
+{
+	const int copies[] = { dup(client.fd), fcntl(client.fd, F_DUPFD_CLOEXEC, 0),
+			       dup2(client.fd, 100), dup3(client.fd, 101, 0) };
+
+	for (size_t i = 0; i < ARRAY_SIZE(copies); i++) {
+		raw_exchange(copies[i], client.fd, client.agent, 1);
+		umad_close_port(client.fd);
+		client.fd = copies[i];
+		expect_nothing_more();
+	}
+}
+
+TEST(a_closed_descriptors_number_serves_another_file)
+{
+	int fd = dup(client.fd), ends[2];
+	char byte;
+
+	close(fd);
+	assert_int_equal(pipe(ends), 0);
+	assert_int_equal(ends[0], fd);
+	assert_int_equal(write(ends[1], "x", 1), 1);
+	assert_int_equal(read(ends[0], &byte, 1), 1);
+	close(ends[0]);
+	close(ends[1]);
+}
+
 TEST(a_descriptor_dies_with_its_device)
 {
 	struct packet packet = vendor_packet(server.lid, UMAD_METHOD_GET, 1);
@@ -652,6 +827,8 @@ TEST(a_descriptor_dies_with_its_device)
 		assert_true(events_now(client.fd) & POLLERR);
 		assert_int_equal(receive_within(client, 0), -EIO);
 		expect_refusal(client, packet, PACKET_SIZE, EIO);
+		expect_error(read(client.fd, &packet, sizeof(packet)), EIO);
+		expect_error(write(client.fd, &packet, sizeof(packet)), EIO);
 	}
 }
 
@@ -685,6 +862,12 @@ int main(int argc, char **argv)
 		RULE(issm_has_one_holder),
 		RULE(a_wait_for_issm_can_be_cancelled),
 		RULE(threads_share_a_descriptor_and_can_be_cancelled),
+		RULE(the_device_file_serves_without_libibumad),
+		RULE(the_device_file_refuses_what_is_wrong),
+		RULE(the_header_has_a_pkey_index_only_on_request),
+		RULE(a_read_waits_for_a_message),
+		RULE(copies_of_a_descriptor_share_all_and_outlive_it),
+		RULE(a_closed_descriptors_number_serves_another_file),
 		RULE(a_descriptor_dies_with_its_device),
 	};
 

@@ -9,6 +9,7 @@
 #include "gsad/attach/protocol.h"
 #include "gsad/io/json.h"
 #include "gsad/io/loop.h"
+#include "gsad/node/host.h"
 #include "gsad/subnet/subnet.h"
 #include "gsad/util/escape.h"
 
@@ -45,6 +46,10 @@ struct attach *attach_create(struct loop *loop, struct subnet *subnet, const cha
 
 /* Before the subnet and the loop go. The programs' descriptors then report an error. */
 void attach_destroy(struct attach *attach);
+
+/* The adapters that a program gets for one name in its list of nodes; "" is the default node. */
+int attach_find_host(const struct subnet *subnet, const char *name, struct host *host,
+		     struct error *error);
 
 /* Takes over a connection whose first bytes have arrived and are unread. */
 void attach_accept(struct attach *attach, int fd);

@@ -20,6 +20,8 @@ struct daemon_options {
 	const char *name_map;	 /* NULL for the default file, which may be absent */
 	bool cold;
 	char *const *command; /* what follows "--", or NULL */
+	const char *node;     /* the command's adapters; NULL leaves them to the environment */
+	bool sysfs;	      /* the command sees them in sysfs too */
 };
 
 enum daemon_mode {

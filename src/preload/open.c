@@ -1,6 +1,6 @@
 /*
- * A subnet manager sets IsSM by opening a file, and clears it by closing the descriptor. Here
- * the file does not exist: open() gives a connection to gsad for it.
+ * The umad and issm device files. They do not exist: open() gives a connection to gsad for each.
+ * A subnet manager sets IsSM by opening issm, and clears it by closing the descriptor.
  */
 
 /* This file defines both sizes of open() itself, so the headers must not redirect them. */
@@ -8,13 +8,13 @@
 #undef _FILE_OFFSET_BITS
 #undef _TIME_BITS
 
-#include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
 
+#include "libc.h"
 #include "preload.h"
 
 /* Not under /dev/infiniband: an open() that we miss must not reach a real adapter. */
@@ -26,6 +26,17 @@ int __open64_2(const char *path, int flags);
 int __openat_2(int directory, const char *path, int flags);
 int __openat64_2(int directory, const char *path, int flags);
 
+static unsigned int private_number(const struct adapter *adapter, int port)
+{
+	return adapter->index * UMAD_CA_MAX_PORTS + port;
+}
+
+/* Linux counts through all ports of all adapters. */
+static unsigned int linux_number(const struct adapter *adapter, int port)
+{
+	return adapter->first_umad + port - adapter->node.first_port;
+}
+
 int umad_get_issm_path(const char *ca_name, int portnum, char path[], int max)
 {
 	struct adapter adapter;
@@ -34,41 +45,60 @@ int umad_get_issm_path(const char *ca_name, int portnum, char path[], int max)
 		return ca_name && portnum ? -EINVAL : -ENODEV;
 	if (!adapter_port(&adapter, portnum))
 		return -EINVAL;
-	snprintf(path, max, ISSM_PREFIX "%u", adapter.index * UMAD_CA_MAX_PORTS + portnum);
+	snprintf(path, max, ISSM_PREFIX "%u", private_number(&adapter, portnum));
 	return 0;
 }
 
-static int open_issm(const char *digits, int flags)
+static int open_issm(const struct adapter *adapter, int port, int flags)
 {
 	enum attach_operation operation = flags & O_NONBLOCK ? ATTACH_TRY_ISSM : ATTACH_WAIT_ISSM;
 	struct attach_request request;
 	struct attach_reply reply;
-	char *end;
-	unsigned int number = (unsigned int)strtoul(digits, &end, 10);
-	int fd = -ENOENT;
+	int fd;
 
-	if (end != digits && !*end &&
-	    adapter_request(number / UMAD_CA_MAX_PORTS, operation, number % UMAD_CA_MAX_PORTS,
-			    &request))
-		fd = call_daemon(&request, &reply, NULL);
-	if (fd < 0) {
-		errno = -fd;
-		return -1;
-	}
-	if (!(flags & O_CLOEXEC))
+	adapter_request(adapter, operation, port, &request);
+	fd = call_daemon(&request, &reply, NULL);
+	if (fd >= 0 && !(flags & O_CLOEXEC))
 		fcntl(fd, F_SETFD, 0);
 	return fd;
 }
 
+static const struct device_file {
+	const char *prefix;
+	unsigned int (*number)(const struct adapter *adapter, int port);
+	int (*open)(const struct adapter *adapter, int port, int flags);
+} device_files[] = {
+	{ ISSM_PREFIX, private_number, open_issm },
+	{ "/dev/infiniband/issm", linux_number, open_issm },
+	{ "/dev/infiniband/umad", linux_number, descriptor_open },
+};
+
+static int open_device(const struct device_file *file, const char *digits, int flags)
+{
+	unsigned long number = strtoul(digits, NULL, 10);
+	struct adapter adapter;
+
+	if (!*digits || digits[strspn(digits, "0123456789")])
+		return -ENOENT;
+	adapter_for_each(&adapter)
+		for (int port = adapter.node.first_port; port <= adapter.node.last_port; port++)
+			if (file->number(&adapter, port) == number)
+				return file->open(&adapter, port, flags);
+	return -ENOENT;
+}
+
 static int open_any(int directory, const char *path, int flags, mode_t mode)
 {
-	static int (*_Atomic next_openat)(int, const char *, int, ...);
+	for (size_t i = 0; path && i < ARRAY_SIZE(device_files); i++) {
+		size_t length = strlen(device_files[i].prefix);
+		int fd;
 
-	if (path && !strncmp(path, ISSM_PREFIX, strlen(ISSM_PREFIX)))
-		return open_issm(path + strlen(ISSM_PREFIX), flags);
-	if (!next_openat)
-		next_openat = dlsym(RTLD_NEXT, "openat");
-	return next_openat(directory, path, flags, mode);
+		if (strncmp(path, device_files[i].prefix, length) != 0)
+			continue;
+		fd = open_device(&device_files[i], path + length, flags);
+		return fd < 0 ? fail(fd, -1) : fd;
+	}
+	return libc()->openat(directory, path, flags, mode);
 }
 
 static bool has_mode(int flags)
