@@ -22,7 +22,8 @@ static void get_class_port_info(const struct node *node, uint8_t *out)
 	class_port_info_set_base_version(out, UMAD_BASE_VERSION);
 	class_port_info_set_class_version(out, PMA_CLASS_VERSION);
 	class_port_info_set_capabilities(out, PMA_CAP_ALL_PORTS | PMA_CAP_EXTENDED |
-						      PMA_CAP_XMIT_WAIT | PMA_CAP_QP1_DROPPED);
+						      PMA_CAP_XMIT_WAIT | PMA_CAP_RS_FEC |
+						      PMA_CAP_QP1_DROPPED);
 	class_port_info_set_capabilities2(out, node->narrow_errors ? 0 : PMA_CAP2_EXTENDED_ERRORS);
 	class_port_info_set_response_time(out, RESPONSE_TIME);
 }

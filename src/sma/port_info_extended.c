@@ -1,8 +1,10 @@
-/* Forward error correction. A soft link offers one mode, which is to have none. */
+/* Forward error correction. A soft link has one mode: none at FDR, and Reed-Solomon from EDR. */
 #include "attribute.h"
 
 #define CAP_FEC_MODES 0x1
 #define MODE_NO_FEC 0x1
+#define MODE_REED_SOLOMON 0x4
+#define ACTIVE_REED_SOLOMON 2
 
 static enum mad_status get_port_info_extended(const struct sma_request *request, uint8_t *out)
 {
@@ -15,18 +17,21 @@ static enum mad_status get_port_info_extended(const struct sma_request *request,
 		port_info_ext_set_fdr_fec_enabled(out, MODE_NO_FEC);
 	}
 	if (speed_in(speeds, SPEED_EDR)) {
-		port_info_ext_set_edr_fec_supported(out, MODE_NO_FEC);
-		port_info_ext_set_edr_fec_enabled(out, MODE_NO_FEC);
+		port_info_ext_set_edr_fec_supported(out, MODE_REED_SOLOMON);
+		port_info_ext_set_edr_fec_enabled(out, MODE_REED_SOLOMON);
 	}
+	if (port_rate(request->port).speed >= SPEED_EDR)
+		port_info_ext_set_fec_active(out, ACTIVE_REED_SOLOMON);
 	return MAD_OK;
 }
 
 static enum mad_status set_port_info_extended(const struct sma_request *request UNUSED,
 					      const uint8_t *in)
 {
-	uint16_t modes = port_info_ext_fdr_fec_enabled(in) | port_info_ext_edr_fec_enabled(in);
-
-	return modes & ~MODE_NO_FEC ? MAD_BAD_VALUE : MAD_OK;
+	if (port_info_ext_fdr_fec_enabled(in) & ~MODE_NO_FEC ||
+	    port_info_ext_edr_fec_enabled(in) & ~MODE_REED_SOLOMON)
+		return MAD_BAD_VALUE;
+	return MAD_OK;
 }
 
 const struct sma_attribute sma_port_info_extended = {

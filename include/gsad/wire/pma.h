@@ -43,6 +43,7 @@ enum pma_capability {
 	PMA_CAP_EXTENDED = 1 << 9,
 	PMA_CAP_EXTENDED_NO_IETF = 1 << 10,
 	PMA_CAP_XMIT_WAIT = 1 << 12,
+	PMA_CAP_RS_FEC = 1 << 14,
 	PMA_CAP_QP1_DROPPED = 1 << 15,
 };
 
