@@ -8,7 +8,7 @@
 
 #include "gsad/daemon/daemon.h"
 
-#define MAX_REQUEST (64U << 10)
+#define MAX_REQUEST (2U << 20)	    /* which holds the largest scenario */
 #define MAX_UNREAD_ITEMS (8U << 20) /* in bytes */
 
 struct connection {
@@ -196,14 +196,24 @@ void call_finish(struct call *call, int err)
 	start_deadline(connection);
 }
 
+const struct command *command_find(const struct command *table, const char *name)
+{
+	for (; table && table->name; table++)
+		if (!strcmp(table->name, name))
+			return table;
+	return NULL;
+}
+
 static int run_command(struct daemon *daemon, struct call *call)
 {
 	const char *name = json_string_at(call->request, "command");
 
-	for (size_t i = 0; i < daemon->part_count; i++)
-		for (const struct command *c = daemon->parts[i].part->commands; c && c->name; c++)
-			if (!strcmp(c->name, name))
-				return c->run(daemon->parts[i].state, call);
+	for (size_t i = 0; i < daemon->part_count; i++) {
+		const struct command *command = command_find(daemon->parts[i].part->commands, name);
+
+		if (command)
+			return command->run(daemon->parts[i].state, call);
+	}
 	return error_set(&call->error, EINVAL, "this gsad serves %s, and has no command \"%s\"",
 			 daemon->subnet ? "a soft subnet" : "hardware ports", name);
 }

@@ -1,21 +1,32 @@
 /* `gsactl link ...`, `node ...`, `counter ...`, `faults` and `sweep`. */
+#include "faults.h"
+
 #include "gsad/sm/sm.h"
 #include "gsad/subnet/json.h"
 #include "parts.h"
 #include "reroute.h"
 
-static int run_fault(void *state, struct call *call)
+int call_parse_fault(struct call *call, const struct daemon *daemon, struct fault *fault)
 {
 	const char *command = json_string_at(call->request, "command");
 	const char *arguments[FAULT_MAX_ARGUMENTS];
-	struct daemon *daemon = state;
-	struct fault fault;
+	int err;
 
 	for (size_t i = 0; i < FAULT_MAX_ARGUMENTS; i++)
 		arguments[i] = call_argument(call, i);
-	return fault_parse(&fault, &daemon->subnet->nodes, command, arguments, &call->error)
+	err = fault_parse(fault, &daemon->subnet->nodes, command, arguments, &call->error);
+	fault->duration = (uint64_t)MAX(json_integer_at(call->request, "for"), 0);
+	return err;
+}
+
+static int run_fault(void *state, struct call *call)
+{
+	struct daemon *daemon = state;
+	struct fault fault;
+
+	return call_parse_fault(call, daemon, &fault)
 	       ?: fault_apply(daemon->subnet, &fault, &call->error)
-	       ?: finish_when_rerouted(daemon, call);
+	       ?: finish_when_restarted(daemon, call, &fault);
 }
 
 static int more_faults(struct call *call, json_t *items)
@@ -27,7 +38,7 @@ static int more_faults(struct call *call, json_t *items)
 		if (standing->serial <= call->cursor)
 			continue;
 		call->cursor = standing->serial;
-		if (json_array_append_new(items, fault_json(&standing->fault)))
+		if (json_array_append_new(items, fault_json(subnet, &standing->fault)))
 			return -ENOMEM;
 		if (json_array_size(items) == CALL_SLICE)
 			break;

@@ -34,6 +34,15 @@ static int run_ports(void *state, struct call *call)
 	return 0;
 }
 
+static int check_ports(void *state, struct call *call)
+{
+	const struct daemon *daemon = state;
+	struct node *node;
+
+	return node_set_find_node(&daemon->subnet->nodes, call_argument(call, 0), &node,
+				  &call->error);
+}
+
 static int take_names(void *state UNUSED, struct daemon *daemon, struct error *error)
 {
 	struct name_map map;
@@ -52,9 +61,15 @@ static const struct command commands[] = {
 	{ 0 },
 };
 
+static const struct command checks[] = {
+	{ "ports", check_ports },
+	{ 0 },
+};
+
 const struct daemon_part nodes_part = {
 	.name = "nodes",
 	.modes = MODE_SOFT,
 	.start = take_names,
 	.commands = commands,
+	.checks = checks,
 };

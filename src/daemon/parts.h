@@ -13,6 +13,8 @@
 	X(capture_part)      \
 	X(nodes_part)        \
 	X(faults_part)       \
+	X(rehearse_part)     \
+	X(wait_part)         \
 	X(events_part)       \
 	X(sysfs_part)        \
 	X(hardware_part)     \

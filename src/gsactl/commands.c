@@ -18,6 +18,14 @@ static const struct cli_option option_json = {
 	.help = "print JSON; a command that follows something prints one object a line",
 };
 
+const struct cli_option option_for = {
+	"for",
+	.kind = CLI_DURATION,
+	.value = "TIME",
+	.min = MILLISECOND,
+	.help = "after so long, gsad restores what was there before",
+};
+
 #define LIST_COMMAND(name) &(name).cli,
 
 static const struct cli_command *const commands[] = { GSACTL_COMMANDS(LIST_COMMAND) NULL };
@@ -36,9 +44,20 @@ const struct cli_program gsactl_program = {
 	.commands = commands,
 };
 
-static const struct gsactl_command *command_of(const struct cli_line *line)
+const struct gsactl_command *command_of(const struct cli_line *line)
 {
 	return container_of(line->command, const struct gsactl_command, cli);
+}
+
+json_t *request_of(const struct cli_line *line)
+{
+	const struct gsactl_command *command = command_of(line);
+	json_t *request = command->request ? command->request(line)
+					   : control_request(command->cli.name, line->arguments);
+
+	if (cli_given(line, &option_for))
+		json_object_set_new(request, "for", json_count(cli_number(line, &option_for)));
+	return request;
 }
 
 int gsactl_run(const struct cli_line *line)
@@ -49,7 +68,7 @@ int gsactl_run(const struct cli_line *line)
 	if (command->run)
 		status = command->run(line);
 	else
-		status = call_and_print(line, control_request(command->cli.name, line->arguments));
+		status = call_and_print(line, request_of(line));
 	if (!status && command->fault &&
 	    !call_for_effect(line, control_request("sysfs sync", NULL)))
 		return EXIT_FAILURE;

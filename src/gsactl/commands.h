@@ -9,8 +9,10 @@
 
 struct gsactl_command {
 	struct cli_command cli;
-	/* Returns the exit status. Without it, gsad gets the name and arguments as they are. */
+	/* Returns the exit status. Without it, the request is sent and its result is printed. */
 	int (*run)(const struct cli_line *line);
+	/* Optional. Without it, gsad gets the name and arguments as they are. */
+	json_t *(*request)(const struct cli_line *line);
 	void (*print)(const json_t *result); /* optional: for call_and_print(), as text */
 	bool fault; /* changes the subnet, so it ends only once the sysfs trees show that */
 };
@@ -35,6 +37,7 @@ struct gsactl_command {
 	X(gsactl_link_down)     \
 	X(gsactl_link_up)       \
 	X(gsactl_link_flap)     \
+	X(gsactl_link_stall)    \
 	X(gsactl_link_rate)     \
 	X(gsactl_link_loss)     \
 	X(gsactl_link_delay)    \
@@ -45,18 +48,33 @@ struct gsactl_command {
 	X(gsactl_node_mute)     \
 	X(gsactl_node_unmute)   \
 	X(gsactl_node_reboot)   \
+	X(gsactl_node_replace)  \
+	X(gsactl_node_guid)     \
+	X(gsactl_node_loss)     \
 	X(gsactl_counter_set)   \
 	X(gsactl_counter_add)   \
 	X(gsactl_counter_ramp)  \
 	X(gsactl_faults)        \
 	X(gsactl_faults_clear)  \
-	X(gsactl_sweep)
+	X(gsactl_sweep)         \
+	X(gsactl_play)          \
+	X(gsactl_wait)          \
+	X(gsactl_wait_subnet)   \
+	X(gsactl_chaos)
 
 #define DECLARE_COMMAND(name) extern const struct gsactl_command name;
 GSACTL_COMMANDS(DECLARE_COMMAND)
 #undef DECLARE_COMMAND
 
 extern const struct cli_program gsactl_program;
+
+/* For faults. It becomes the request's member "for", in nanoseconds. */
+extern const struct cli_option option_for;
+
+const struct gsactl_command *command_of(const struct cli_line *line);
+
+/* What the command of @line asks of gsad. */
+json_t *request_of(const struct cli_line *line);
 
 /* Runs the command of @line, and returns the exit status. */
 int gsactl_run(const struct cli_line *line);

@@ -184,6 +184,13 @@ static void step_aside(struct subnet_sm *hooks)
 	sm->view.port = NULL;
 }
 
+static bool is_sweeping(struct subnet_sm *hooks)
+{
+	const struct sm *sm = container_of(hooks, struct sm, hooks);
+
+	return sm->swept < sm_next_sweep(sm);
+}
+
 bool sm_sweep_all(struct sm *sm)
 {
 	if (sm->view.port)
@@ -249,7 +256,7 @@ struct sm *sm_create(struct subnet *subnet, uint64_t key)
 	if (!sm)
 		return NULL;
 	sm->subnet = subnet;
-	sm->hooks = (struct subnet_sm){ step_aside, take_over };
+	sm->hooks = (struct subnet_sm){ step_aside, take_over, is_sweeping };
 	subnet->sm = &sm->hooks;
 	subnet->sma.sm = &sm->view;
 	sm->listener.event = hear_event;

@@ -141,6 +141,19 @@ void trap_event(struct traps *traps, struct node_port *port, enum port_event eve
 		trap_link_change(traps, port);
 }
 
+/* It replaces no pending one: a link that loses the trap would raise the next at once. */
+void trap_threshold(struct traps *traps, struct node_port *port, uint16_t number)
+{
+	uint8_t *notice = map_get(&traps->by_sender, key_of(port_end_port(port), number))
+				  ? NULL
+				  : raise_trap(traps, port, number, NOTICE_URGENT);
+
+	if (!notice)
+		return;
+	notice_port_set_lid(notice, port_lid(port));
+	notice_port_set_number(notice, port->number);
+}
+
 void trap_bad_mkey(struct traps *traps, struct node_port *port, const struct mad *mad)
 {
 	uint8_t *notice = raise_trap(traps, port, UMAD_SM_BAD_MKEY_TRAP, NOTICE_SECURITY);

@@ -1,5 +1,6 @@
 #include "forward.h"
 #include "gsad/node/keys.h"
+#include "gsad/subnet/fault.h"
 
 /* Linux ignores the Q_Key that a program gives, so many give none; these mean QP1's own. */
 #define QKEY_UNSET 0
@@ -27,7 +28,7 @@ static enum drop_reason check_arrival(struct subnet *subnet, struct mad *mad)
 {
 	enum management_qp qp = class_queue_pair(mad->header->mgmt_class);
 
-	if (mad->local->node->muted)
+	if (mad->local->node->muted || (subnet->faults.lossy_nodes && fault_loses(subnet, mad)))
 		return DROP_NODE_MUTED;
 	if (mad->peer.qp != qp)
 		return DROP_WRONG_QP;

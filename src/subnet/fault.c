@@ -4,8 +4,12 @@
 #include <stdlib.h>
 
 #include "gsad/node/counters.h"
+#include "gsad/node/guid.h"
 #include "gsad/node/host.h"
 #include "link_fault.h"
+#include "restart.h"
+#include "threshold.h"
+#include "timed_fault.h"
 
 static bool is_of_a_link(enum fault_kind kind)
 {
@@ -17,22 +21,46 @@ static uint64_t port_key(const struct node *node, uint8_t number)
 	return (uint64_t)node->index << 8 | number;
 }
 
-/* Faults that replace each other have the same key. */
-static uint64_t place_key(const struct fault *fault)
+/* Of kinds that replace each other, the one that names them all. */
+static enum fault_kind family_of(enum fault_kind kind)
 {
-	enum fault_kind kind = fault->kind;
+	switch (kind) {
+	case FAULT_UP:
+	case FAULT_FLAP:
+	case FAULT_STALL:
+		return FAULT_DOWN;
+	case FAULT_UNPLUG:
+		return FAULT_PLUG;
+	case FAULT_UNMUTE:
+		return FAULT_MUTE;
+	case FAULT_POWER_ON:
+	case FAULT_REBOOT:
+		return FAULT_POWER_OFF;
+	case FAULT_REPLACE:
+		return FAULT_GUID;
+	case FAULT_COUNTER_ADD:
+		return FAULT_COUNTER_SET;
+	default:
+		return kind;
+	}
+}
+
+uint64_t fault_place(const struct fault *fault)
+{
+	enum fault_kind kind = family_of(fault->kind);
 	const struct node_port *port = fault->port;
+	const struct node_port *far =
+		port && kind <= FAULT_PLUG ? fault->other ?: port->peer : NULL;
 	uint64_t place = port_key(fault->node, port ? port->number : 0);
 
-	if (is_of_a_link(kind) && port && port->peer)
-		place = MIN(place, port_key(port->peer->node, port->peer->number));
-	if (kind == FAULT_UP || kind == FAULT_FLAP)
-		kind = FAULT_DOWN;
-	else if (kind == FAULT_UNMUTE)
-		kind = FAULT_MUTE;
-	else if (kind == FAULT_POWER_ON)
-		kind = FAULT_POWER_OFF;
-	return place << 16 | (uint64_t)kind << 8 | fault->counter;
+	if (far)
+		place = MIN(place, port_key(far->node, far->number));
+	return place << 24 | (uint64_t)kind << 16 | fault->counter;
+}
+
+static struct standing_fault *standing_at(const struct subnet *subnet, const struct fault *fault)
+{
+	return map_get(&subnet->faults.by_place, fault_place(fault));
 }
 
 /* Whether something is wrong once it has been applied. */
@@ -41,12 +69,14 @@ static bool stands(const struct fault *fault)
 	switch (fault->kind) {
 	case FAULT_DOWN:
 	case FAULT_FLAP:
+	case FAULT_STALL:
 	case FAULT_MUTE:
 	case FAULT_POWER_OFF:
 		return true;
 	case FAULT_RATE:
 		return fault->port->fault && !link_fault_has_sound_rate(fault->port->fault);
 	case FAULT_LOSS:
+	case FAULT_NODE_LOSS:
 		return fault->share > 0;
 	case FAULT_DELAY:
 		return fault->time;
@@ -59,28 +89,37 @@ static bool stands(const struct fault *fault)
 
 static void forget(struct subnet *subnet, const struct fault *fault)
 {
-	uint64_t key = place_key(fault);
-	struct standing_fault *standing = map_get(&subnet->faults.by_place, key);
+	struct standing_fault *standing = standing_at(subnet, fault);
 
 	if (!standing)
 		return;
-	map_remove(&subnet->faults.by_place, key);
+	subnet->faults.lossy_nodes -= fault->kind == FAULT_NODE_LOSS;
+	map_remove(&subnet->faults.by_place, fault_place(fault));
+	timer_stop(subnet->port.core->timers, &standing->tick);
 	list_remove(&standing->link);
 	free(standing);
+}
+
+/* Also what was to return in its place. */
+static void forget_for_good(struct subnet *subnet, const struct fault *fault)
+{
+	timed_faults_cancel(subnet, fault_place(fault));
+	forget(subnet, fault);
 }
 
 /* Before the change, so that no fault can be in force and missing from the list. */
 static struct standing_fault *find_or_add(struct subnet *subnet, const struct fault *fault)
 {
-	struct standing_fault *standing = map_get(&subnet->faults.by_place, place_key(fault));
+	struct standing_fault *standing = standing_at(subnet, fault);
 
 	if (standing)
 		return standing;
-	standing = malloc(sizeof(*standing));
-	if (!standing || map_put(&subnet->faults.by_place, place_key(fault), standing)) {
+	standing = calloc(1, sizeof(*standing));
+	if (!standing || map_put(&subnet->faults.by_place, fault_place(fault), standing)) {
 		free(standing);
 		return NULL;
 	}
+	subnet->faults.lossy_nodes += fault->kind == FAULT_NODE_LOSS;
 	standing->serial = ++subnet->faults.last_serial;
 	standing->fault = *fault;
 	list_append(&subnet->faults.standing, &standing->link);
@@ -100,7 +139,10 @@ static int change_link(struct subnet *subnet, const struct fault *fault)
 	else if (fault->kind == FAULT_DELAY)
 		link_fault_set_delay(link, fault->time);
 	else
-		link_fault_cut(link, fault->kind != FAULT_UP, fault->time);
+		link_fault_cut(link, fault->kind == FAULT_DOWN || fault->kind == FAULT_FLAP,
+			       fault->time);
+	if (family_of(fault->kind) == FAULT_DOWN)
+		link->stalled = fault->kind == FAULT_STALL;
 	link_fault_put(link);
 	return 0;
 }
@@ -113,7 +155,7 @@ static struct fault ending_of(const struct fault *fault)
 				.port = fault->port,
 				.counter = fault->counter };
 
-	if (fault->kind == FAULT_DOWN || fault->kind == FAULT_FLAP)
+	if (family_of(fault->kind) == FAULT_DOWN)
 		ending.kind = FAULT_UP;
 	else if (fault->kind == FAULT_MUTE)
 		ending.kind = FAULT_UNMUTE;
@@ -126,13 +168,13 @@ static struct fault ending_of(const struct fault *fault)
 static void power_off(struct subnet *subnet, struct node *node)
 {
 	node->muted = false;
-	forget(subnet, &(struct fault){ .kind = FAULT_MUTE, .node = node });
+	forget_for_good(subnet, &(struct fault){ .kind = FAULT_MUTE, .node = node });
 	node_for_each_port(port, node)
 		for (enum counter counter = 0; port->counters && counter < COUNTER_COUNT; counter++)
-			forget(subnet, &(struct fault){ .kind = FAULT_RAMP,
-							.node = node,
-							.port = port,
-							.counter = counter });
+			forget_for_good(subnet, &(struct fault){ .kind = FAULT_RAMP,
+								 .node = node,
+								 .port = port,
+								 .counter = counter });
 	node_set_power(node, false);
 }
 
@@ -144,11 +186,13 @@ static int put_in_force(struct subnet *subnet, const struct fault *fault)
 	if (fault->kind == FAULT_RAMP)
 		return counter_ramp(fault->port, fault->counter, fault->amount,
 				    port_now(&subnet->port));
+	if (family_of(fault->kind) == FAULT_POWER_OFF)
+		restart_cancel(subnet, fault->node);
 	if (fault->kind == FAULT_POWER_OFF)
 		power_off(subnet, fault->node);
 	else if (fault->kind == FAULT_POWER_ON)
 		node_set_power(fault->node, true);
-	else
+	else if (family_of(fault->kind) == FAULT_MUTE)
 		fault->node->muted = fault->kind == FAULT_MUTE;
 	return 0;
 }
@@ -175,10 +219,10 @@ static int undo(struct subnet *subnet, const struct fault *fault)
 {
 	const struct fault ending = ending_of(fault);
 
-	if (!fault->node || !map_get(&subnet->faults.by_place, place_key(fault)))
+	if (!fault->node || !standing_at(subnet, fault))
 		return 0;
 	put_in_force(subnet, &ending); /* which needs no memory while the fault stands */
-	forget(subnet, &ending);
+	forget_for_good(subnet, &ending);
 	return 0;
 }
 
@@ -187,40 +231,72 @@ void fault_undo(struct subnet *subnet, const struct fault *fault)
 	for_each_part(subnet, fault, undo);
 }
 
+/* A stalled link's watchdog runs out each second, and each second of a ramp is a burst. */
+static void tick(struct timer *timer)
+{
+	const struct fault *fault = &container_of(timer, struct standing_fault, tick)->fault;
+	struct subnet *subnet = container_of(fault->node->nodes, struct subnet, nodes);
+
+	if (fault->kind == FAULT_STALL)
+		threshold_miss_credits(subnet, fault->port);
+	else
+		threshold_judge(subnet, fault->port, fault->counter, fault->amount);
+	timer_start(subnet->port.core->timers, timer, SECOND, tick);
+}
+
+static void make_standing(struct subnet *subnet, struct standing_fault *standing,
+			  const struct fault *fault)
+{
+	struct timers *timers = subnet->port.core->timers;
+
+	standing->fault = *fault;
+	standing->fault.duration = 0;
+	standing->random.state = subnet->seed ^ random_mix(fault->node->guid);
+	timer_stop(timers, &standing->tick);
+	if (fault->kind == FAULT_STALL)
+		timer_start(timers, &standing->tick, 0, tick);
+	else if (fault->kind == FAULT_RAMP && counter_has_threshold(fault->counter))
+		timer_start(timers, &standing->tick, SECOND, tick);
+}
+
 static int replace_standing(struct subnet *subnet, const struct fault *fault)
 {
-	bool fresh = !map_get(&subnet->faults.by_place, place_key(fault));
+	bool fresh = !standing_at(subnet, fault);
 	struct standing_fault *standing = find_or_add(subnet, fault);
 	int err = standing ? put_in_force(subnet, fault) : -ENOMEM;
 
 	if (err ? fresh : !stands(fault))
 		forget(subnet, fault);
 	else if (!err)
-		standing->fault = *fault;
+		make_standing(subnet, standing, fault);
 	return err;
 }
 
 static void unplug(struct subnet *subnet, struct node_port *port)
 {
 	for (enum fault_kind kind = 0; is_of_a_link(kind); kind++)
-		forget(subnet, &(struct fault){ .kind = kind, .node = port->node, .port = port });
+		forget_for_good(subnet,
+				&(struct fault){ .kind = kind, .node = port->node, .port = port });
 	link_fault_destroy(port->fault);
 	link_disconnect(port);
 }
 
-static void reboot(struct subnet *subnet, struct node *node)
+static void restart(struct subnet *subnet, struct node *node, uint64_t guid)
 {
 	power_off(subnet, node);
-	forget(subnet, &(struct fault){ .kind = FAULT_POWER_OFF, .node = node });
-	node_set_power(node, true);
+	forget_for_good(subnet, &(struct fault){ .kind = FAULT_POWER_OFF, .node = node });
+	restart_begin(subnet, node, guid);
 }
 
-static int change_counter(const struct fault *fault, uint64_t now)
+static int change_counter(struct subnet *subnet, const struct fault *fault)
 {
+	uint64_t now = port_now(&subnet->port);
+
 	if (port_prepare_counters(fault->port))
 		return -ENOMEM;
 	if (fault->kind == FAULT_COUNTER_ADD) {
 		counter_add(fault->port, fault->counter, fault->amount);
+		threshold_judge(subnet, fault->port, fault->counter, fault->amount);
 		return 0;
 	}
 	counter_write(fault->port, fault->counter, VIEW_WIDE, fault->amount, now);
@@ -229,11 +305,17 @@ static int change_counter(const struct fault *fault, uint64_t now)
 	return 0;
 }
 
+static void clear(struct subnet *subnet)
+{
+	timed_faults_end_all(subnet);
+	while (!list_empty(&subnet->faults.standing))
+		undo(subnet,
+		     &list_first(&subnet->faults.standing, struct standing_fault, link)->fault);
+}
+
 /* Returns 0 or -ENOMEM. */
 static int perform(struct subnet *subnet, const struct fault *fault)
 {
-	struct standing_fault *standing;
-
 	switch (fault->kind) {
 	case FAULT_PLUG:
 		link_connect(fault->port, fault->other,
@@ -244,18 +326,109 @@ static int perform(struct subnet *subnet, const struct fault *fault)
 		unplug(subnet, fault->port);
 		return 0;
 	case FAULT_REBOOT:
-		reboot(subnet, fault->node);
+	case FAULT_REPLACE:
+		restart(subnet, fault->node, fault->guid);
+		return 0;
+	case FAULT_GUID:
+		if (fault->port)
+			port_change_guid(fault->port, fault->guid);
+		else
+			node_change_guid(fault->node, fault->guid);
 		return 0;
 	case FAULT_COUNTER_SET:
 	case FAULT_COUNTER_ADD:
-		return change_counter(fault, port_now(&subnet->port));
+		return change_counter(subnet, fault);
 	case FAULT_CLEAR:
-		list_for_each_safe(standing, &subnet->faults.standing, link)
-			fault_undo(subnet, &standing->fault);
+		clear(subnet);
 		return 0;
 	default:
 		return replace_standing(subnet, fault);
 	}
+}
+
+void fault_restore(struct subnet *subnet, const struct fault *fault)
+{
+	struct error ignored;
+
+	if (!fault_check(fault, &ignored))
+		perform(subnet, fault);
+}
+
+struct fault fault_reverse(const struct fault *fault)
+{
+	struct fault reverse = { .kind = fault->kind, .node = fault->node, .port = fault->port };
+	struct node_port *port = fault->port;
+
+	if (fault->kind == FAULT_PLUG) {
+		reverse.kind = FAULT_UNPLUG;
+		reverse.other = fault->other;
+	} else if (fault->kind == FAULT_UNPLUG) {
+		reverse.kind = FAULT_PLUG;
+		reverse.other = port->peer;
+		reverse.rate = port->fault ? port->fault->sound_rate : port->cable;
+	} else {
+		reverse.guid = port ? port->guid : fault->node->guid;
+	}
+	return reverse;
+}
+
+/* The faults of a cable come back with it, but for those that were to end by themselves. */
+static void keep_cable_faults(const struct subnet *subnet, struct node_port *port,
+			      struct earlier_state *earlier)
+{
+	for (enum fault_kind kind = 0; is_of_a_link(kind); kind++) {
+		const struct fault place = { .kind = kind, .node = port->node, .port = port };
+		const struct fault *lasting = timed_fault_bottom(subnet, fault_place(&place));
+		const struct standing_fault *standing = standing_at(subnet, &place);
+
+		if (family_of(kind) == kind && (lasting || standing))
+			earlier->faults[earlier->count++] = lasting ? *lasting : standing->fault;
+	}
+}
+
+/* The fault that would make its place as that is now. */
+static struct fault present_state(struct subnet *subnet, const struct fault *fault)
+{
+	const struct standing_fault *standing = standing_at(subnet, fault);
+	enum fault_kind family = family_of(fault->kind);
+	struct fault state = ending_of(fault);
+
+	if (family == FAULT_PLUG || family == FAULT_GUID)
+		return fault_reverse(fault);
+	if (family == FAULT_COUNTER_SET) {
+		state.kind = FAULT_COUNTER_SET;
+		state.amount = counter_read(fault->port, fault->counter, VIEW_WIDE,
+					    port_now(&subnet->port));
+	}
+	return standing ? standing->fault : state;
+}
+
+static int perform_for_a_time(struct subnet *subnet, struct fault fault)
+{
+	struct earlier_state earlier = { .count = 1 };
+	uint64_t place = fault_place(&fault);
+
+	if (fault.kind == FAULT_REBOOT) /* one that takes so long */
+		fault.kind = FAULT_POWER_OFF;
+	earlier.faults[0] = present_state(subnet, &fault);
+	if (fault.kind == FAULT_UNPLUG)
+		keep_cable_faults(subnet, fault.port, &earlier);
+	if (timed_fault_push(subnet, place, fault.duration, &earlier))
+		return -ENOMEM;
+	if (!perform(subnet, &fault))
+		return 0;
+	timed_fault_pop(subnet, place);
+	return -ENOMEM;
+}
+
+static int begin(struct subnet *subnet, const struct fault *fault)
+{
+	if (fault->kind == FAULT_CLEAR)
+		return perform(subnet, fault);
+	if (fault->duration)
+		return perform_for_a_time(subnet, *fault);
+	timed_faults_cancel(subnet, fault_place(fault));
+	return perform(subnet, fault);
 }
 
 /* Also when a manager has disabled one of the ends. */
@@ -285,17 +458,55 @@ int fault_apply(struct subnet *subnet, const struct fault *fault, struct error *
 
 	if (err)
 		return err;
-	if (for_each_part(subnet, fault, perform))
+	if (for_each_part(subnet, fault, begin))
 		return error_no_memory(error);
 	return fault->port && fault->kind == FAULT_UP ? bring_up(fault->port, error) : 0;
+}
+
+bool fault_is_under_way(const struct subnet *subnet, const struct fault *fault)
+{
+	if (fault->kind != FAULT_REBOOT && fault->kind != FAULT_REPLACE)
+		return false;
+	if (!fault->whole_host)
+		return node_is_restarting(subnet, fault->node);
+	node_set_for_each(node, &subnet->nodes)
+		if (node->powered_off && host_has_both(fault->node, node) &&
+		    node_is_restarting(subnet, node))
+			return true;
+	return false;
+}
+
+uint64_t fault_time_left(const struct subnet *subnet, const struct fault *fault)
+{
+	return timed_fault_left(subnet, fault_place(fault));
+}
+
+bool fault_loses(struct subnet *subnet, const struct mad *mad)
+{
+	struct standing_fault *standing = standing_at(
+		subnet, &(struct fault){ .kind = FAULT_NODE_LOSS, .node = mad->local->node });
+	const struct fault *fault = standing ? &standing->fault : NULL;
+	uint8_t mgmt_class = mad->header->mgmt_class;
+
+	if (class_is_smp(mgmt_class))
+		mgmt_class = UMAD_CLASS_SUBN_LID_ROUTED;
+	if (!fault || method_is_response(mad->header->method) ||
+	    (fault->mgmt_class && fault->mgmt_class != mgmt_class) ||
+	    (fault->attribute && fault->attribute != mad_attribute(mad)))
+		return false;
+	return (double)random_next(&standing->random) / (double)UINT64_MAX <= fault->share;
 }
 
 void faults_destroy(struct subnet *subnet)
 {
 	struct standing_fault *standing;
 
-	list_for_each_safe(standing, &subnet->faults.standing, link)
+	timed_faults_destroy(subnet);
+	restarts_destroy(subnet);
+	list_for_each_safe(standing, &subnet->faults.standing, link) {
+		timer_stop(subnet->port.core->timers, &standing->tick);
 		free(standing);
+	}
 	map_clear(&subnet->faults.by_place);
 	/* A link may hold MADs for a moment after its delay has ended. */
 	node_set_for_each(node, &subnet->nodes)

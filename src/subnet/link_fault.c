@@ -4,6 +4,7 @@
 
 #include "forward.h"
 #include "gsad/node/counters.h"
+#include "threshold.h"
 
 /* What is left for a sender when others have filled the link, and for a link likewise. */
 #define SOURCE_RESERVE 8
@@ -101,8 +102,9 @@ bool link_fault_has_sound_rate(const struct link_fault *fault)
 
 void link_fault_put(struct link_fault *fault)
 {
-	if (!fault->port->cut && !fault->flap_period && link_fault_has_sound_rate(fault) &&
-	    fault->loss == 0 && !fault->delay && list_empty(&fault->delayed))
+	if (!fault->port->cut && !fault->flap_period && !fault->stalled &&
+	    link_fault_has_sound_rate(fault) && fault->loss == 0 && !fault->delay &&
+	    list_empty(&fault->delayed))
 		link_fault_destroy(fault);
 }
 
@@ -196,19 +198,31 @@ static bool hold_up(struct link_fault *fault, struct mad *arrived)
 	return true;
 }
 
+static bool is_corrupted(struct link_fault *fault, struct node_port *receiver)
+{
+	bool bad = (double)random_next(&fault->random) / (double)UINT64_MAX <= fault->loss;
+
+	if (bad) {
+		counter_add(receiver, COUNTER_SYMBOL_ERRORS, 1);
+		counter_add(receiver, COUNTER_RCV_ERRORS, 1);
+		counter_add(receiver, COUNTER_LOCAL_PHYSICAL_ERRORS, 1);
+	}
+	threshold_judge_packet(fault->subnet, receiver,
+			       &fault->error_levels[receiver != fault->port], bad);
+	return bad;
+}
+
 bool link_fault_intercept(struct link_fault *fault, struct mad *mad)
 {
-	if (fault->loss > 0 &&
-	    (double)random_next(&fault->random) / (double)UINT64_MAX <= fault->loss) {
-		counter_add(mad->local, COUNTER_SYMBOL_ERRORS, 1);
-		counter_add(mad->local, COUNTER_RCV_ERRORS, 1);
-		counter_add(mad->local, COUNTER_LOCAL_PHYSICAL_ERRORS, 1);
+	bool stuck = fault->stalled && !class_is_smp(mad->header->mgmt_class);
+
+	if (fault->loss > 0 && is_corrupted(fault, mad->local)) {
 		port_drop(&fault->subnet->port, mad, DROP_LINK_LOSS);
 		return true;
 	}
-	if (!fault->delay)
+	if (!fault->delay && !stuck)
 		return false;
-	if (!hold_up(fault, mad)) {
+	if (stuck || !hold_up(fault, mad)) {
 		counter_add(mad->local->peer, COUNTER_XMIT_DISCARDS, 1);
 		counter_add(mad->local->peer, COUNTER_HOQ_LIFETIME_DISCARDS, 1);
 		port_drop(&fault->subnet->port, mad, DROP_LINK_FULL);

@@ -1,4 +1,4 @@
-/* What makes a link flap, run at another rate, lose packets or hold them up. */
+/* What makes a link flap, stall, run at another rate, lose packets or hold them up. */
 #pragma once
 
 #include "gsad/node/link.h"
@@ -15,8 +15,11 @@ struct link_fault {
 	uint64_t flap_period;
 	struct timer flap_timer;
 
+	bool stalled; /* no credits come, so only SMPs pass */
+
 	double loss;
 	struct random random;
+	uint8_t error_levels[2]; /* of that port and its peer */
 
 	uint64_t delay;
 	struct list delayed;

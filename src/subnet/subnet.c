@@ -145,6 +145,8 @@ int subnet_create(struct subnet **created, struct core *core, const struct fabri
 	subnet->seed = options->seed;
 	list_init(&subnet->outbox);
 	list_init(&subnet->faults.standing);
+	list_init(&subnet->faults.timed);
+	list_init(&subnet->faults.restarts);
 
 	if (populate(subnet, fabric, options->cold)) {
 		subnet_destroy(subnet);

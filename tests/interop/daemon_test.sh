@@ -109,7 +109,7 @@ test_bad_control_requests() {
 	expect_match "$(ask <<<'{nonsense')" '"error":"the request is not JSON'
 	expect_match "$(ask <<<'{"command":"\u001b[2J"}')" 'has no command \\"\\\\x1b'
 	expect_match "$(ask <<<'{"command":"link down","arguments":[7]}')" 'is not a port'
-	expect_match "$(printf '{%65535s' '' | ask)" 'a request may have 65536 bytes'
+	expect_match "$(printf '{%2097151s' '' | ask)" 'a request may have 2097152 bytes'
 }
 
 # hold COUNT TEXT: connections that say TEXT, and then nothing more.

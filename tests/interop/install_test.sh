@@ -16,6 +16,7 @@ test_destdir_and_prefix_hold_everything() {
 	expect_match "$(cat opt/ib/lib/systemd/system/gsad.service)" '^ExecStart=/opt/ib/bin/gsad '
 	expect_no_match "$(cat opt/ib/lib/systemd/system/*)" /usr/bin
 	ls opt/ib/share/man/man{5/gsa.conf.5,8/{gsad,gsactl,ibquery}.8}
+	diff -r opt/ib/share/gsad/scenarios "$TOP/conf/scenarios"
 }
 
 test_the_settings_are_installed_once() {
@@ -53,7 +54,7 @@ test_completion_of_commands_and_options() {
 	expect_eq "$(completions 'gsad --topology fa')" 'fat-tree:'
 	expect_eq "$(completions 'gsad --topology x -- ibnetd' | xargs -n 1 | sort -u)" ibnetdiscover
 	expect_eq "$(completions 'gsactl sta')" 'stats status'
-	expect_eq "$(completions 'gsactl --json node ')" 'mute reboot unmute'
+	expect_eq "$(completions 'gsactl --json node re')" 'reboot replace'
 	expect_eq "$(completions 'gsactl link flap h0:1 --e')" '--every'
 	expect_eq "$(completions 'ibquery --json node')" 'nodedesc nodeinfo'
 	expect_eq "$(completions 'ibquery nodeinfo node')" ''

@@ -32,6 +32,9 @@ struct command {
 	int (*run)(void *state, struct call *call);
 };
 
+/* The row with this name, or NULL. @table may be NULL. */
+const struct command *command_find(const struct command *table, const char *name);
+
 /* The string at this place in "arguments", or "". */
 const char *call_argument(const struct call *call, size_t index);
 

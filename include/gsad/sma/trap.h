@@ -17,6 +17,9 @@ void traps_destroy(struct traps *traps);
 /* Trap 128 or 144, if @event calls for one. */
 void trap_event(struct traps *traps, struct node_port *port, enum port_event event);
 
+/* Trap 129, 130 or 131, about errors at @port. */
+void trap_threshold(struct traps *traps, struct node_port *port, uint16_t number);
+
 /* Trap 256, for an SMP that @port refused. */
 void trap_bad_mkey(struct traps *traps, struct node_port *port, const struct mad *mad);
 

@@ -7,6 +7,7 @@
 #include <stdio.h>
 
 #include "gsad/subnet/subnet.h"
+#include "gsad/util/random.h"
 #include "gsad/wire/counter.h"
 
 /* The kind, its command, what that names, and what value it takes. */
@@ -14,6 +15,7 @@
 	X(DOWN, "link down", CABLE, NONE)          \
 	X(UP, "link up", CABLE, NONE)              \
 	X(FLAP, "link flap", CABLE, PERIOD)        \
+	X(STALL, "link stall", CABLE, NONE)        \
 	X(RATE, "link rate", CABLE, RATE)          \
 	X(LOSS, "link loss", CABLE, SHARE)         \
 	X(DELAY, "link delay", CABLE, TIME)        \
@@ -24,6 +26,9 @@
 	X(REBOOT, "node reboot", HOST, NONE)       \
 	X(POWER_OFF, "node down", HOST, NONE)      \
 	X(POWER_ON, "node up", HOST, NONE)         \
+	X(REPLACE, "node replace", NODE, NEW_GUID) \
+	X(GUID, "node guid", NODE_OR_PORT, GUID)   \
+	X(NODE_LOSS, "node loss", NODE, REQUESTS)  \
 	X(COUNTER_SET, "counter set", PORT, COUNT) \
 	X(COUNTER_ADD, "counter add", PORT, COUNT) \
 	X(RAMP, "counter ramp", PORT, COUNT)       \
@@ -47,7 +52,11 @@ struct fault {
 		double share;
 		struct link_rate rate; /* zeroed: the best that both ends have */
 		uint64_t amount;
+		uint64_t guid;
 	};
+	uint64_t duration;  /* after which what was there before returns; 0 for never */
+	uint16_t attribute; /* of the requests that a node loses; 0 for all */
+	uint8_t mgmt_class; /* likewise */
 	enum counter counter;
 	bool whole_host; /* it is done to each adapter of the node's host, and stands for each */
 };
@@ -56,7 +65,11 @@ struct standing_fault {
 	struct list link; /* in subnet->faults.standing, oldest first */
 	uint64_t serial;  /* rises along that list, from 1 */
 	struct fault fault;
+	struct timer tick;    /* for one that sends traps */
+	struct random random; /* for one that loses requests */
 };
+
+bool is_fault_command(const char *command);
 
 /* An argument that was not given is "". Neither this nor fault_check() changes anything. */
 int fault_parse(struct fault *fault, const struct node_set *nodes, const char *command,
@@ -65,13 +78,33 @@ int fault_parse(struct fault *fault, const struct node_set *nodes, const char *c
 /* Whether it fits the cabling as that is now. */
 int fault_check(const struct fault *fault, struct error *error);
 
-/* Checks it first. It replaces a standing fault of its kind in the same place. */
+/* Faults that replace each other have the same one. */
+uint64_t fault_place(const struct fault *fault);
+
+/* For recabling or a change of GUIDs that is yet to be applied: what would take it back. */
+struct fault fault_reverse(const struct fault *fault);
+
+/*
+ * Checks it first. It replaces a standing fault in the same place. One with no duration also stops
+ * the clocks of those that had one there.
+ */
 int fault_apply(struct subnet *subnet, const struct fault *fault, struct error *error);
+
+/* Whether a node that it reboots or replaces is still off. */
+bool fault_is_under_way(const struct subnet *subnet, const struct fault *fault);
+
+/* Of a standing fault; TIME_NEVER if it does not end by itself. */
+uint64_t fault_time_left(const struct subnet *subnet, const struct fault *fault);
+
+/* Whether the node that @mad has reached misses it. */
+bool fault_loses(struct subnet *subnet, const struct mad *mad);
 
 /* Ends what stands in its place. Recabling, a reboot and a counter's value stay. */
 void fault_undo(struct subnet *subnet, const struct fault *fault);
 
-/* One line, with no newline. Nodes go by GUID, since descriptions need not differ; hosts by name.
+/*
+ * One line, with no newline and no duration. Nodes go by GUID, since descriptions need not differ;
+ * hosts by name.
  */
 void fault_print(const struct fault *fault, FILE *out);
 

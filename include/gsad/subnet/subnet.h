@@ -35,6 +35,7 @@ struct subnet_programs {
 struct subnet_sm {
 	void (*step_aside)(struct subnet_sm *sm);
 	void (*take_over)(struct subnet_sm *sm);
+	bool (*is_sweeping)(struct subnet_sm *sm);
 };
 
 struct subnet {
@@ -52,6 +53,9 @@ struct subnet {
 		struct list standing; /* see fault.h */
 		struct map by_place;
 		uint64_t last_serial;
+		uint32_t lossy_nodes;
+		struct list timed, restarts;
+		struct map timed_by_place, restarts_by_node;
 		struct tally delayed_bytes; /* by link */
 	} faults;
 	uint64_t seed;

@@ -39,6 +39,12 @@ DECLARE_LAYOUT(notice_gid, NOTICE_GID_FIELDS);
 #define NOTICE_LINK_FIELDS(F, p) F(p, switch_lid, "NoticeDataLID", 80, 16, DECIMAL)
 DECLARE_LAYOUT(notice_link, NOTICE_LINK_FIELDS);
 
+/* 129 to 131 */
+#define NOTICE_PORT_FIELDS(F, p)          \
+	F(p, lid, "LID", 96, 16, DECIMAL) \
+	F(p, number, "PortNumber", 112, 8, DECIMAL)
+DECLARE_LAYOUT(notice_port, NOTICE_PORT_FIELDS);
+
 /* 144 */
 #define NOTICE_CHANGE_FIELDS(F, p)                                   \
 	F(p, lid, "NoticeDataTrap144LID", 96, 16, DECIMAL)           \
