@@ -39,4 +39,18 @@ test_come_over_from_ibsim() {
 	expect_match "$(cook 'Come over from ibsim')" '^Node Description:\.+b$'
 }
 
+# row START: the command in the row of ibsim's table that begins so.
+row() {
+	grep -F "| \`$1" "$TOP/docs/recipes.md" | grep -o 'gsactl exec[^`]*'
+}
+
+test_the_equivalents_of_ibsim_that_run_a_program() {
+	start_gsad --topology fat-tree:2,4
+	expect_match "$(eval "$(row Route | sed 's/LID/1/; s/LID/8/')")" 'h0:1 to h7:1 .*arrives'
+	eval "$(row Baselid | sed 's/NODE/h3/; s/PORT/1/; s/LID/40/; s/LMC/1/')"
+	gsactl wait subnet --timeout "${PATIENCE}s"
+	expect_match "$(on h0 smpquery nodedesc 41)" 'h3$'
+	expect_match "$(eval "$(row SIM_SET_ISSM | sed 's/COMMAND/gsactl status/')")" '^manager: attached'
+}
+
 run_tests "$@"
