@@ -1,6 +1,7 @@
 /* This machine's ports, for the other parts. */
 #include "gsad/daemon/hardware.h"
 
+#include <infiniband/verbs.h>
 #include <stdlib.h>
 
 #include "gsad/hw/port_set.h"
@@ -51,6 +52,9 @@ static int start(void *state, struct daemon *daemon, struct error *error UNUSED)
 		.removed = removed,
 		.scanned = scanned,
 	};
+	/* The watcher forks, which before Linux 5.12 parts a process from its queues. */
+	if (daemon->config.fabric.watch)
+		ibv_fork_init();
 	port_set_start(&hardware->set);
 	return 0;
 }

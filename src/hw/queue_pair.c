@@ -1,10 +1,13 @@
 #include "gsad/hw/queue_pair.h"
 
 #include <fcntl.h>
+#include <sys/mman.h>
 
 #include "gsad/node/tables.h"
 
 #define SEND_SLOT QUEUE_PAIR_RECEIVES
+#define SLOTS (QUEUE_PAIR_RECEIVES + 1)
+#define SLOTS_SIZE ((size_t)SLOTS * QUEUE_PAIR_MESSAGE_SIZE)
 
 /* Codes: an ACK may take 134 ms however short the path, and a full peer is retried in 0.64 ms. */
 #define MIN_ACK_TIMEOUT 15
@@ -66,7 +69,7 @@ static int complete(struct queue_pair *pair, const struct ibv_wc *done)
 /* One batch, which is all that the queue holds: a busy peer must not keep the loop. */
 static enum ibv_wc_status drain(struct queue_pair *pair)
 {
-	struct ibv_wc done[ARRAY_SIZE(pair->slots)];
+	struct ibv_wc done[SLOTS];
 	int count = ibv_poll_cq(pair->cq, ARRAY_SIZE(done), done);
 
 	for (int i = 0; i < count; i++) {
@@ -142,7 +145,7 @@ static struct ibv_qp *create_qp(struct queue_pair *pair, struct ibv_pd *pd)
 		.send_cq = pair->cq,
 		.recv_cq = pair->cq,
 		.cap = {
-			.max_send_wr = ARRAY_SIZE(pair->slots),
+			.max_send_wr = SLOTS,
 			.max_recv_wr = QUEUE_PAIR_RECEIVES,
 			.max_send_sge = 1,
 			.max_recv_sge = 1,
@@ -159,11 +162,17 @@ static struct ibv_qp *create_qp(struct queue_pair *pair, struct ibv_pd *pd)
 
 static int create(struct queue_pair *pair, struct queue_pair_device *device, struct error *error)
 {
-	pair->mr = ibv_reg_mr(device->pd, pair->slots, sizeof(pair->slots), IBV_ACCESS_LOCAL_WRITE);
+	/* Pages of their own, since a forked child does not get those that are registered. */
+	void *slots =
+		mmap(NULL, SLOTS_SIZE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+
+	if (slots == MAP_FAILED)
+		return error_no_memory(error);
+	pair->slots = slots;
+	pair->mr = ibv_reg_mr(device->pd, pair->slots, SLOTS_SIZE, IBV_ACCESS_LOCAL_WRITE);
 	if (!pair->mr)
 		return fail(error, errno, "register memory");
-	pair->cq = ibv_create_cq(device->pd->context, ARRAY_SIZE(pair->slots), pair,
-				 device->channel, 0);
+	pair->cq = ibv_create_cq(device->pd->context, SLOTS, pair, device->channel, 0);
 	if (!pair->cq || ibv_req_notify_cq(pair->cq, 0))
 		return fail(error, errno, "create a completion queue");
 
@@ -285,6 +294,9 @@ void queue_pair_close(struct queue_pair *pair)
 		ibv_destroy_cq(pair->cq);
 	if (pair->mr)
 		ibv_dereg_mr(pair->mr);
+	if (pair->slots)
+		munmap(pair->slots, SLOTS_SIZE);
+	pair->slots = NULL;
 	pair->id = NULL;
 	pair->qp = NULL;
 	pair->cq = NULL;

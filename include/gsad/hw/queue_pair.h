@@ -29,8 +29,7 @@ struct queue_pair {
 	struct ibv_qp *qp;
 	struct ibv_mr *mr;
 	uint32_t inline_size;
-	uint8_t slots[QUEUE_PAIR_RECEIVES + 1]
-		     [QUEUE_PAIR_MESSAGE_SIZE]; /* the last is queue_pair_send()'s */
+	uint8_t (*slots)[QUEUE_PAIR_MESSAGE_SIZE]; /* one for each receive, and one to send from */
 };
 
 /* Does nothing to an open one. */
