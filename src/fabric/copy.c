@@ -3,9 +3,6 @@
 
 #include "gsad/fabric/fabric.h"
 
-#define PARTS_LEFT \
-	(PART_LFT | PART_MFT | PART_COUNTERS | PART_PKEYS | PART_SL2VL | PART_MEMBERS | PART_PATHS)
-
 static bool copy_attribute(uint8_t **copy, const uint8_t *data)
 {
 	*copy = data ? malloc(SMP_DATA_SIZE) : NULL;
@@ -18,7 +15,7 @@ static bool copy_port(struct fabric_port *copy, const struct fabric_port *port)
 		.guid = port->guid,
 		.node = copy->node,
 		.number = port->number,
-		.have = port->have & (uint16_t)~PARTS_LEFT,
+		.have = port->have & (uint16_t)~PARTS_OF_DETAIL,
 		.lid = port->lid,
 		.lmc = port->lmc,
 		.state = port->state,
@@ -41,7 +38,7 @@ struct fabric_node *fabric_add_copy(struct fabric *fabric, const struct fabric_n
 	*copy = *node;
 	copy->index = blank.index;
 	copy->ports = blank.ports;
-	copy->have &= (uint16_t)~PARTS_LEFT;
+	copy->have &= (uint16_t)~PARTS_OF_DETAIL;
 	copy->lft_size = copy->mft_size = 0;
 	copy->lft = NULL;
 	copy->mft = NULL;
@@ -70,11 +67,47 @@ int fabric_copy(struct fabric *copy, const struct fabric *fabric)
 	for (uint32_t i = 0; i < fabric->manager_count && !err; i++)
 		err = fabric_add_manager(copy, fabric->managers[i]);
 	for (uint32_t i = 0; i < fabric->gap_count && !err; i++)
-		if (!(fabric->gaps[i].part & PARTS_LEFT))
+		if (!(fabric->gaps[i].part & PARTS_OF_DETAIL))
 			err = fabric_add_gap(copy, fabric->gaps[i]);
 	copy->origin = fabric->origin;
 	copy->origin_port = fabric->origin_port;
-	/* Nodes that come later will lack their firmware. */
-	copy->have = fabric->have & (uint16_t) ~(PARTS_LEFT | PART_FIRMWARE);
+	copy->have = fabric->have & (uint16_t)~PARTS_OF_DETAIL;
 	return err ?: fabric_index(copy);
+}
+
+static void drop_node_detail(struct fabric_node *node)
+{
+	free(node->lft);
+	free(node->mft);
+	node->lft = NULL;
+	node->mft = NULL;
+	node->lft_size = node->mft_size = 0;
+	node->have &= (uint16_t)~PARTS_OF_DETAIL;
+	fabric_for_all_ports(port, node) {
+		if (!port->pkeys && !port->sl2vl && !(port->have & PARTS_OF_DETAIL))
+			continue; /* in a child, a write would copy the page */
+		free(port->pkeys);
+		free(port->sl2vl);
+		free(port->counters);
+		port->pkeys = NULL;
+		port->sl2vl = NULL;
+		port->counters = NULL;
+		port->pkey_count = 0;
+		port->sl2vl_varies = false;
+		port->have &= (uint16_t)~PARTS_OF_DETAIL;
+	}
+}
+
+void fabric_drop_detail(struct fabric *fabric)
+{
+	uint32_t kept = 0;
+
+	fabric_for_each_node(node, fabric)
+		drop_node_detail(node);
+	for (uint32_t i = 0; i < fabric->gap_count; i++)
+		if (!(fabric->gaps[i].part & PARTS_OF_DETAIL))
+			fabric->gaps[kept++] = fabric->gaps[i];
+	fabric->gap_count = kept;
+	fabric->member_count = fabric->path_count = 0;
+	fabric->have &= (uint16_t)~PARTS_OF_DETAIL;
 }

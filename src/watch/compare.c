@@ -22,7 +22,7 @@ static bool ports_equal(const struct fabric_port *a, const struct fabric_port *b
 static bool nodes_equal(const struct fabric_node *a, const struct fabric_node *b)
 {
 	if (a->guid != b->guid || a->type != b->type || a->port_count != b->port_count ||
-	    a->system_guid != b->system_guid || a->have != b->have ||
+	    a->system_guid != b->system_guid || (a->have ^ b->have) & ~PARTS_OF_DETAIL ||
 	    strcmp(a->description, b->description) != 0 || a->firmware.major != b->firmware.major ||
 	    a->firmware.minor != b->firmware.minor ||
 	    a->firmware.sub_minor != b->firmware.sub_minor)
@@ -39,23 +39,36 @@ static bool managers_equal(const struct fabric_manager *a, const struct fabric_m
 	       a->priority == b->priority;
 }
 
-static bool gaps_equal(const struct fabric_gap *a, const struct fabric_gap *b)
+/* Moves *@index to the next gap that is not in a table, or gives NULL. */
+static const struct fabric_gap *next_gap(const struct fabric *fabric, uint32_t *index)
 {
-	return a->node == b->node && a->port == b->port && a->part == b->part &&
-	       a->reason == b->reason;
+	while (*index < fabric->gap_count && fabric->gaps[*index].part & PARTS_OF_DETAIL)
+		++*index;
+	return *index < fabric->gap_count ? &fabric->gaps[*index] : NULL;
+}
+
+static bool gaps_equal(const struct fabric *first, const struct fabric *second)
+{
+	for (uint32_t i = 0, j = 0;; i++, j++) {
+		const struct fabric_gap *a = next_gap(first, &i), *b = next_gap(second, &j);
+
+		if (!a || !b)
+			return a == b;
+		if (a->node != b->node || a->port != b->port || a->part != b->part ||
+		    a->reason != b->reason)
+			return false;
+	}
 }
 
 bool records_equal(const struct fabric *a, const struct fabric *b)
 {
 	bool equal = a->node_count == b->node_count && a->manager_count == b->manager_count &&
-		     a->gap_count == b->gap_count && a->origin == b->origin;
+		     a->origin == b->origin && gaps_equal(a, b);
 
 	for (uint32_t i = 0; equal && i < a->node_count; i++)
 		equal = nodes_equal(&a->nodes[i], &b->nodes[i]);
 	for (uint32_t i = 0; equal && i < a->manager_count; i++)
 		equal = managers_equal(&a->managers[i], &b->managers[i]);
-	for (uint32_t i = 0; equal && i < a->gap_count; i++)
-		equal = gaps_equal(&a->gaps[i], &b->gaps[i]);
 	return equal;
 }
 

@@ -1,27 +1,25 @@
 /*
  * Runs the checks with errors as rates: a port's counters are what they rose by in the last
- * minutes, against an earlier record and a baseline in which all are 0.
+ * minutes, and the baseline serves as the earlier reading, with all at 0.
  */
-#include <stdlib.h>
-
+#include "gsad/fabric/match.h"
 #include "gsad/formats/findings.h"
 #include "watcher.h"
 
-static const struct counts zeros = { .present = BIT(MAIN_COUNTERS) - 1 };
-
-/* The checks only read counters. */
-static void lend(struct fabric_port *port, const struct counts *counts)
-{
-	port->counters = (struct counts *)counts;
-	port->have |= PART_COUNTERS;
-}
+struct trial {
+	struct watcher *watcher;
+	uint64_t now, window;
+	struct match baseline;
+};
 
 /* Returns false if they are all 0. Congestion comes and goes, so its last rate is judged. */
-static bool recent_counts(const struct watch_port *counted, uint64_t now, struct counts *counts)
+static bool recent_counts(const struct trial *trial, const struct watch_port *counted,
+			  struct counts *counts)
 {
+	uint64_t now = trial->now;
 	float wait =
 		now - MIN(counted->read_at, now) < COUNTER_WINDOW ? counted->rates.xmit_wait : 0;
-	double waited = wait * (double)ledger_window(now) / (double)SECOND;
+	double waited = wait * (double)trial->window / (double)SECOND;
 	uint64_t any = counted->totals.saturated;
 
 	*counts = (struct counts){ .present = counted->totals.present,
@@ -33,97 +31,87 @@ static bool recent_counts(const struct watch_port *counted, uint64_t now, struct
 	return any;
 }
 
-/* A counter that is stuck at its ceiling must not be 0, then or now, or it would be passed over. */
-static bool lend_recent(const struct watch_port *counted, uint64_t now, struct fabric_port *port,
-			struct fabric_port *earlier)
+static int give_counts(const struct trial *trial, struct fabric_port *port)
 {
-	struct counts recent, *pair;
+	const struct watch_port *counted = watch_port(&trial->watcher->watch, port);
+	const struct fabric_port *old = match_port_before(&trial->baseline, port);
+	struct counts recent, earlier = { .present = BIT(MAIN_COUNTERS) - 1 };
 
-	if (!recent_counts(counted, now, &recent)) {
-		lend(port, &zeros);
-		lend(earlier, &zeros);
-		return true;
-	}
-	pair = malloc(2 * sizeof(*pair));
-	if (!pair)
-		return false;
-	pair[0] = recent;
-	pair[1] = zeros;
+	if (!counted || !port->info)
+		return 0;
+	recent_counts(trial, counted, &recent);
+	/* A counter that is stuck at its ceiling would be passed over if it were 0. */
 	for (enum counter counter = 0; counter < MAIN_COUNTERS; counter++)
 		if (recent.saturated & BIT(counter) && !recent.values[counter])
-			pair[0].values[counter] = pair[1].values[counter] = 1;
-	lend(port, &pair[0]);
-	lend(earlier, &pair[1]);
-	return true;
+			recent.values[counter] = earlier.values[counter] = 1;
+	if (old &&
+	    fabric_set_counters(fabric_port_at(&trial->watcher->baseline, old->node, old->number),
+				&earlier))
+		return -ENOMEM;
+	return fabric_set_counters(port, &recent);
 }
 
-/* @earlier is a copy of the record, so the two agree in their indices. */
-static bool lend_counters(struct watcher *watcher, struct fabric *earlier, uint64_t now)
+/* To save memory, only the links that have something to judge; and one, to show that all were read.
+ */
+static int give_node_counts(const struct trial *trial, struct fabric_node *node)
 {
+	struct watcher *watcher = trial->watcher;
 	struct fabric *fabric = &watcher->watch.fabric;
-	bool whole = true;
+	struct counts recent;
 
+	fabric_for_each_port(port, node) {
+		const struct watch_port *counted = watch_port(&watcher->watch, port);
+
+		if (!counted ||
+		    (fabric->have & PART_COUNTERS && !recent_counts(trial, counted, &recent)))
+			continue;
+		fabric->have |= PART_COUNTERS;
+		if (give_counts(trial, port) ||
+		    (port->peer_port && give_counts(trial, fabric_peer(fabric, port))))
+			return -ENOMEM;
+	}
+	return 0;
+}
+
+static int give_all_counts(const struct trial *trial)
+{
+	struct watcher *watcher = trial->watcher;
+	struct fabric *fabric = &watcher->watch.fabric;
+
+	fabric->have &= (uint16_t)~PART_COUNTERS;
+	fabric->taken_at = trial->now;
+	watcher->baseline.taken_at = trial->now - trial->window;
 	fabric_for_each_node(node, fabric) {
 		const struct account *account = ledger_account(&watcher->ledger, fabric, node);
+		const struct fabric_gap gap = { .node = node->index, .part = PART_COUNTERS };
 
-		if (account && account->failed)
-			whole &= !fabric_add_gap(
-				fabric,
-				(struct fabric_gap){ .node = node->index, .part = PART_COUNTERS });
-		fabric_for_each_port(port, node) {
-			const struct watch_port *counted = watch_port(&watcher->watch, port);
-
-			if (!counted || !port->info)
-				continue;
-			fabric->have |= PART_COUNTERS;
-			whole &= lend_recent(counted, now, port,
-					     fabric_port_at(earlier, port->node, port->number));
-		}
+		if ((account && account->failed && fabric_add_gap(fabric, gap)) ||
+		    give_node_counts(trial, node))
+			return -ENOMEM;
 	}
-	fabric->taken_at = now;
-	earlier->taken_at = now - ledger_window(now);
-	return whole;
+	return 0;
 }
 
-/* Shares all but the ports with @fabric. */
-static bool make_earlier(struct fabric *earlier, const struct fabric *fabric)
+/* Leaves the record without its tables. */
+static json_t *report_on(struct watcher *watcher, uint64_t now)
 {
-	*earlier = (struct fabric){ .nodes = calloc(fabric->node_count, sizeof(*fabric->nodes)),
-				    .node_count = fabric->node_count };
-	fabric_for_each_node(node, fabric) {
-		struct fabric_port *ports = calloc(node->port_count + 1U, sizeof(*ports));
+	struct fabric *fabric = &watcher->watch.fabric;
+	const struct check_input input = { .fabric = fabric,
+					   .earlier = &watcher->baseline,
+					   .baseline = &watcher->baseline };
+	struct trial trial = { .watcher = watcher,
+			       .now = now,
+			       .window = ledger_window(&watcher->ledger, now) };
+	struct check_result result = { 0 };
+	json_t *report = NULL;
 
-		if (!ports || !earlier->nodes) {
-			free(ports);
-			return false;
-		}
-		earlier->nodes[node->index] = *node;
-		earlier->nodes[node->index].ports = ports;
-	}
-	return !fabric_index(earlier);
-}
-
-/* The baseline has the same counters as @earlier, so that they are judged once, as a rate. */
-static void align_baseline(struct fabric *baseline, const struct fabric *earlier)
-{
-	fabric_for_each_node(node, baseline) {
-		const struct fabric_node *same = fabric_node_by_guid(earlier, node->guid);
-
-		fabric_for_each_port(port, node)
-			lend(port, same && port->number <= same->port_count
-					   ? same->ports[port->number].counters
-					   : &zeros);
-	}
-	baseline->taken_at = earlier->taken_at;
-}
-
-static json_t *report_on(const struct check_input *input)
-{
-	struct check_result result;
-	json_t *report =
-		check_fabric(input, &result) ? NULL : findings_json(input->fabric, &result, 0);
-
+	if (!match_fabrics(&trial.baseline, &watcher->baseline, fabric) &&
+	    !give_all_counts(&trial) && !check_fabric(&input, &result))
+		report = findings_json(fabric, &result, 0);
 	check_result_free(&result);
+	match_free(&trial.baseline);
+	fabric_drop_detail(fabric);
+	fabric_drop_detail(&watcher->baseline);
 	return report;
 }
 
@@ -139,31 +127,6 @@ static json_t *findings_beyond(const json_t *report, const json_t *other)
 			json_array_append(beyond, finding);
 	json_decref(keys);
 	return beyond;
-}
-
-/* @swept has the same nodes as the record, whose counters it gets. */
-static json_t *judge_tables(struct check_input input, struct fabric *swept, const json_t *plain)
-{
-	json_t *full, *verdict;
-
-	fabric_for_each_node(node, input.fabric)
-		fabric_for_each_port(port, node)
-			if (port->counters)
-				lend(fabric_port_at(swept, port->node, port->number),
-				     port->counters);
-	swept->have |= input.fabric->have & PART_COUNTERS;
-	swept->taken_at = input.fabric->taken_at;
-	input.fabric = swept;
-	full = report_on(&input);
-	if (!full)
-		return NULL;
-	verdict = json_of({ "findings", findings_beyond(full, plain) },
-			  { "ran", json_without(json_object_get(plain, "not_run"),
-						json_object_get(full, "not_run")) },
-			  { "not_run", json_without(json_object_get(full, "not_run"),
-						    json_object_get(plain, "not_run")) });
-	json_decref(full);
-	return verdict;
 }
 
 json_t *json_without(const json_t *items, const json_t *others)
@@ -183,21 +146,28 @@ json_t *json_without(const json_t *items, const json_t *others)
 	return rest;
 }
 
-json_t *judge(struct watcher *watcher, struct fabric *baseline, struct fabric *swept)
+static json_t *verdict_on_tables(const json_t *full, const json_t *plain)
 {
-	struct fabric *fabric = &watcher->watch.fabric, *earlier = &watcher->last;
-	const struct check_input input = { .fabric = fabric,
-					   .earlier = earlier,
-					   .baseline = baseline };
-	json_t *report;
+	const json_t *left_by_full = json_object_get(full, "not_run");
+	const json_t *left_by_plain = json_object_get(plain, "not_run");
 
-	if (!make_earlier(earlier, fabric) ||
-	    !lend_counters(watcher, earlier, watcher_date(watcher)))
-		return NULL;
-	align_baseline(baseline, earlier);
-	report = report_on(&input);
-	if (report && swept->node_count)
-		json_object_set_new(report, "swept", judge_tables(input, swept, report));
+	return json_of({ "findings", findings_beyond(full, plain) },
+		       { "ran", json_without(left_by_plain, left_by_full) },
+		       { "not_run", json_without(left_by_full, left_by_plain) });
+}
+
+json_t *judge(struct watcher *watcher)
+{
+	struct fabric *fabric = &watcher->watch.fabric;
+	uint64_t now = watcher_date(watcher);
+	json_t *full = fabric->have & PART_LFT ? report_on(watcher, now) : NULL, *report;
+
+	/* Nodes that have come since the sweep lack their firmware. */
+	fabric->have &= (uint16_t)~PART_FIRMWARE;
+	report = report_on(watcher, now);
+	if (full)
+		json_object_set_new(report, "swept", verdict_on_tables(full, report));
+	json_decref(full);
 	/* With the local port down, what was found before is not known to be mended. */
 	json_object_set_new(report, "blind", json_boolean(fabric->node_count == 1));
 	return report;

@@ -19,6 +19,7 @@ struct ledger_file {
 	char magic[sizeof(MAGIC)];
 	uint32_t port_size;
 	uint32_t count;
+	uint64_t since; /* from when errors have been remembered, in ns since 1970 */
 	struct watch_port ports[];
 };
 
@@ -65,7 +66,7 @@ static int add_account(struct ledger *ledger, uint32_t first)
 }
 
 /* Keeps the file as far as it makes sense, which after a loss of power may not be all. */
-static int read_accounts(struct ledger *ledger, const char *path)
+static int read_accounts(struct ledger *ledger, const char *path, uint64_t now)
 {
 	struct ledger_file *file = ledger->file;
 	bool ours = !memcmp(file->magic, MAGIC, sizeof(MAGIC)) &&
@@ -80,11 +81,12 @@ static int read_accounts(struct ledger *ledger, const char *path)
 	}
 	if (next != file->count || (!ours && *file->magic))
 		log_warning("%s is damaged or of another version; counting starts anew", path);
-	*file = (struct ledger_file){ MAGIC, sizeof(struct watch_port), next };
+	*file = (struct ledger_file){ MAGIC, sizeof(struct watch_port), next,
+				      next ? file->since : now };
 	return 0;
 }
 
-int ledger_open(struct ledger *ledger, const char *path, struct error *error)
+int ledger_open(struct ledger *ledger, const char *path, uint64_t now, struct error *error)
 {
 	struct stat status;
 	int err;
@@ -99,7 +101,7 @@ int ledger_open(struct ledger *ledger, const char *path, struct error *error)
 				 path);
 	err = map_file(ledger, (uint32_t)MIN((size_t)status.st_size / sizeof(struct watch_port),
 					     FABRIC_MAX_PORTS));
-	err = err ?: read_accounts(ledger, path);
+	err = err ?: read_accounts(ledger, path, now);
 	return err ? error_set(error, -err, "cannot use %s: %s", path, strerror(-err)) : 0;
 }
 
@@ -250,9 +252,11 @@ uint64_t ledger_recent(const struct watch_port *port, enum counter counter, uint
 	return sum;
 }
 
-uint64_t ledger_window(uint64_t now)
+uint64_t ledger_window(const struct ledger *ledger, uint64_t now)
 {
-	return COUNTER_WINDOW - STEP + now % STEP;
+	uint64_t known = now - MIN(ledger->file->since, now);
+
+	return MAX(MIN(COUNTER_WINDOW - STEP + now % STEP, known), MILLISECOND);
 }
 
 void ledger_forget_recent(struct ledger *ledger)

@@ -29,7 +29,7 @@ struct ledger {
 };
 
 /* Without a @path nothing is kept. Call ledger_close() in any case. */
-int ledger_open(struct ledger *ledger, const char *path, struct error *error);
+int ledger_open(struct ledger *ledger, const char *path, uint64_t now, struct error *error);
 void ledger_close(struct ledger *ledger);
 
 /* Opens an account for each node that has none. Returns 0 or a negative errno. */
@@ -47,5 +47,5 @@ uint32_t ledger_count(struct watch_port *port, const struct counts *reading, uin
 
 /* What an error counter rose by within ledger_window(), and 0 for other counters. */
 uint64_t ledger_recent(const struct watch_port *port, enum counter counter, uint64_t now);
-uint64_t ledger_window(uint64_t now);
+uint64_t ledger_window(const struct ledger *ledger, uint64_t now);
 void ledger_forget_recent(struct ledger *ledger);

@@ -9,8 +9,9 @@
 
 /* Only dead nodes make it so many. */
 #define MAX_READERS 4096
-/* Turns are taken at least so many times in a round, and otherwise once in PACE_BURST. */
-#define MIN_TICKS 16
+/* Turns are taken a few at a time, since waking for each answer would cost more than reading it. */
+#define LONGEST_TICK (250 * MILLISECOND)
+#define MIN_TICKS 64
 
 struct bounce {
 	uint64_t guid;
@@ -127,7 +128,7 @@ static uint64_t advance(struct watcher *watcher, uint64_t now)
 	bool all_begun = !poller->in_round || poller->next == watcher->ledger.count;
 	double part = all_begun ? 1 : MIN((double)poller->done / (double)poller->total, 1);
 	uint64_t due = poller->began + (uint64_t)(part * (double)interval);
-	uint64_t tick_time = MIN(PACE_BURST, interval / MIN_TICKS);
+	uint64_t tick_time = MIN(LONGEST_TICK, interval / MIN_TICKS);
 
 	if (poller->in_round && all_begun && (!poller->readers || now >= due))
 		end_round(watcher);

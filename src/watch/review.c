@@ -1,4 +1,6 @@
 /* The checks and the snapshots take seconds on a large fabric, so a child does them. */
+#include <malloc.h>
+
 #include "gsad/io/log.h"
 #include "watcher.h"
 
@@ -15,7 +17,6 @@ static json_t *work(struct worker *worker)
 {
 	struct watcher *watcher = watcher_of(worker, review.worker);
 	struct review *review = &watcher->review;
-	struct fabric *whole = review->swept.node_count ? &review->swept : &watcher->watch.fabric;
 	bool accepting = review->accepted.node_count;
 	struct error error;
 	json_t *verdict;
@@ -25,11 +26,11 @@ static json_t *work(struct worker *worker)
 		return failure("error", &error);
 	if (accepting)
 		watcher->baseline = review->accepted;
+	if (review->sweep_ended)
+		err = store_daily(watcher, &error);
+	verdict = judge(watcher);
 	if (review->saved != review->saving)
-		err = store_records(watcher, &error);
-	if (!err && review->sweep_ended)
-		err = store_daily(watcher, whole, &error);
-	verdict = judge(watcher, &watcher->baseline, &review->swept);
+		err = store_records(watcher, &error) ?: err;
 	return err && verdict ? json_merge(verdict, failure("unsaved", &error)) : verdict;
 }
 
@@ -129,14 +130,17 @@ static void begin(struct timer *timer)
 	review->wanted = review->worker.child;
 	if (review->wanted)
 		return;
-	if (review->swept.node_count && review->swept_generation != watcher->watch.generation) {
-		fabric_free(&review->swept);
+	/* The child would copy the pages that the last record has left free. */
+	if (review->sweep_ended)
+		malloc_trim(0);
+	/* A change has come between the sweep and this, and has taken its tables. */
+	if (review->sweep_ended && !(watcher->watch.fabric.have & PARTS_OF_DETAIL))
 		sweep_within(watcher, SWEEP_SOON);
-	}
 	review->began = watcher_now(watcher);
-	review->saving = watcher->watch.generation;
+	review->saving = watcher->changes;
 	err = serve_waiters(watcher) ?: worker_start(&review->worker, watcher->options.loop);
-	fabric_free(&review->swept);
+	if (review->sweep_ended)
+		fabric_drop_detail(&watcher->watch.fabric);
 	review->sweep_ended = false;
 	if (err) {
 		error_format(&error, "cannot run the fabric's checks: %s", strerror(-err));
@@ -154,16 +158,9 @@ void review_within(struct watcher *watcher, uint64_t delay)
 				 MAX(now + delay, review->rest_until) - now, begin);
 }
 
-void review_sweep(struct watcher *watcher, struct fabric *swept)
+void review_sweep(struct watcher *watcher)
 {
-	struct review *review = &watcher->review;
-
-	fabric_free(&review->swept);
-	review->swept = *swept;
-	*swept = (struct fabric){ 0 };
-	name_map_name_fabric(watcher->options.names, &review->swept);
-	review->swept_generation = watcher->watch.generation;
-	review->sweep_ended = true;
+	watcher->review.sweep_ended = true;
 	review_within(watcher, 0);
 }
 
@@ -194,8 +191,7 @@ void review_stop(struct watcher *watcher)
 
 	worker_cancel(&review->worker);
 	timer_stop(watcher->options.timers, &review->timer);
-	if (review->saved != watcher->watch.generation && store_records(watcher, &error))
+	if (review->saved != watcher->changes && store_records(watcher, &error))
 		log_warning("%s", error.text);
-	fabric_free(&review->swept);
 	fabric_free(&review->accepted);
 }

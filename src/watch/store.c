@@ -79,23 +79,27 @@ static struct tm date_of(const struct watcher *watcher)
 	return *gmtime_r(&seconds, &date);
 }
 
-static void lend_totals(const struct watcher *watcher, struct fabric *fabric)
+/* Lends the record each port's totals, or takes them back. */
+static void lend_totals(struct watcher *watcher, bool lent)
 {
+	struct fabric *fabric = &watcher->watch.fabric;
+
 	fabric_for_each_node(node, fabric) {
 		fabric_for_each_port(port, node) {
 			struct watch_port *counted = ledger_port(&watcher->ledger, fabric, port);
 
 			if (!counted || !counted->read_at || !port->info)
 				continue;
-			port->counters = &counted->totals;
-			port->have |= PART_COUNTERS;
+			port->counters = lent ? &counted->totals : NULL;
+			port->have = lent ? port->have | PART_COUNTERS
+					  : port->have & (uint16_t)~PART_COUNTERS;
 			fabric->have |= PART_COUNTERS;
 		}
 	}
 	fabric->taken_at = watcher_date(watcher);
 }
 
-int store_daily(struct watcher *watcher, struct fabric *fabric, struct error *error)
+int store_daily(struct watcher *watcher, struct error *error)
 {
 	const struct tm date = date_of(watcher);
 	char name[NAME_MAX], path[PATH_MAX];
@@ -104,8 +108,9 @@ int store_daily(struct watcher *watcher, struct fabric *fabric, struct error *er
 	strftime(name, sizeof(name), "day-%F" SUFFIX, &date);
 	if (!store_path(watcher, name, path) || !access(path, F_OK))
 		return 0;
-	lend_totals(watcher, fabric);
-	err = snapshot_save(fabric, path, error);
+	lend_totals(watcher, true);
+	err = snapshot_save(&watcher->watch.fabric, path, error);
+	lend_totals(watcher, false);
 	if (!err)
 		remove_old(watcher, "day-*" SUFFIX, KEPT);
 	return err;

@@ -82,30 +82,18 @@ static void recheck(struct timer *timer)
 	survey->recheck_pause = MIN(2 * survey->recheck_pause, watcher->watch.config->interval);
 }
 
-static void adopt_draft(struct watcher *watcher)
-{
-	struct survey *survey = &watcher->survey;
-	struct fabric links = { 0 };
-
-	if (!survey->of_sweep)
-		watcher_adopt(watcher, &survey->draft);
-	else if (!fabric_copy(&links, &survey->draft))
-		watcher_adopt(watcher, &links);
-	fabric_free(&links);
-}
-
 static void end(struct watcher *watcher, int error)
 {
 	struct survey *survey = &watcher->survey;
-	uint64_t generation = watcher->watch.generation;
+	uint64_t changes = watcher->changes;
 
 	if (!error)
-		adopt_draft(watcher);
+		watcher_adopt(watcher, &survey->draft);
 	if (survey->of_sweep || error)
-		sweep_end(watcher, error ? NULL : &survey->draft);
+		sweep_end(watcher, !error);
 	clear(survey);
 	poller_tell_bounces(watcher);
-	if (generation != watcher->watch.generation)
+	if (changes != watcher->changes)
 		survey->recheck_pause = FIRST_RECHECK;
 	watcher_schedule(watcher, &survey->recheck, survey->recheck_pause, recheck);
 	survey_wake(watcher);

@@ -16,7 +16,7 @@ static void done(void *context, int error)
 	if (error) {
 		log_warning("%s: cannot discover the fabric: %s", watcher->port->name,
 			    strerror(-error));
-		sweep_end(watcher, NULL);
+		sweep_end(watcher, false);
 		return;
 	}
 	sweep->ready = true;
@@ -38,7 +38,7 @@ static void start(struct watcher *watcher, bool quick)
 	}
 	sweep->discovery = discovery_start(&sweep->fabric, &request);
 	if (!sweep->discovery)
-		sweep_end(watcher, NULL);
+		sweep_end(watcher, false);
 }
 
 void sweep_set_pace(struct watcher *watcher)
@@ -72,13 +72,13 @@ void sweep_within(struct watcher *watcher, uint64_t delay)
 				 MIN(delay, watcher->watch.config->sweep_interval), sweep_slowly);
 }
 
-void sweep_end(struct watcher *watcher, struct fabric *fabric)
+void sweep_end(struct watcher *watcher, bool adopted)
 {
 	struct watch_stats *stats = &watcher->watch.stats;
 	const struct sweep *sweep = &watcher->sweep;
 
 	sweep_stop(watcher);
-	if (!fabric) {
+	if (!adopted) {
 		watcher_schedule(watcher, &watcher->sweep.timer, RETRY_PAUSE, retry);
 		return;
 	}
@@ -89,8 +89,8 @@ void sweep_end(struct watcher *watcher, struct fabric *fabric)
 	stats->sweeps++;
 	stats->swept_at = watcher_date(watcher);
 	if (sweep->rerouted)
-		fabric_free(fabric);
-	review_sweep(watcher, fabric);
+		fabric_drop_detail(&watcher->watch.fabric);
+	review_sweep(watcher);
 	sweep_within(watcher, sweep->rerouted ? SWEEP_SOON : TIME_NEVER);
 }
 

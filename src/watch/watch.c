@@ -64,7 +64,7 @@ static bool is_unsettled(const struct fabric *fabric)
 	return false;
 }
 
-static void take_over(struct watcher *watcher, struct fabric *fabric)
+static void take_over(struct watcher *watcher, struct fabric *fabric, bool differs)
 {
 	struct watch *watch = &watcher->watch;
 	bool first = !watch->fabric.node_count;
@@ -74,6 +74,7 @@ static void take_over(struct watcher *watcher, struct fabric *fabric)
 	watch->fabric = *fabric;
 	watcher->last = *fabric = (struct fabric){ 0 };
 	watch->generation++;
+	watcher->changes += differs;
 	err = name_map_name_fabric(watcher->options.names, &watch->fabric) ?:
 	      baseline_extend(&watcher->baseline, &watch->fabric) ?:
 	      ledger_enter(&watcher->ledger, &watch->fabric);
@@ -81,7 +82,7 @@ static void take_over(struct watcher *watcher, struct fabric *fabric)
 		log_error("cannot watch all of the fabric: %s", strerror(-err));
 	note_lost_links(watcher, &before);
 	watcher->sweep.rerouted |= !first && records_rerouted(&before, &watch->fabric);
-	if (before.node_count)
+	if (before.node_count && differs)
 		watcher_tell(watcher, changed, &before, &watch->fabric, first);
 	fabric_free(&before);
 	review_within(watcher, !first && is_unsettled(&watch->fabric) ? SETTLING_TIME : 0);
@@ -89,10 +90,12 @@ static void take_over(struct watcher *watcher, struct fabric *fabric)
 
 void watcher_adopt(struct watcher *watcher, struct fabric *fabric)
 {
-	if (records_equal(&watcher->watch.fabric, fabric))
-		fabric_free(fabric);
+	bool differs = !records_equal(&watcher->watch.fabric, fabric);
+
+	if (differs || fabric->have & PARTS_OF_DETAIL)
+		take_over(watcher, fabric, differs);
 	else
-		take_over(watcher, fabric);
+		fabric_free(fabric);
 	poller_start(watcher);
 }
 
@@ -206,7 +209,8 @@ int watch_create(struct watch **created, const struct watch_options *options, st
 	review_init(watcher);
 	watch_configure(&watcher->watch);
 
-	err = ledger_open(&watcher->ledger, store_path(watcher, "counters", path), error);
+	err = ledger_open(&watcher->ledger, store_path(watcher, "counters", path),
+			  watcher_date(watcher), error);
 	if (err) {
 		watch_destroy(&watcher->watch);
 		return err;

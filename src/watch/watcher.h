@@ -63,11 +63,9 @@ struct review {
 	struct list waiting, served; /* of waiters: for the next run, and for this one */
 	bool wanted;
 	uint64_t began, rest_until;
-	struct fabric swept;	/* the last sweep's, until the child has it */
 	struct fabric accepted; /* the baseline to be */
-	uint64_t swept_generation;
 	bool sweep_ended;
-	uint64_t saved, saving; /* generations */
+	uint64_t saved, saving; /* as the watcher's `changes` */
 	struct error trouble;	/* the last that was logged */
 };
 
@@ -84,6 +82,7 @@ struct watcher {
 	struct port *port; /* NULL while detached */
 	struct node_port *local;
 	struct port_listener listener;
+	uint64_t changes; /* of the record, so far */
 	struct fabric baseline;
 	struct fabric last; /* from before a restart, until there is a record */
 	struct ledger ledger;
@@ -133,7 +132,7 @@ void watcher_schedule(struct watcher *watcher, struct timer *timer, uint64_t del
 		      void (*fire)(struct timer *timer));
 struct discovery_request watcher_request(struct watcher *watcher, struct pace *pace,
 					 void (*done)(void *context, int error));
-/* Makes @fabric the record if it differs, and leaves it empty. */
+/* Makes @fabric the record if it differs or has tables, which stay until the next review. */
 void watcher_adopt(struct watcher *watcher, struct fabric *fabric);
 
 /* Both are tidy. */
@@ -164,23 +163,22 @@ void survey_follow_up(struct survey *survey, const struct fabric *record);
 
 void sweep_set_pace(struct watcher *watcher);
 void sweep_quickly(struct watcher *watcher);
-/* Its record has been adopted, and @fabric is that with the tables; or it has failed. */
-void sweep_end(struct watcher *watcher, struct fabric *fabric);
+void sweep_end(struct watcher *watcher, bool adopted);
 void sweep_stop(struct watcher *watcher);
 /* Unless one is under way. */
 void sweep_within(struct watcher *watcher, uint64_t delay);
 
 void review_init(struct watcher *watcher);
 void review_within(struct watcher *watcher, uint64_t delay);
-/* Takes @swept, which is the record with its tables, or empty. */
-void review_sweep(struct watcher *watcher, struct fabric *swept);
+/* A full sweep has ended. */
+void review_sweep(struct watcher *watcher);
 void review_stop(struct watcher *watcher);
 
 /*
- * Only for the child, since it leaves the records unfit to be freed. Gives check's report, with
- * "swept" for what only the tables of @swept show; or NULL.
+ * Gives check's report, with "swept" for what only the record's tables show; or NULL. The record
+ * is left without its tables.
  */
-json_t *judge(struct watcher *watcher, struct fabric *baseline, struct fabric *swept);
+json_t *judge(struct watcher *watcher);
 
 /* A new array, of the @items that equal none of the @others. */
 json_t *json_without(const json_t *items, const json_t *others);
@@ -195,7 +193,7 @@ void tracker_free(struct tracker *tracker);
 /* Gives NULL without a directory. */
 char *store_path(const struct watcher *watcher, const char *name, char path[static PATH_MAX]);
 void store_load(struct watcher *watcher);
-/* These do nothing without a directory. The second is only for the child. */
+/* These do nothing without a directory. */
 int store_records(struct watcher *watcher, struct error *error);
-int store_daily(struct watcher *watcher, struct fabric *fabric, struct error *error);
+int store_daily(struct watcher *watcher, struct error *error);
 int store_acceptance(struct watcher *watcher, struct error *error);

@@ -211,6 +211,7 @@ static char *links_of(const struct fabric *fabric)
 			if (port->info)
 				port_info_set_local_port(port->info, 0);
 	}
+	copy.have &= (uint16_t)~PART_FIRMWARE;
 	for (uint32_t i = 0; i < copy.manager_count; i++)
 		copy.managers[i].activity = 0;
 	snapshot_write(out, &copy);
@@ -398,6 +399,17 @@ TEST(errors_are_judged_as_rates)
 	assert_int_equal(seen.opened, 1);
 }
 
+TEST(congestion_ends_with_the_next_reading)
+{
+	start("fat-tree:2,4", true);
+	sim_fault(&sim, "counter ramp leaf1:1 PortXmitWait 100000000");
+	pass(3 * config.interval);
+	expect_findings(1, "PortXmitWait rising by 1.0e+08 a second");
+	sim_fault(&sim, "counter ramp leaf1:1 PortXmitWait 0");
+	pass(3 * config.interval);
+	expect_findings(0, "");
+}
+
 TEST(what_is_accepted_stays_so_until_it_grows_worse)
 {
 	start("fat-tree:2,8", true);
@@ -504,6 +516,7 @@ int main(void)
 		WATCH_TEST(dead_nodes_delay_no_other),
 		WATCH_TEST(totals_count_on_across_resets_and_restarts),
 		WATCH_TEST(errors_are_judged_as_rates),
+		WATCH_TEST(congestion_ends_with_the_next_reading),
 		WATCH_TEST(what_is_accepted_stays_so_until_it_grows_worse),
 		WATCH_TEST(a_restart_keeps_since_and_tells_what_changed_meanwhile),
 		WATCH_TEST(the_last_days_are_kept),

@@ -36,6 +36,10 @@ enum fabric_part {
 	PART_PATHS = 1 << 14,
 };
 
+/* Beyond the nodes, the links and the managers. */
+#define PARTS_OF_DETAIL \
+	(PART_LFT | PART_MFT | PART_COUNTERS | PART_PKEYS | PART_SL2VL | PART_MEMBERS | PART_PATHS)
+
 struct fabric_port {
 	uint64_t guid; /* of an end port */
 	uint32_t node; /* an index in nodes, as `peer` is */
@@ -336,6 +340,9 @@ int fabric_add_gap(struct fabric *fabric, struct fabric_gap gap);
 struct fabric_node *fabric_add_copy(struct fabric *fabric, const struct fabric_node *node);
 /* All nodes so, with the links, the managers and their gaps. @copy is empty, and gets indexed. */
 int fabric_copy(struct fabric *copy, const struct fabric *fabric);
+
+/* Leaves what a copy would have. */
+void fabric_drop_detail(struct fabric *fabric);
 
 /* Takes an indexed record, and drops what its origin does not reach. Index it again afterwards. */
 int fabric_prune(struct fabric *fabric);
