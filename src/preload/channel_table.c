@@ -91,7 +91,7 @@ static int install(int fd, const struct channel *model)
 	return 0;
 }
 
-static void unmap(struct ring *ring, struct channel_cursors *cursors, atomic_uint *sharers)
+static NOINLINE void unmap(struct ring *ring, struct channel_cursors *cursors, atomic_uint *sharers)
 {
 	if (ring != MAP_FAILED)
 		munmap(ring, sizeof(*ring));

@@ -10,6 +10,9 @@
 #include "gsad/util/attached.h"
 #include "preload.h"
 
+/* For the two calls that each MAD goes through: what they share with device files is inlined. */
+#define FLATTEN __attribute__((flatten))
+
 /* Newer than the headers that we build with. Every soft port has QP0. */
 int open_smi_port(const char *ca_name, int portnum) __asm__("umad_open_smi_port");
 
@@ -184,7 +187,7 @@ int descriptor_send(int fd, const struct ib_user_mad *header, const void *data, 
 	return length > MAD_MAX_LENGTH ? -EMSGSIZE : request(fd, &slot, data);
 }
 
-int umad_send(int portid, int agentid, void *umad, int length, int timeout_ms, int retries)
+FLATTEN int umad_send(int portid, int agentid, void *umad, int length, int timeout_ms, int retries)
 {
 	struct ib_user_mad *mad = umad;
 	int result;
@@ -253,7 +256,7 @@ int descriptor_receive(int fd, const struct receipt *receipt, int timeout_ms)
 	return result == -EAGAIN ? receive_later(fd, receipt, timeout_ms) : result;
 }
 
-int umad_recv(int portid, void *umad, int *length, int timeout_ms)
+FLATTEN int umad_recv(int portid, void *umad, int *length, int timeout_ms)
 {
 	struct ib_user_mad *mad = umad;
 	int result;
