@@ -30,6 +30,13 @@ test_a_health_check() {
 	expect_eq "$(cook 'Test a health check' | xargs)" 'passes fails'
 }
 
+test_a_container() {
+	needs bubblewrap ibverbs-utils
+	bwrap --unshare-all --ro-bind / / true 2>/dev/null || skip "this user may not make a container"
+	expect_eq "$(cook 'Give a container a host' | xargs)" \
+		'state: PORT_ACTIVE (4) state: PORT_DOWN (1) 4: ACTIVE 1: DOWN'
+}
+
 test_manager_failover() {
 	expect_eq "$(cook 'Test manager failover' | grep -o 'priority.*' | awk '{ print $2, $5 }' | xargs)" \
 		'15 SMINFO_MASTER 5 SMINFO_STANDBY 5 SMINFO_MASTER'
