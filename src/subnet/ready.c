@@ -9,7 +9,8 @@
 struct reach {
 	const struct node_port **ports;
 	size_t count;
-	bool *has_switch; /* by switch index */
+	bool *has_switch;   /* by switch index */
+	bool doubts_routes; /* the built-in SM's are costly to read, and right after each sweep */
 };
 
 static bool is_manager(const struct node_port *port)
@@ -100,7 +101,7 @@ static int check_manager(struct reach *reach, const struct node_port *manager, s
 	if (!err && reach->count == 1 && manager->node->nodes->count > 1)
 		return error_set(error, EAGAIN, "the manager on %s reaches no other node",
 				 manager->node->description);
-	for (size_t i = 0; !err && i < reach->count; i++)
+	for (size_t i = 0; !err && reach->doubts_routes && i < reach->count; i++)
 		err = check_routes(reach, reach->ports[i]->node, error);
 	return err;
 }
@@ -119,7 +120,8 @@ static int check_managers(struct reach *reach, const struct node_set *nodes, str
 int subnet_check_ready(const struct subnet *subnet, struct error *error)
 {
 	const struct node_set *nodes = &subnet->nodes;
-	struct reach reach = { .has_switch = malloc(nodes->switch_count + 1U) };
+	struct reach reach = { .has_switch = malloc(nodes->switch_count + 1U),
+			       .doubts_routes = subnet->managers };
 	size_t ends = 1;
 	int err;
 
