@@ -1,7 +1,7 @@
 /* An SMA attribute is one file with one such row, and its name in the list below. */
 #pragma once
 
-#include "gsad/core/mad.h"
+#include "gsad/core/port.h"
 #include "gsad/node/sm_view.h"
 
 struct sma_request {
@@ -9,6 +9,7 @@ struct sma_request {
 	struct node_port *arrival; /* the port that the SMP came in by */
 	struct node_port *port;	   /* the one that the modifier names, or else the end port */
 	struct sm_view *sm;	   /* may be NULL */
+	const struct port *clock;  /* for port_now(), which few attributes need */
 	uint32_t modifier;
 	bool shows_m_key; /* judged before a Set, so that whoever installs a key reads it back */
 };

@@ -82,6 +82,7 @@ static enum mad_status serve_attribute(const struct sma_attribute *attribute,
 		.arrival = node_is_switch(node) ? &node->ports[mad->transit.in_port] : mad->local,
 		.port = select_port(attribute->selector, mad->local, mad_modifier(mad)),
 		.sm = sma_of(exchange)->sm,
+		.clock = sma_of(exchange)->traps.port,
 		.modifier = mad_modifier(mad),
 		.shows_m_key = port_reveals_mkey(mad->local, be64toh(mad->smp->mkey)),
 	};
