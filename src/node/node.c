@@ -64,8 +64,19 @@ static void reset_port(struct node_port *port)
 	port_free_counters(port);
 }
 
+static void free_extras(struct node *node)
+{
+	free(node->loads);
+	free(node->congestion);
+	free(node->mellanox);
+	node->loads = NULL;
+	node->congestion = NULL;
+	node->mellanox = NULL;
+}
+
 void node_reset(struct node *node)
 {
+	free_extras(node);
 	node->led_lit = false;
 	if (node->sw)
 		switch_reset(node);
@@ -107,6 +118,7 @@ void node_destroy(struct node *node)
 	}
 	if (node->sw)
 		switch_reset(node);
+	free_extras(node);
 	free(node->sw);
 	free(node->name);
 	free(node->identifier);

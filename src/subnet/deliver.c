@@ -62,7 +62,7 @@ static bool is_for_firmware(const struct mad *mad)
 		return class_is_smp(mgmt_class) && method == UMAD_METHOD_TRAP_REPRESS;
 	if (class_is_smp(mgmt_class))
 		return mad_attribute(mad) != UMAD_SM_ATTR_SM_INFO;
-	return mgmt_class == UMAD_CLASS_PERF_MGMT;
+	return mgmt_class == UMAD_CLASS_PERF_MGMT || mgmt_class == UMAD_CLASS_CONG_MGMT;
 }
 
 /* Returns whether that was the end of it. */

@@ -4,6 +4,7 @@
 
 #include "build.h"
 #include "forward.h"
+#include "gsad/cc/cc.h"
 #include "gsad/core/transaction.h"
 #include "gsad/pma/pma.h"
 #include "gsad/subnet/fault.h"
@@ -120,6 +121,7 @@ static int populate(struct subnet *subnet, const struct fabric *fabric, bool col
 
 	if (node_set_build(nodes, fabric) || sma_start(&subnet->sma, &subnet->port) ||
 	    service_start(&subnet->pma, &subnet->port, &pma_class, NULL) ||
+	    service_start(&subnet->cc, &subnet->port, &cc_class, NULL) ||
 	    replay(subnet, fabric, cold))
 		return -ENOMEM;
 	subnet->origin = &nodes->all[fabric->origin]->ports[fabric->origin_port];

@@ -1,13 +1,13 @@
 /* Where keys travel. */
 #include <infiniband/umad_cm.h>
 
+#include "gsad/wire/cc.h"
 #include "gsad/wire/health.h"
 #include "gsad/wire/sa.h"
 #include "gsad/wire/segments.h"
 
 #define ANY_ATTRIBUTE (-1)
 #define SMP_DATA offsetof(struct umad_smp, data)
-#define CONGESTION_KEY_INFO 0x0012
 #define B_KEY_INFO 0x0010
 #define FIRST_VENDOR_ATTRIBUTE 0xff00
 #define RMPP_HEADER_END (MAD_HEADER_SIZE + sizeof(struct umad_rmpp_hdr))
@@ -42,7 +42,7 @@ static const struct secret secrets[] = {
 	{ UMAD_CLASS_CM, UMAD_CM_ATTR_REP, MAD_HEADER_SIZE + 8, 4 },
 	{ UMAD_CLASS_CM, UMAD_CM_ATTR_SIDR_REQ, MAD_HEADER_SIZE + 4, 2 },
 	{ UMAD_CLASS_CM, UMAD_CM_ATTR_SIDR_REP, MAD_HEADER_SIZE + 20, 4 },
-	{ UMAD_CLASS_CONG_MGMT, CONGESTION_KEY_INFO, SMP_DATA, 8 },
+	{ UMAD_CLASS_CONG_MGMT, CC_KEY_INFO, CC_DATA_OFFSET, 8 },
 	{ UMAD_CLASS_BM, B_KEY_INFO, SMP_DATA, 8 },
 };
 

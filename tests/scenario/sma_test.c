@@ -74,7 +74,7 @@ TEST(classes_that_nobody_serves_are_answered_as_by_the_kernel)
 
 	sim_start(&sim, "fat-tree:2,4", false);
 	request = gmp("h0:1", "h1:1");
-	request.header.mgmt_class = UMAD_CLASS_CONG_MGMT;
+	request.header.mgmt_class = UMAD_CLASS_BM;
 	assert_int_equal(status_of(request), 0x000c);
 	request.header.method = 0x10;
 	assert_int_equal(status_of(request), SIM_NO_ANSWER);

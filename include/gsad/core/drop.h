@@ -16,6 +16,7 @@
 	X(BAD_PKEY, "bad_pkey")                       \
 	X(BAD_QKEY, "bad_qkey")                       \
 	X(BAD_SM_KEY, "bad_sm_key")                   \
+	X(BAD_CC_KEY, "bad_cc_key")                   \
 	X(BAD_DIRECTED_ROUTE, "bad_directed_route")   \
 	X(NO_ROUTE, "no_route")                       \
 	X(FORWARDING_LOOP, "forwarding_loop")         \

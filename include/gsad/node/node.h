@@ -64,15 +64,19 @@ struct node {
 	uint16_t device_id;
 	uint32_t vendor_id;
 	uint32_t revision;
-	struct firmware_version firmware; /* zeroed unless a record had one */
+	struct firmware_version firmware; /* zeroed if it lacks Mellanox's vendor class */
 	uint64_t guid;
 	uint64_t system_guid;
 	char description[NODE_DESCRIPTION_SIZE + 1]; /* padded with NULs; escape it to show it */
 	bool powered_off;
-	char *name;		  /* a node name map's, or NULL */
-	char *identifier;	  /* the topology file's name for it, or NULL */
-	struct switch_state *sw;  /* switches only */
-	struct node_port ports[]; /* by number; only switches use the first */
+	char *name;		 /* a node name map's, or NULL */
+	char *identifier;	 /* the topology file's name for it, or NULL */
+	struct switch_state *sw; /* switches only */
+	/* Each is one allocation, and NULL until it is needed. A reset frees them. */
+	struct port_load *loads;	 /* by port: what flows of data add to the counters */
+	struct cc_port *congestion;	 /* by end port: the settings of congestion control */
+	struct mellanox_state *mellanox; /* what the vendor class has written */
+	struct node_port ports[];	 /* by number; only switches use the first */
 };
 
 /* A node as after power-on, with no cables and no GUIDs, or NULL. */

@@ -45,7 +45,7 @@ struct subnet {
 	struct subnet_sm *sm;		  /* likewise */
 
 	struct sma sma;
-	struct service pma, mellanox;
+	struct service pma, cc, mellanox;
 	struct list outbox; /* sent, and not yet on their way */
 	struct timer outbox_timer;
 	bool running;
