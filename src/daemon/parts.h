@@ -13,6 +13,7 @@
 	X(capture_part)      \
 	X(nodes_part)        \
 	X(faults_part)       \
+	X(traffic_part)      \
 	X(rehearse_part)     \
 	X(wait_part)         \
 	X(events_part)       \

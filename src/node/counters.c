@@ -42,58 +42,107 @@ struct port_counters {
 	struct ramp *ramps; /* by counter; NULL until one is set */
 };
 
+/* The counters that flows of data move follow each other. */
+#define FIRST_LOADED COUNTER_XMIT_DATA
+#define LAST_LOADED COUNTER_XMIT_WAIT
+
+/* Apart from port_counters, since all to all traffic loads every port of a subnet. */
+struct port_load {
+	struct ramp ramps[LAST_LOADED - FIRST_LOADED + 1];
+	uint64_t waited;
+};
+
+/* What counts the same as a total while all packets are unicast, and on SL 0. */
+static const enum counter twins[] = {
+	[COUNTER_XMIT_DATA] = COUNTER_XMIT_DATA_SL,
+	[COUNTER_RCV_DATA] = COUNTER_RCV_DATA_SL,
+	[COUNTER_XMIT_PACKETS] = COUNTER_UNICAST_XMIT_PACKETS,
+	[COUNTER_RCV_PACKETS] = COUNTER_UNICAST_RCV_PACKETS,
+};
+
+static enum counter total_of(enum counter counter)
+{
+	for (enum counter total = FIRST_LOADED; counter > LAST_LOADED && total < LAST_LOADED;
+	     total++)
+		if (twins[total] == counter)
+			return total;
+	return counter;
+}
+
+static struct port_load *load_of(const struct node_port *port)
+{
+	return port->node->loads ? &port->node->loads[port->number] : NULL;
+}
+
 /* Most ports only ever carry packets on SL 0, and need nothing more than their totals. */
 static uint64_t read_totals(const struct node_port *port, enum counter counter)
 {
-	switch (counter) {
+	switch (total_of(counter)) {
 	case COUNTER_XMIT_DATA:
-	case COUNTER_XMIT_DATA_SL:
 		return port->transmitted.words;
 	case COUNTER_RCV_DATA:
-	case COUNTER_RCV_DATA_SL:
 		return port->received.words;
 	case COUNTER_XMIT_PACKETS:
-	case COUNTER_UNICAST_XMIT_PACKETS:
 		return port->transmitted.packets;
 	case COUNTER_RCV_PACKETS:
-	case COUNTER_UNICAST_RCV_PACKETS:
 		return port->received.packets;
+	case COUNTER_XMIT_WAIT:
+		return load_of(port) ? load_of(port)->waited : 0;
 	default:
 		return 0;
 	}
 }
 
-static uint64_t unbooked(const struct port_counters *counters, enum counter counter, uint64_t now)
+static uint64_t ramp_unbooked(const struct ramp *ramp, uint64_t now)
 {
-	const struct ramp *ramp;
-	double rise;
+	double rise = (double)ramp->per_second * (double)(now - ramp->since) / SECOND;
 
-	if (!counters->ramps)
-		return 0;
-	ramp = &counters->ramps[counter];
-	rise = (double)ramp->per_second * (double)(now - ramp->since) / SECOND;
 	return rise < (double)UINT64_MAX ? (uint64_t)rise - ramp->booked : UINT64_MAX;
 }
 
-/* NULL if it has no memory yet. */
+static uint64_t unbooked(const struct port_counters *counters, enum counter counter, uint64_t now)
+{
+	return counters->ramps ? ramp_unbooked(&counters->ramps[counter], now) : 0;
+}
+
+static uint64_t unbooked_load(const struct port_load *load, enum counter counter, uint64_t now)
+{
+	counter = total_of(counter);
+	if (counter < FIRST_LOADED || counter > LAST_LOADED)
+		return 0;
+	return ramp_unbooked(&load->ramps[counter - FIRST_LOADED], now);
+}
+
+static bool has_memory(const struct port_counters *counters, enum counter counter)
+{
+	return counter < BASIC_COUNTERS || counters->rest;
+}
+
 static uint64_t *stored(struct port_counters *counters, enum counter counter,
 			enum counter_view view)
 {
 	if (counter >= BASIC_COUNTERS)
-		return counters->rest ? &counters->rest[counter - BASIC_COUNTERS] : NULL;
+		return &counters->rest[counter - BASIC_COUNTERS];
 	return &(view == VIEW_NARROW ? counters->narrow : counters->wide)[counter];
 }
 
-/* Without what it has from its leaders. */
-static uint64_t read_own(const struct node_port *port, enum counter counter, enum counter_view view,
-			 uint64_t now)
+static uint64_t read_stored(struct port_counters *counters, enum counter counter,
+			    enum counter_view view, uint64_t now)
 {
-	const uint64_t *value;
+	if (!has_memory(counters, counter))
+		return 0;
+	return saturating_add(*stored(counters, counter, view), unbooked(counters, counter, now));
+}
 
-	if (!port->counters)
-		return read_totals(port, counter);
-	value = stored(port->counters, counter, view);
-	return value ? saturating_add(*value, unbooked(port->counters, counter, now)) : 0;
+/* Without what it has from its leaders. */
+static ALWAYS_INLINE uint64_t read_own(const struct node_port *port, enum counter counter,
+				       enum counter_view view, uint64_t now)
+{
+	uint64_t value = port->counters ? read_stored(port->counters, counter, view, now)
+					: read_totals(port, counter);
+
+	return load_of(port) ? saturating_add(value, unbooked_load(load_of(port), counter, now))
+			     : value;
 }
 
 static uint64_t sum_of_leaders(const struct node_port *port, const struct follower *follower,
@@ -125,8 +174,7 @@ static void add(struct port_counters *counters, enum counter counter, uint64_t a
 {
 	uint64_t *wide = stored(counters, counter, VIEW_WIDE);
 
-	if (wide)
-		*wide = saturating_add(*wide, amount);
+	*wide = saturating_add(*wide, amount);
 	if (counter < NARROW_COUNTERS)
 		counters->narrow[counter] = saturating_add(counters->narrow[counter], amount);
 }
@@ -147,9 +195,9 @@ int port_prepare_counter(struct node_port *port, enum counter counter)
 {
 	if (port_prepare_counters(port))
 		return -ENOMEM;
-	if (!stored(port->counters, counter, VIEW_WIDE))
+	if (!has_memory(port->counters, counter))
 		port->counters->rest = calloc(COUNTER_COUNT - BASIC_COUNTERS, sizeof(uint64_t));
-	return stored(port->counters, counter, VIEW_WIDE) ? 0 : -ENOMEM;
+	return has_memory(port->counters, counter) ? 0 : -ENOMEM;
 }
 
 void port_free_counters(struct node_port *port)
@@ -166,9 +214,31 @@ static void book_ramp(struct port_counters *counters, enum counter counter, uint
 {
 	uint64_t amount = unbooked(counters, counter, now);
 
+	if (!amount)
+		return;
 	add(counters, counter, amount);
-	if (amount)
-		counters->ramps[counter].booked += amount;
+	counters->ramps[counter].booked += amount;
+}
+
+/* Moves what the flows have added so far into the totals and the counters. */
+static void book_load(struct node_port *port, uint64_t now)
+{
+	struct port_load *load = load_of(port);
+	uint64_t *const totals[] = { &port->transmitted.words, &port->received.words,
+				     &port->transmitted.packets, &port->received.packets,
+				     &load->waited };
+
+	for (enum counter counter = FIRST_LOADED; counter <= LAST_LOADED; counter++) {
+		uint64_t amount = unbooked_load(load, counter, now);
+		uint64_t *total = totals[counter - FIRST_LOADED];
+
+		load->ramps[counter - FIRST_LOADED].booked += amount;
+		*total = saturating_add(*total, amount);
+		if (port->counters)
+			add(port->counters, counter, amount);
+		if (port->counters && counter < ARRAY_SIZE(twins))
+			add(port->counters, twins[counter], amount);
+	}
 }
 
 /* A follower starts afresh when it is written, and keeps what its leader loses. */
@@ -193,6 +263,8 @@ void counter_write(struct node_port *port, enum counter counter, enum counter_vi
 
 	if (port_prepare_counter(port, counter))
 		return;
+	if (load_of(port))
+		book_load(port, now);
 	book_ramp(port->counters, counter, now);
 	old = stored(port->counters, counter, view);
 	if (view == VIEW_WIDE)
@@ -236,6 +308,43 @@ void counters_stop_ramps(struct node_port *port, uint64_t now)
 		book_ramp(port->counters, counter, now);
 	free(port->counters->ramps);
 	port->counters->ramps = NULL;
+}
+
+int node_prepare_loads(struct node *node)
+{
+	if (!node->loads)
+		node->loads = calloc(node->port_count + 1U, sizeof(*node->loads));
+	return node->loads ? 0 : -ENOMEM;
+}
+
+static void set_rate(struct node_port *port, enum counter counter, uint64_t per_second,
+		     uint64_t now)
+{
+	struct ramp *ramp = load_of(port) ? &load_of(port)->ramps[counter - FIRST_LOADED] : NULL;
+
+	if (!ramp || ramp->per_second == per_second)
+		return;
+	if (ramp->per_second)
+		book_load(port, now);
+	*ramp = (struct ramp){ .per_second = per_second, .since = now };
+}
+
+int counters_set_load(struct node_port *from, struct link_load load, uint64_t now)
+{
+	if (load.words && (node_prepare_loads(from->node) || node_prepare_loads(from->peer->node)))
+		return -ENOMEM;
+	set_rate(from, COUNTER_XMIT_DATA, load.words, now);
+	set_rate(from, COUNTER_XMIT_PACKETS, load.packets, now);
+	set_rate(from, COUNTER_XMIT_WAIT, load.wait, now);
+	set_rate(from->peer, COUNTER_RCV_DATA, load.words, now);
+	set_rate(from->peer, COUNTER_RCV_PACKETS, load.packets, now);
+	return 0;
+}
+
+void counters_stop_load(struct node_port *port, uint64_t now)
+{
+	for (enum counter counter = FIRST_LOADED; counter <= LAST_LOADED; counter++)
+		set_rate(port, counter, 0, now);
 }
 
 void counters_count_details(struct node_port *from, uint8_t sl, struct port_traffic traffic)

@@ -44,6 +44,7 @@ int switch_write_lft(struct node *node, uint16_t block, const uint8_t *in)
 	memcpy(entries, in, LFT_PER_BLOCK);
 	if (node->sw->routes)
 		node->sw->routes->overwritten[block] = true;
+	node_set_note_routes(node->nodes);
 	return 0;
 }
 

@@ -170,6 +170,7 @@ static uint32_t reroute(struct sweep *sweep)
 {
 	bool links_changed = routing_update(sweep->sm->routes);
 
+	node_set_note_routes(sweep->nodes);
 	sweep->repair.rerouted |= links_changed;
 	if (sweep->kind != SWEEP_CHANGES)
 		repair_suspect_all(&sweep->repair);

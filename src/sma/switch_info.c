@@ -21,6 +21,8 @@ static enum mad_status set_switch_info(const struct sma_request *request, const 
 	    !is_multicast_top(switch_info_multicast_top(in)))
 		return MAD_BAD_VALUE;
 
+	if (switch_info_linear_top(in) != switch_info_linear_top(info))
+		node_set_note_routes(request->node->nodes);
 	switch_info_set_linear_top(info, switch_info_linear_top(in));
 	switch_info_set_multicast_top(info, switch_info_multicast_top(in));
 	switch_info_set_default_port(info, switch_info_default_port(in));

@@ -30,6 +30,18 @@ int counter_ramp(struct node_port *port, enum counter counter, uint64_t per_seco
 uint64_t counter_ramp_rate(const struct node_port *port, enum counter counter);
 void counters_stop_ramps(struct node_port *port, uint64_t now);
 
+/* What flows of data add each second to the counters of one direction of a link. */
+struct link_load {
+	uint64_t words, packets;
+	uint64_t wait; /* ticks, at the sender */
+};
+
+/* These return 0 or -ENOMEM. The load is that from @from to its peer, until it is set again. */
+int node_prepare_loads(struct node *node);
+int counters_set_load(struct node_port *from, struct link_load load, uint64_t now);
+/* Both directions, at this end alone. */
+void counters_stop_load(struct node_port *port, uint64_t now);
+
 /* The part of the next that few ports need. */
 void counters_count_details(struct node_port *from, uint8_t sl, struct port_traffic traffic);
 

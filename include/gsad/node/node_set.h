@@ -5,6 +5,11 @@
 #include "gsad/util/error.h"
 #include "gsad/util/map.h"
 
+/* Embedded in whoever follows the unicast forwarding tables. */
+struct route_listener {
+	void (*changed)(struct route_listener *listener);
+};
+
 struct node_set {
 	struct node **all;
 	uint32_t count;
@@ -12,7 +17,14 @@ struct node_set {
 	bool configured; /* built with the LIDs, states and tables that an SM had given a fabric */
 	struct map ports_by_guid;
 	void (*notify)(struct node_set *nodes, struct node_port *port, enum port_event event);
+	struct route_listener *route_listener; /* may be NULL */
 };
+
+static inline void node_set_note_routes(const struct node_set *nodes)
+{
+	if (nodes && nodes->route_listener)
+		nodes->route_listener->changed(nodes->route_listener);
+}
 
 #define node_set_for_each(item, nodes)                  \
 	for (struct node **each_ = (nodes)->all, *item; \
