@@ -50,6 +50,7 @@ struct gsactl_command {
 	X(gsactl_node_reboot)         \
 	X(gsactl_node_replace)        \
 	X(gsactl_node_guid)           \
+	X(gsactl_node_firmware)       \
 	X(gsactl_node_loss)           \
 	X(gsactl_counter_set)         \
 	X(gsactl_counter_add)         \

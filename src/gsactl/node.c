@@ -95,3 +95,14 @@ const struct gsactl_command gsactl_node_loss = {
 	},
 	.fault = true,
 };
+
+const struct gsactl_command gsactl_node_firmware = {
+	.cli = {
+		.name = "node firmware",
+		.arguments = "NODE VERSION",
+		.summary = "give a node, or each adapter of a host, another version of firmware",
+		.example = "gsactl node firmware h1 20.39.1002",
+		.options = CLI_OPTIONS(&option_for),
+	},
+	.fault = true,
+};

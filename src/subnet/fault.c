@@ -335,6 +335,9 @@ static int perform(struct subnet *subnet, const struct fault *fault)
 		else
 			node_change_guid(fault->node, fault->guid);
 		return 0;
+	case FAULT_FIRMWARE:
+		fault->node->firmware = fault->firmware;
+		return 0;
 	case FAULT_COUNTER_SET:
 	case FAULT_COUNTER_ADD:
 		return change_counter(subnet, fault);
@@ -395,6 +398,8 @@ static struct fault present_state(struct subnet *subnet, const struct fault *fau
 
 	if (family == FAULT_PLUG || family == FAULT_GUID)
 		return fault_reverse(fault);
+	if (family == FAULT_FIRMWARE)
+		state.firmware = fault->node->firmware;
 	if (family == FAULT_COUNTER_SET) {
 		state.kind = FAULT_COUNTER_SET;
 		state.amount = counter_read(fault->port, fault->counter, VIEW_WIDE,

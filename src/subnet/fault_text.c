@@ -30,6 +30,7 @@ enum value {
 	VALUE_RATE,
 	VALUE_ANY_RATE, /* which may be left out */
 	VALUE_COUNT,	/* a counter's name, and a number */
+	VALUE_VERSION,
 	VALUE_GUID,
 	VALUE_NEW_GUID, /* which may be left out */
 	VALUE_REQUESTS, /* a share, and perhaps an attribute */
@@ -148,6 +149,8 @@ static int parse_value(struct fault *fault, const char *const *words, struct err
 		return parse_new_guid(fault, word, error);
 	if (value == VALUE_REQUESTS && *words[1] && parse_attribute(fault, words[1], error))
 		return -EINVAL;
+	if (value == VALUE_VERSION && firmware_version_parse(word, &fault->firmware))
+		return refuse(word, "a version from 1.0.0 to 255.x.y, such as 20.39.1002", error);
 	if (value == VALUE_TIME && parse_duration(word, &fault->time))
 		return refuse(word, "a time with its unit, such as 50ms", error);
 	if (value == VALUE_PERIOD &&
@@ -259,6 +262,9 @@ void fault_print(const struct fault *fault, FILE *out)
 		fprintf(out, " 0x%016" PRIx64, fault->guid);
 	else if (value == VALUE_SHARE || value == VALUE_REQUESTS)
 		fprintf(out, " %.9f%%", 100 * fault->share);
+	else if (value == VALUE_VERSION)
+		fprintf(out, " %" PRIu32 ".%" PRIu32 ".%" PRIu32, fault->firmware.major,
+			fault->firmware.minor, fault->firmware.sub_minor);
 	else if (value == VALUE_COUNT)
 		fprintf(out, " %s %" PRIu64, counter_name(fault->counter), fault->amount);
 	else if (value != VALUE_NONE && fault->rate.width)

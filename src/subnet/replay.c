@@ -36,10 +36,18 @@ static int replay_counters(struct node_port *port, const struct counts *counts)
 
 int replay_devices(struct node_set *nodes, const struct fabric *fabric)
 {
+	struct firmware_version own = { 0 };
+
+	/* Where the record has versions, a node without one did not tell, and its copy will not. */
+	if (!(fabric->have & PART_FIRMWARE))
+		firmware_version_parse(GSAD_VERSION, &own);
 	fabric_for_each_node(source, fabric) {
 		struct node *node = nodes->all[source->index];
 
 		node->firmware = source->firmware;
+		if (!(source->have & PART_FIRMWARE) &&
+		    is_mellanox(node->vendor_id, node->device_id))
+			node->firmware = own;
 		node->revision = source->revision;
 		if (source->partition_cap)
 			node->partition_cap = MIN(source->partition_cap, MAX_PKEYS);

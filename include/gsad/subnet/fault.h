@@ -11,27 +11,28 @@
 #include "gsad/wire/counter.h"
 
 /* The kind, its command, what that names, and what value it takes. */
-#define FAULT_KINDS(X)                             \
-	X(DOWN, "link down", CABLE, NONE)          \
-	X(UP, "link up", CABLE, NONE)              \
-	X(FLAP, "link flap", CABLE, PERIOD)        \
-	X(STALL, "link stall", CABLE, NONE)        \
-	X(RATE, "link rate", CABLE, RATE)          \
-	X(LOSS, "link loss", CABLE, SHARE)         \
-	X(DELAY, "link delay", CABLE, TIME)        \
-	X(PLUG, "link add", FREE_PORTS, ANY_RATE)  \
-	X(UNPLUG, "link remove", CABLE_ENDS, NONE) \
-	X(MUTE, "node mute", HOST, NONE)           \
-	X(UNMUTE, "node unmute", HOST, NONE)       \
-	X(REBOOT, "node reboot", HOST, NONE)       \
-	X(POWER_OFF, "node down", HOST, NONE)      \
-	X(POWER_ON, "node up", HOST, NONE)         \
-	X(REPLACE, "node replace", NODE, NEW_GUID) \
-	X(GUID, "node guid", NODE_OR_PORT, GUID)   \
-	X(NODE_LOSS, "node loss", NODE, REQUESTS)  \
-	X(COUNTER_SET, "counter set", PORT, COUNT) \
-	X(COUNTER_ADD, "counter add", PORT, COUNT) \
-	X(RAMP, "counter ramp", PORT, COUNT)       \
+#define FAULT_KINDS(X)                              \
+	X(DOWN, "link down", CABLE, NONE)           \
+	X(UP, "link up", CABLE, NONE)               \
+	X(FLAP, "link flap", CABLE, PERIOD)         \
+	X(STALL, "link stall", CABLE, NONE)         \
+	X(RATE, "link rate", CABLE, RATE)           \
+	X(LOSS, "link loss", CABLE, SHARE)          \
+	X(DELAY, "link delay", CABLE, TIME)         \
+	X(PLUG, "link add", FREE_PORTS, ANY_RATE)   \
+	X(UNPLUG, "link remove", CABLE_ENDS, NONE)  \
+	X(MUTE, "node mute", HOST, NONE)            \
+	X(UNMUTE, "node unmute", HOST, NONE)        \
+	X(REBOOT, "node reboot", HOST, NONE)        \
+	X(POWER_OFF, "node down", HOST, NONE)       \
+	X(POWER_ON, "node up", HOST, NONE)          \
+	X(REPLACE, "node replace", NODE, NEW_GUID)  \
+	X(GUID, "node guid", NODE_OR_PORT, GUID)    \
+	X(FIRMWARE, "node firmware", HOST, VERSION) \
+	X(NODE_LOSS, "node loss", NODE, REQUESTS)   \
+	X(COUNTER_SET, "counter set", PORT, COUNT)  \
+	X(COUNTER_ADD, "counter add", PORT, COUNT)  \
+	X(RAMP, "counter ramp", PORT, COUNT)        \
 	X(CLEAR, "faults clear", SUBNET, NONE)
 
 #define FAULT_MAX_ARGUMENTS 3
@@ -53,6 +54,7 @@ struct fault {
 		struct link_rate rate; /* zeroed: the best that both ends have */
 		uint64_t amount;
 		uint64_t guid;
+		struct firmware_version firmware;
 	};
 	uint64_t duration;  /* after which what was there before returns; 0 for never */
 	uint16_t attribute; /* of the requests that a node loses; 0 for all */
