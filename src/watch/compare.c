@@ -19,13 +19,19 @@ static bool ports_equal(const struct fabric_port *a, const struct fabric_port *b
 	       a->rate.speed == b->rate.speed && infos_equal(a->info, b->info);
 }
 
+/* Only a slow sweep reads it, and learning it is no change. */
+static bool firmware_differs(const struct fabric_node *a, const struct fabric_node *b)
+{
+	return a->have & b->have & PART_FIRMWARE &&
+	       memcmp(&a->firmware, &b->firmware, sizeof(a->firmware)) != 0;
+}
+
 static bool nodes_equal(const struct fabric_node *a, const struct fabric_node *b)
 {
 	if (a->guid != b->guid || a->type != b->type || a->port_count != b->port_count ||
-	    a->system_guid != b->system_guid || (a->have ^ b->have) & ~PARTS_OF_DETAIL ||
-	    strcmp(a->description, b->description) != 0 || a->firmware.major != b->firmware.major ||
-	    a->firmware.minor != b->firmware.minor ||
-	    a->firmware.sub_minor != b->firmware.sub_minor)
+	    a->system_guid != b->system_guid ||
+	    (a->have ^ b->have) & ~(PARTS_OF_DETAIL | PART_FIRMWARE) ||
+	    strcmp(a->description, b->description) != 0 || firmware_differs(a, b))
 		return false;
 	fabric_for_all_ports(port, a)
 		if (!ports_equal(port, &b->ports[port->number]))
