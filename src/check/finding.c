@@ -6,6 +6,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "gsad/util/array.h"
+
 const char *severity_name(enum severity severity)
 {
 	static const char *const names[] = {
@@ -19,12 +21,6 @@ const char *severity_name(enum severity severity)
 const char *blame_name(enum blame blame)
 {
 	return blame == BLAME_LOCAL ? "local" : "fabric";
-}
-
-/* Room for one more, in an array whose capacity is the next power of two. */
-static void *grow(void *items, size_t count, size_t size)
-{
-	return count & (count - 1) ? items : reallocarray(items, MAX(2 * count, 1), size);
 }
 
 static PRINTF(2, 0) bool append(char **text, const char *format, va_list arguments)
@@ -46,18 +42,17 @@ static PRINTF(2, 0) bool append(char **text, const char *format, va_list argumen
 struct finding *findings_add(struct findings *findings, const struct finding *like,
 			     const char *format, ...)
 {
-	struct finding **items = grow(findings->items, findings->count, sizeof(struct finding *));
 	struct finding *finding = malloc(sizeof(*finding));
+	struct finding **place = NULL;
 	char *text = NULL;
 	va_list arguments;
 
-	if (items)
-		findings->items = items;
 	va_start(arguments, format);
-	if (items && finding)
-		append(&text, format, arguments);
+	if (finding && append(&text, format, arguments))
+		place = array_append(findings->items, findings->count);
 	va_end(arguments);
-	if (!text) {
+	if (!place) {
+		free(text);
 		findings->incomplete = true;
 		free(finding);
 		return NULL;
@@ -68,7 +63,7 @@ struct finding *findings_add(struct findings *findings, const struct finding *li
 				     .severity = like->severity,
 				     .blame = like->blame,
 				     .text = text };
-	items[findings->count++] = finding;
+	*place = finding;
 	return finding;
 }
 
@@ -127,16 +122,15 @@ void finding_advise(struct finding *finding, const char *format, ...)
 static bool add_subject(struct finding_subjects *subjects, uint64_t guid, int port,
 			const char *name)
 {
-	struct finding_subject *items = grow(subjects->items, subjects->count, sizeof(*items));
+	char *copy = strdup(name);
+	struct finding_subject *subject =
+		copy ? array_append(subjects->items, subjects->count) : NULL;
 
-	if (!items)
-		return false;
-	subjects->items = items;
-	items[subjects->count] = (struct finding_subject){ guid, port, strdup(name) };
-	if (!items[subjects->count].name)
-		return false;
-	subjects->count++;
-	return true;
+	if (subject)
+		*subject = (struct finding_subject){ guid, port, copy };
+	else
+		free(copy);
+	return subject;
 }
 
 void finding_add_subject(struct finding *finding, uint64_t guid, int port, const char *name)

@@ -103,26 +103,6 @@ int smp_get(struct query *query, const struct destination *to, uint16_t attribut
 	return err;
 }
 
-/* Another vendor may mean something else by the attribute's number. */
-bool may_be_fdr10(const uint8_t *node_info, struct link_rate rate)
-{
-	enum {
-		SWITCHX = 0xc738,
-		SWITCHX_LAST = 0xc73b,
-		CONNECTX3 = 0x1003,
-		CONNECTX6 = 0x101b
-	};
-	enum {
-		OUI_BULL = 0x119f
-	};
-	uint32_t vendor = node_info_vendor_id(node_info);
-	uint16_t device = node_info_device_id(node_info);
-
-	return rate.speed == SPEED_QDR && (vendor == OUI_MELLANOX || vendor == OUI_BULL ||
-					   (device >= SWITCHX && device <= SWITCHX_LAST) ||
-					   (device >= CONNECTX3 && device <= CONNECTX6));
-}
-
 int smp_get_rate(struct query *query, const struct destination *to, const uint8_t *node_info,
 		 uint8_t port, const uint8_t *info, struct link_rate *rate)
 {
@@ -140,7 +120,7 @@ int smp_get_rate(struct query *query, const struct destination *to, const uint8_
 			return err;
 	}
 	*rate = port_info_rate(info, end_port, 0);
-	if (may_be_fdr10(node_info, *rate) &&
+	if (rate_may_be_fdr10(node_info, *rate) &&
 	    !smp_try(query, to, UMAD_SM_ATTR_MLNX_EXT_PORT_INFO, port, mellanox))
 		*rate = port_info_rate(info, end_port, mellanox_port_info_speed_active(mellanox));
 	return 0;

@@ -31,9 +31,6 @@ int smp_get(struct query *query, const struct destination *to, uint16_t attribut
 int smp_try(struct query *query, const struct destination *to, uint16_t attribute,
 	    uint32_t modifier, uint8_t data[static SMP_DATA_SIZE]);
 
-/* Whether a link that reads as @rate may be FDR10, which only Mellanox's attribute shows. */
-bool may_be_fdr10(const uint8_t *node_info, struct link_rate rate);
-
 /* The rate of @port, whose PortInfo is @info. It is zeroed if the link is down. */
 int smp_get_rate(struct query *query, const struct destination *to, const uint8_t *node_info,
 		 uint8_t port, const uint8_t *info, struct link_rate *rate);
