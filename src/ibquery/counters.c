@@ -44,6 +44,25 @@ static int add_port(struct query *query, const struct destination *to,
 	return 0;
 }
 
+/* Only ports of FDR and later have these. Returns whether the agent answered at all. */
+static bool add_fec(struct query *query, const struct destination *to, uint8_t port,
+		    struct counts *sum)
+{
+	uint8_t response[MAD_SIZE];
+	struct transaction request;
+	struct counts counts = { 0 };
+
+	query_prepare_get(query, &request, to->lid, UMAD_CLASS_PERF_MGMT,
+			  PMA_EXTENDED_SPEEDS_COUNTERS);
+	pma_select_set_port(request.request + PMA_DATA_OFFSET, port);
+	if (query_exchange(query, &request, response))
+		return false;
+	if (!response_status(response))
+		counts_take_fec(&counts, response);
+	counts_add(sum, &counts);
+	return true;
+}
+
 /* An adapter's port that DEST names, or all of a switch's. */
 static int default_ports(struct query *query, const struct destination *to, int *port,
 			 uint8_t *first, uint8_t *last)
@@ -81,6 +100,9 @@ static int run(struct query *query)
 		err = add_port(query, &to, pma_abilities_of(response), (uint8_t)number, &counts);
 	if (err)
 		return err;
+	for (unsigned int number = first; number <= last; number++)
+		if (!add_fec(query, &to, (uint8_t)number, &counts))
+			break;
 	return query_print(query, json_merge(json_of({ "lid", json_count(to.lid) },
 						     { "port", json_integer(port) }),
 					     counts_json(&counts)));

@@ -39,6 +39,7 @@ static int enlist(struct query *query, struct hosts *hosts, uint64_t guid, uint1
 	if (!node)
 		return error_no_memory(&query->error);
 	node->guid = guid;
+	node->name = name_map_name(&query->names, guid);
 	node->lid = lid_is_unicast(lid) ? lid : 0;
 	node->status = node->lid || !guid ? STATUS_DEAD : STATUS_UNREACHABLE;
 	snprintf(node->description, sizeof(node->description), "%.*s", NODE_DESCRIPTION_SIZE,
@@ -138,21 +139,35 @@ static int list_all(struct query *query, struct hosts *hosts)
 	return err;
 }
 
-/* Its name is worth one try, and no failure: it may be dead, or have an M_Key. */
+/* Worth one try, and no failure: the node may be dead, or have an M_Key. */
+static const uint8_t *try_attribute(struct query *query, const struct destination *to,
+				    uint16_t attribute, uint8_t response[static MAD_SIZE])
+{
+	struct transaction request;
+
+	smp_prepare(query, &request, to, attribute, 0);
+	request.policy.attempts = 1;
+	if (query_exchange(query, &request, response) || response_status(response))
+		return NULL;
+	return response + offsetof(struct umad_smp, data);
+}
+
 static int list_one(struct query *query, const char *text, struct hosts *hosts)
 {
+	const uint8_t *info, *description = NULL;
 	uint8_t response[MAD_SIZE];
-	struct transaction request;
 	struct destination to;
+	uint64_t guid = 0;
 	int err = resolve_destination(query, text, NO_PORT, &to) ?: resolve_lid(query, &to);
 
 	if (err)
 		return err;
-	smp_prepare(query, &request, &to, UMAD_SM_ATTR_NODE_DESC, 0);
-	request.policy.attempts = 1;
-	if (!query_exchange(query, &request, response) && !response_status(response))
-		text = (const char *)response + offsetof(struct umad_smp, data);
-	return enlist(query, hosts, 0, to.lid, text);
+	info = try_attribute(query, &to, UMAD_SM_ATTR_NODE_INFO, response);
+	if (info) {
+		guid = node_info_node_guid(info);
+		description = try_attribute(query, &to, UMAD_SM_ATTR_NODE_DESC, response);
+	}
+	return enlist(query, hosts, guid, to.lid, description ? (const char *)description : text);
 }
 
 static void add_silence(struct called_node *node)
@@ -178,11 +193,12 @@ static json_t *node_json(const void *nodes, size_t index)
 		       { "findings", node->findings ? json_incref(node->findings) : json_array() });
 }
 
-static const char *name_of(const struct called_node *node)
+static void print_name(const struct called_node *node, const char *after)
 {
-	static char name[ESCAPED_SIZE(sizeof(node->description))];
+	json_t *name = json_text(node->name ?: node->description, SIZE_MAX);
 
-	return escape_text(name, sizeof(name), node->description, sizeof(node->description));
+	printf("%s%s", json_string_value(name) ?: "", after);
+	json_decref(name);
 }
 
 /* What the fabric does to all nodes alike is said once. @shared counts them by their text. */
@@ -199,7 +215,7 @@ static void print_findings(const struct called_node *node, json_t *shared)
 			json_object_set_new(shared, text, json_integer(times + 1));
 		if (times)
 			continue;
-		printf("%s: ", name_of(node));
+		print_name(node, ": ");
 		health_print_finding(finding);
 	}
 }
@@ -234,7 +250,8 @@ static void print_without_gsad(const struct hosts *hosts, size_t count)
 
 	for (size_t i = 0; i < hosts->count && named < NAMES_IN_A_LINE; i++)
 		if (hosts->nodes[i].status == STATUS_NO_GSAD)
-			printf("%s%s", named++ ? ", " : "", name_of(&hosts->nodes[i]));
+			print_name(&hosts->nodes[i],
+				   ++named < MIN(count, NAMES_IN_A_LINE) ? ", " : "");
 	if (count > named)
 		printf(" and %zu more", count - named);
 	if (count)

@@ -15,6 +15,7 @@ struct called_node {
 	uint64_t guid; /* 0 if it is not known, as the description may be "" */
 	uint16_t lid;  /* 0 if it cannot be asked; its status then stays as it is */
 	char description[2 * NODE_DESCRIPTION_SIZE];
+	const char *name; /* from the node name map, or NULL */
 
 	enum node_status status;
 	uint64_t host;	  /* once it has answered */

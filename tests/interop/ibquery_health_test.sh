@@ -34,6 +34,8 @@ test_soft_nodes_answer_and_a_dead_one_is_named() {
 		(.findings[] | .check, .severity, .blame, .counter))]')" \
 		'[false,"h5",true,"errors","error","local","symbol_error","errors","warning","fabric","port_xmit_discards"]'
 	expect_eq "$(ask 0 h4 --json | jq -c '[.healthy, .nodes[].findings]')" '[true,[]]'
+	echo "$(ask 6 h3 --json | jq -r '.nodes[0].guid') rack1-3" >names
+	expect_match "$(ask 6 --all --node-name-map names)" '^rack1-3: mlx5_0/1: the link'
 	ask 2
 	ask 2 h4 --all
 }
@@ -65,6 +67,23 @@ test_all_nodes_are_found_without_a_manager() {
 	gsactl node mute h6
 	expect_eq "$(ask 6 --all)" '(behind leaf3:1): no answer: the node is dead, or its link loses all packets
 8 nodes: 7 healthy, 1 dead'
+}
+
+test_every_printed_name_of_a_counter_is_taken() {
+	local name value=0
+
+	start_gsad --topology fat-tree:2,4
+	for name in $(on h0 ibquery counters h1 --json | jq -r 'keys - ["lid", "port", "saturated"] | .[]'); do
+		gsactl counter set leaf3:4 "$name" $((value += 4))
+		[[ $name == *_bytes || $name == *_packets ]] ||
+			expect_eq "$(on h0 ibquery counters leaf3 4 --json | jq ".$name")" $value
+	done
+	gsactl counter set h1:1 xmit_bytes 4000000000
+	expect_match "$(on h0 ibquery counters h1 --json | jq .xmit_bytes)" '^400000[0-9]{4}$'
+	for name in $(gsactl health --json | jq -r '.ports[0].errors | keys[]'); do
+		gsactl counter add h0:1 "$name" 1
+	done
+	expect_eq "$(failing gsactl health --json | jq -c '[.ports[0].errors[]] | unique')" '[1]'
 }
 
 run_tests "$@"

@@ -21,6 +21,8 @@ test_infiniband() {
 
 	vib vib1 width 1
 	expect_failure '^vib1/1: the link runs at 10 Gb/s \(1xQDR\)' gsactl health
+	expect_failure '^vib1: vib1/1: the link runs at 10 Gb/s' ibquery -C vib0 health -D 0,1
+	expect_failure '^vib0: alive, but no gsad' ibquery -C vib1 health -D 0,1
 	vib vib1 width 2
 	vib vib0 symbol_error 30
 	expect_failure '^vib1/1: symbol_error at the far end .* rose by 30' gsactl health
@@ -44,7 +46,7 @@ test_infiniband() {
 	wait_for finds '^vib1/1: the device has gone'
 	vib vib1 present 1
 	wait_for finds '^vib1/1: the port is in Init'
-	expect_eq "$(gsactl health --json | jq '.ports | length')" 1
+	expect_eq "$(failing gsactl health --json | jq '.ports | length')" 1
 }
 
 test_no_configuration_and_no_daemon() {
