@@ -58,11 +58,11 @@ struct check {
 	X(check_rate)		\
 	X(check_stuck)		\
 	X(check_uplinks)	\
+	X(check_dropped)	\
 	X(check_route)		\
 	X(check_route_load)	\
 	X(check_credit_loop)	\
 	X(check_multicast)	\
-	X(check_dropped)	\
 	X(check_mtu)		\
 	X(check_vl)		\
 	X(check_pkey)		\

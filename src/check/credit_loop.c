@@ -32,9 +32,10 @@ static void report_certain(struct checker *checker, const struct credit_loop *lo
 			    "a credit loop on VL %u can deadlock the fabric: ", loop->hops[0].vl);
 
 	append_hops(checker, finding, loop);
-	finding_advise(finding,
-		       "use a routing engine that avoids such loops: updn or ftree on a tree, "
-		       "torus-2QoS on a torus, or dfsssp or lash with QoS on");
+	finding_advise(
+		finding,
+		"see in the manager's log whether its engine fell back to minhop; "
+		"updn and ftree avoid such loops on a tree, torus-2QoS on a torus, and dfsssp or lash with enough VLs");
 }
 
 static void report_possible(struct checker *checker, const struct credit_loop *loop)

@@ -286,7 +286,7 @@ static void judge_fabric(struct judge *judge)
 			     "some switch's table was not read");
 	else if (!(fabric->have & PART_MEMBERS))
 		checker_omit(judge->checker, "multicast members",
-			     "the SA did not tell of all hosts; with --smkey it does");
+			     "the SA did not list them all; above 1,024 hosts that takes --smkey");
 }
 
 static void judge_multicast(struct checker *checker)

@@ -209,6 +209,8 @@ static void print_load(const json_t *result)
 	puts(".");
 	if (json_integer_at(result, "adaptive_switches"))
 		puts("Adaptive routing is on, so traffic spreads more evenly than these tables show.");
+	if (!json_integer_at(result, "routes"))
+		return;
 	puts("\nRoutes on each link (hosts are tier 0):");
 	output_table(json_object_get(result, "tiers"), columns);
 }

@@ -9,6 +9,7 @@
 #include "gsad/routes/outage.h"
 #include "gsad/util/array.h"
 #include "gsad/util/random.h"
+#include "gsad/wire/counter.h"
 #include "support/test.h"
 
 #define MAX_NODES 128
@@ -310,6 +311,15 @@ TEST(each_cause_of_failing_routes_is_one_finding)
 			       "not Active: leaf0:3, leaf1:3, leaf2:3 and leaf3:3 ("));
 }
 
+static void went_down(struct fabric_port *port)
+{
+	struct counts counts = { 0 };
+
+	counts_set(&counts, COUNTER_LINK_DOWNED, 1, UINT8_MAX);
+	assert_int_equal(fabric_set_counters(port, &counts), 0);
+	fabric.have |= PART_COUNTERS;
+}
+
 TEST(what_other_checks_explain_is_no_finding)
 {
 	start("fat-tree:2,4");
@@ -320,6 +330,12 @@ TEST(what_other_checks_explain_is_no_finding)
 	at("leaf1:4")->state = at("spine1:2")->state = PORT_INIT;
 	drop_route("leaf0", "h2");
 	drop_route("leaf1", "h7");
+	assert_string_equal(verdict("route"), "not load\n");
+
+	start("fat-tree:2,4");
+	cut(at("leaf1:3"));
+	went_down(at("leaf1:3"));
+	went_down(at("spine0:2"));
 	assert_string_equal(verdict("route"), "not load\n");
 
 	start("fat-tree:2,4");
