@@ -6,6 +6,7 @@
 
 #include "gsad/fabric/gap.h"
 #include "gsad/formats/load.h"
+#include "gsad/hw/port.h"
 #include "gsad/io/log.h"
 #include "silence.h"
 
@@ -89,7 +90,8 @@ static int explain(struct query *query, int error)
 		return query_fail(query, EPROTO, "the local node's NodeInfo is impossible");
 	if (error == -ENOMEM)
 		return error_no_memory(&query->error);
-	return query_fail(query, EIO, "cannot send on %s: %s", query->link->name, strerror(-error));
+	hw_port_explain_refusal(query->link, UMAD_CLASS_SUBN_DIRECTED_ROUTE, error, &query->error);
+	return -EIO;
 }
 
 /* All of the fabric, or @only that node again. */
