@@ -29,7 +29,7 @@ static uint64_t time_to_earn(uint64_t amount, uint32_t per_second)
 	return per_second ? amount * SECOND / per_second : 0;
 }
 
-static uint64_t cost_of(const struct answer_limit *limit, uint32_t length)
+static uint64_t cost_of(const struct answer_limit *limit, size_t length)
 {
 	return MAX(time_to_earn(1, limit->answers_per_second),
 		   time_to_earn(length, limit->bytes_per_second));
@@ -57,13 +57,14 @@ bool answer_limit_admit(struct answer_limit *limit, const struct mad_address *se
 	return true;
 }
 
-void answer_limit_charge(struct answer_limit *limit, const struct mad *reply, uint64_t now)
+void answer_limit_charge(struct answer_limit *limit, const struct mad_address *sender,
+			 size_t length, uint64_t now)
 {
 	uint64_t cost;
 
-	if (reply->length <= MAD_SIZE)
+	if (length <= MAD_SIZE)
 		return;
-	cost = cost_of(limit, reply->length) - cost_of(limit, MAD_SIZE);
-	charge(&account_of(limit, &reply->peer)->earned_by, cost * ANSWER_SHARES, now);
+	cost = cost_of(limit, length) - cost_of(limit, MAD_SIZE);
+	charge(&account_of(limit, sender)->earned_by, cost * ANSWER_SHARES, now);
 	charge(&limit->total, cost, now);
 }

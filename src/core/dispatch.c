@@ -114,7 +114,8 @@ void dispatch_reply(struct port *port, struct mad *reply, enum mad_status status
 		wire_status |= UMAD_SMP_DIRECTION;
 	reply->header->status = htobe16(wire_status);
 	if (port->answer_limits)
-		answer_limit_charge(limit_for(port, reply), reply, port_now(port));
+		answer_limit_charge(limit_for(port, reply), &reply->peer, reply->length,
+				    port_now(port));
 	port_send(port, reply);
 }
 

@@ -9,10 +9,13 @@ struct raw_session {
 	struct queue_pair pair;
 };
 
-static bool received(struct queue_pair *pair, const uint8_t *data UNUSED, size_t length UNUSED)
+static bool received(struct queue_pair *pair, const uint8_t *data UNUSED, size_t length)
 {
-	echo_session_active(&container_of(pair, struct raw_session, pair)->session);
-	return true;
+	struct echo_session *session = &container_of(pair, struct raw_session, pair)->session;
+
+	echo_session_active(session);
+	return hw_link_may_answer(container_of(session->echo, struct raw_echo, echo)->link,
+				  &session->owner.connection->peer, length);
 }
 
 static void failed(struct queue_pair *pair, enum ibv_wc_status status)

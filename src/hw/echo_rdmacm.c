@@ -47,12 +47,25 @@ static void idle(struct timer *timer)
 	session_end(container_of(timer, struct session, idle));
 }
 
-static bool received(struct queue_pair *pair, const uint8_t *data UNUSED, size_t length UNUSED)
+/* Here a sender is known by its IP address. */
+static bool may_answer(struct rdmacm_offer *offer, const struct rdma_cm_id *id, size_t length)
+{
+	const struct rdma_addr *from = &id->route.addr;
+	struct mad_address sender = { 0 };
+
+	if (from->dst_addr.sa_family == AF_INET6)
+		memcpy(sender.gid, &from->dst_sin6.sin6_addr, GID_SIZE);
+	else
+		memcpy(sender.gid, &from->dst_sin.sin_addr, sizeof(from->dst_sin.sin_addr));
+	return hw_link_may_answer(offer->link, &sender, length);
+}
+
+static bool received(struct queue_pair *pair, const uint8_t *data UNUSED, size_t length)
 {
 	struct session *session = container_of(pair, struct session, pair);
 
 	timer_start(timers_of(session), &session->idle, ECHO_IDLE_TIME, idle);
-	return true;
+	return may_answer(session->offer, session->id, length);
 }
 
 static void failed(struct queue_pair *pair, enum ibv_wc_status status)
@@ -122,6 +135,8 @@ static int session_start(struct rdmacm_offer *offer, const struct rdma_cm_event 
 		return error_set(error, ENOENT, "gsad offers no echo service on this port");
 	if (!make_room(offer, peer))
 		return error_set(error, ENOSPC, "gsad has reached [cm] MaxConnections");
+	if (!may_answer(offer, event->id, MAD_SIZE))
+		return error_set(error, EBUSY, "gsad has reached [gsa] AnswersPerSecond");
 	session = calloc(1, sizeof(*session));
 	if (!session || tally_add(&offer->sessions_by_peer, peer, 1)) {
 		free(session);
@@ -296,7 +311,7 @@ void rdmacm_echo_check(struct rdmacm_echo *echo)
 	contexts_release_removed(&echo->contexts, end_sessions_on);
 }
 
-int rdmacm_offer(struct rdmacm_echo *echo, struct rdmacm_offer *offer, const struct hw_link *link,
+int rdmacm_offer(struct rdmacm_echo *echo, struct rdmacm_offer *offer, struct hw_link *link,
 		 struct error *error)
 {
 	int err = echo->channel ? 0 : start_listening(echo, error);

@@ -9,6 +9,8 @@
 #include "reading.h"
 
 #define DEFAULT_POLL_INTERVAL SECOND
+/* Each P_Key costs a command to the firmware, and a port has a hundred or more. */
+#define POLLS_PER_FULL_READING 6
 
 /* In the order in which a port that bounces would have raised them. */
 static const enum port_event event_order[] = {
@@ -37,8 +39,13 @@ static void update_mirror(struct hw_link *link)
 static void refresh(struct hw_link *link, enum reading_extent extent, uint64_t events)
 {
 	struct hw_reading reading = *link->last;
+	int err = hw_read(&link->id, link->verbs, extent, &reading);
 
-	if (hw_read(&link->id, link->verbs, extent, &reading)) {
+	/* With no events to say otherwise, a manager that has changed this much has changed more.
+	 */
+	if (!err && !link->verbs && extent == READ_LINK && reading_events(link->last, &reading))
+		err = hw_read(&link->id, NULL, READ_ALL, &reading);
+	if (err) {
 		hw_link_lose(link);
 		return;
 	}
@@ -68,8 +75,10 @@ static void schedule_poll(struct hw_link *link)
 
 void hw_link_poll(struct hw_link *link)
 {
+	bool full = !link->verbs && ++link->polls % POLLS_PER_FULL_READING == 0;
+
 	if (!link->gone)
-		refresh(link, link->verbs ? READ_LINK : READ_ALL, 0);
+		refresh(link, full ? READ_ALL : READ_LINK, 0);
 	schedule_poll(link);
 }
 
@@ -77,6 +86,24 @@ void hw_link_set_poll_interval(struct hw_link *link, uint64_t interval)
 {
 	link->poll_interval = interval;
 	schedule_poll(link);
+}
+
+void hw_link_set_limits(struct hw_link *link, const struct gsa_settings *settings)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(link->limits); i++) {
+		link->limits[i].answers_per_second = settings->answer_rate;
+		link->limits[i].bytes_per_second = settings->answer_bytes;
+	}
+}
+
+bool hw_link_may_answer(struct hw_link *link, const struct mad_address *sender, size_t length)
+{
+	uint64_t now = timers_now(&link->loop->timers);
+
+	if (!answer_limit_admit(&link->limits[QP_GSI], sender, now))
+		return false;
+	answer_limit_charge(&link->limits[QP_GSI], sender, length, now);
+	return true;
 }
 
 void hw_link_lose(struct hw_link *link)

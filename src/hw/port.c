@@ -27,7 +27,6 @@ struct hw_port {
 	struct channel own;
 	struct channel plane; /* opened for the first SMP, if the port has no QP0 itself */
 	struct resolver resolver;
-	struct answer_limit limits[2];
 };
 
 static struct hw_port *hw_port_of(const struct port *port)
@@ -217,15 +216,8 @@ static const struct port_ops hw_port_ops = {
 
 void hw_port_configure(struct port *port, const struct gsa_settings *settings)
 {
-	struct answer_limit *limits = hw_port_of(port)->limits;
-
 	port->send_depth = settings->send_depth;
 	port->recv_depth = MIN(settings->recv_depth, KERNEL_RECV_DEPTH);
-	port->answer_limits = limits;
-	for (enum management_qp qp = QP_SMI; qp <= QP_GSI; qp++) {
-		limits[qp].answers_per_second = settings->answer_rate;
-		limits[qp].bytes_per_second = settings->answer_bytes;
-	}
 }
 
 bool hw_port_has_gsi(struct port *port)
@@ -242,6 +234,7 @@ static int join_core(struct hw_port *hw, struct core *core, const struct gsa_set
 	if (err)
 		return error_set(error, -err, "%s: %s", hw->link->name, cause.text);
 	hw_port_configure(&hw->port, settings);
+	hw->port.answer_limits = hw->link->limits;
 	resolver_start(&hw->resolver, &hw->port, hw->link->local, resolved);
 	return 0;
 }

@@ -52,13 +52,15 @@ static void note_trouble(struct port_slot *slot, int err, const struct error *er
 
 static int open_link(struct port_set *set, struct port_slot *slot, struct error *error)
 {
-	int err = hw_link_open(&slot->link, set->loop, &slot->id, error);
+	struct hw_link *link;
+	int err = hw_link_open(&link, set->loop, &slot->id, error);
 
 	if (err)
 		return err;
-	slot->link->lost = link_lost;
-	slot->link->owner = set;
-	link_log_start(&slot->log, slot->link);
+	link->lost = link_lost;
+	link->owner = set;
+	link_log_start(&slot->log, link);
+	slot->link = link;
 	return 0;
 }
 
@@ -104,6 +106,7 @@ static int update_slot(struct port_set *set, struct port_slot *slot, struct erro
 		set->removed(set, slot);
 		set->added(set, slot);
 	}
+	hw_link_set_limits(slot->link, &config.gsa);
 	slot->link->id.smi = id->smi;
 	/* A little behind the health poll, which then does the work and saves a wake-up. */
 	hw_link_set_poll_interval(slot->link, config.health.interval + config.health.interval / 4);

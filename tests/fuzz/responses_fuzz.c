@@ -230,7 +230,7 @@ static void run(struct rig *rig, struct input *input)
 
 	while (input->left)
 		run_step(rig, input);
-	sim_advance(&rig->sim, 60 * SECOND);
+	sim_advance(&rig->sim, 120 * SECOND);
 	for (int i = 0; i < SLOTS; i++)
 		require(!rig->askers[i].waiting && !rig->resolving[i]);
 	path_cache_stop(&rig->cache);

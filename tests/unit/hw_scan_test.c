@@ -12,6 +12,7 @@
 #include "support/test.h"
 
 #define MANY_ADAPTERS 144
+#define POLLS_PER_FULL_READING 6
 
 static char root[] = "/tmp/gsad-sysfs-XXXXXX";
 static struct hw_ids ids;
@@ -97,7 +98,8 @@ static uint64_t events_after(const char *name, const char *text)
 {
 	put("mlx5_0", name, text);
 	heard = 0;
-	hw_link_poll(opened);
+	for (int i = 0; i < POLLS_PER_FULL_READING; i++)
+		hw_link_poll(opened);
 	return heard;
 }
 
@@ -274,6 +276,11 @@ TEST(polling_turns_changes_into_events)
 	assert_int_equal(events_after("ports/1/state", "4: ACTIVE"), BIT(EVENT_ACTIVE));
 	assert_int_equal(events_after("ports/1/state", "2: INIT"),
 			 BIT(EVENT_LINK_DOWN) | BIT(EVENT_LINK_UP));
+
+	put("mlx5_0", "ports/1/pkeys/0", "0x8001");
+	put("mlx5_0", "ports/1/state", "4: ACTIVE");
+	hw_link_poll(opened);
+	assert_int_equal(port_pkey(opened->local, 0), 0x8001);
 
 	assert_int_equal(remove_tree(), 0);
 	hw_link_poll(opened);

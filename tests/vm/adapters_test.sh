@@ -127,6 +127,15 @@ test_verbs_devices_that_cannot_be_opened_cost_no_wait() {
 	expect_eq "$(hardware_status '[.ports[].events] | unique | join(" ")')" polling
 }
 
+test_the_echo_service_keeps_to_the_limits_on_answers() {
+	add_roce
+	configure '[cm]' 'Echo = yes' '[gsa]' 'AnswersPerSecond = 1'
+	start_gsad -c gsa.conf
+	wait_for is_listening 18507
+	wait_for prints 'echo step failed' ibquery connect -t 1000 "$IP"
+	wait_for prints 'reached \[gsa\] AnswersPerSecond' ibquery connect -t 1000 "$IP"
+}
+
 test_the_self_test_passes_names_nothing_and_finds_a_fault() {
 	local manager
 

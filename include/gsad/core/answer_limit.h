@@ -28,4 +28,5 @@ struct answer_limit {
 bool answer_limit_admit(struct answer_limit *limit, const struct mad_address *sender, uint64_t now);
 
 /* Charges the rest of a longer answer. */
-void answer_limit_charge(struct answer_limit *limit, const struct mad *reply, uint64_t now);
+void answer_limit_charge(struct answer_limit *limit, const struct mad_address *sender,
+			 size_t length, uint64_t now);

@@ -37,7 +37,7 @@ struct rdmacm_echo {
 
 /* The service on one link. */
 struct rdmacm_offer {
-	const struct hw_link *link;
+	struct hw_link *link;
 	struct rdmacm_echo *echo; /* NULL unless it is offered */
 	struct list node;
 	struct queue_pair_device
@@ -54,7 +54,7 @@ void rdmacm_echo_destroy(struct rdmacm_echo *echo);
 /* After device events: lets go of each device that is being removed, offered or not. */
 void rdmacm_echo_check(struct rdmacm_echo *echo);
 
-int rdmacm_offer(struct rdmacm_echo *echo, struct rdmacm_offer *offer, const struct hw_link *link,
+int rdmacm_offer(struct rdmacm_echo *echo, struct rdmacm_offer *offer, struct hw_link *link,
 		 struct error *error);
 /* Ends its connections. Does nothing to one that is not offered. */
 void rdmacm_withdraw(struct rdmacm_offer *offer);

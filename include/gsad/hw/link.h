@@ -21,6 +21,8 @@ struct hw_link {
 	struct ibv_context
 		*verbs; /* NULL while polling; what is made on it must go with the link */
 
+	struct answer_limit limits[2]; /* for QP0, and for all else; none at first */
+
 	/* For the owner. lost() says that the device has gone, and must not close the link itself.
 	 */
 	void (*lost)(struct hw_link *link);
@@ -30,6 +32,7 @@ struct hw_link {
 	struct event *verbs_event;
 	struct timer poll_timer;
 	uint64_t poll_interval;
+	unsigned int polls;
 	struct hw_reading *last;
 };
 
@@ -47,6 +50,11 @@ void hw_link_poll(struct hw_link *link);
 
 /* For while it has no verbs device. The default is a second. */
 void hw_link_set_poll_interval(struct hw_link *link, uint64_t interval);
+
+void hw_link_set_limits(struct hw_link *link, const struct gsa_settings *settings);
+
+/* For an answer that is no MAD: whether the limits allow it. If so, it counts towards them. */
+bool hw_link_may_answer(struct hw_link *link, const struct mad_address *sender, size_t length);
 
 /* After a device event: takes up a verbs device that has come, or sets `gone` if it is going. */
 void hw_link_check(struct hw_link *link);

@@ -23,7 +23,7 @@
 int hw_port_open(struct hw_link *link, struct core *core, const struct gsa_settings *settings,
 		 struct error *error);
 
-/* Takes up the two queue depths, as far as the port allows, and the limits on answers. */
+/* Takes up the two queue depths, as far as the port allows. */
 void hw_port_configure(struct port *port, const struct gsa_settings *settings);
 
 /* Says why a request of @mgmt_class ended with @err before it was sent, and what to do. */
