@@ -1,18 +1,5 @@
 #include "gsad/check/verdict.h"
 
-struct link_rate rate_best(struct link_abilities near, struct link_abilities far)
-{
-	const struct speed_bits speeds = {
-		.base = near.speeds.base & far.speeds.base,
-		.extended = near.speeds.extended & far.speeds.extended,
-		.extended2 = near.speeds.extended2 & far.speeds.extended2,
-		.mellanox = near.speeds.mellanox & far.speeds.mellanox,
-	};
-	enum link_width width = width_widest(near.widths & far.widths);
-
-	return (struct link_rate){ width, width ? speed_fastest(speeds) : SPEED_SDR };
-}
-
 bool rate_is_below(struct link_rate rate, struct link_rate best)
 {
 	return rate.width && link_rate_data_mbps(rate) < link_rate_data_mbps(best);

@@ -26,15 +26,9 @@ struct link_rate fabric_link_rate(const struct fabric *fabric, const struct fabr
 struct link_rate fabric_link_best_rate(const struct fabric *fabric, const struct fabric_port *port)
 {
 	const struct fabric_port *peer = fabric_peer(fabric, port);
-	const struct speed_bits speeds = {
-		.base = port->speeds.base & peer->speeds.base,
-		.extended = port->speeds.extended & peer->speeds.extended,
-		.extended2 = port->speeds.extended2 & peer->speeds.extended2,
-		.mellanox = port->speeds.mellanox & peer->speeds.mellanox,
-	};
 
-	return (struct link_rate){ width_widest(port->widths & peer->widths),
-				   speed_fastest(speeds) };
+	return rate_best((struct link_abilities){ port->widths, port->speeds },
+			 (struct link_abilities){ peer->widths, peer->speeds });
 }
 
 uint32_t fabric_link_count(const struct fabric *fabric)

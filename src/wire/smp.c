@@ -43,6 +43,19 @@ struct link_abilities port_info_abilities(const uint8_t *info, const uint8_t *en
 }
 
 /* Another vendor may mean something else by the attribute's number. */
+struct link_rate rate_best(struct link_abilities near, struct link_abilities far)
+{
+	const struct speed_bits speeds = {
+		.base = near.speeds.base & far.speeds.base,
+		.extended = near.speeds.extended & far.speeds.extended,
+		.extended2 = near.speeds.extended2 & far.speeds.extended2,
+		.mellanox = near.speeds.mellanox & far.speeds.mellanox,
+	};
+	enum link_width width = width_widest(near.widths & far.widths);
+
+	return (struct link_rate){ width, width ? speed_fastest(speeds) : SPEED_SDR };
+}
+
 bool rate_may_be_fdr10(const uint8_t *node_info, struct link_rate rate)
 {
 	return rate.speed == SPEED_QDR &&

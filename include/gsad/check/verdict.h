@@ -6,9 +6,6 @@
 #include "gsad/wire/counter.h"
 #include "gsad/wire/smp.h"
 
-/* The best that both support; zeroed if either is not known. */
-struct link_rate rate_best(struct link_abilities near, struct link_abilities far);
-
 /* Whether both are known, and @rate carries less than @best. */
 bool rate_is_below(struct link_rate rate, struct link_rate best);
 

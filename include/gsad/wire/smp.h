@@ -229,6 +229,9 @@ struct link_abilities {
 /* What a PortInfo shows as supported, but for FDR10. */
 struct link_abilities port_info_abilities(const uint8_t *info, const uint8_t *end_port_info);
 
+/* The best that both support; zeroed if either is not known. */
+struct link_rate rate_best(struct link_abilities near, struct link_abilities far);
+
 /* Whether a link that reads as @rate may be FDR10, which only Mellanox's attribute shows. */
 bool rate_may_be_fdr10(const uint8_t *node_info, struct link_rate rate);
 
