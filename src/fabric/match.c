@@ -54,6 +54,14 @@ static void pair_neighbours(struct match *match, uint32_t *paired, const struct 
 	}
 }
 
+/* A file that was written by hand may have no GUIDs, and only its origin to start from. */
+static void pair_origins(struct match *match, uint32_t *paired, const struct fabric_node *before,
+			 const struct fabric_node *after)
+{
+	if (!(before->guid && after->guid) && !strcmp(before->description, after->description))
+		pair(match, paired, before, after);
+}
+
 int match_fabrics(struct match *match, const struct fabric *before, const struct fabric *after)
 {
 	uint32_t *paired = calloc(after->node_count + 1, sizeof(*paired));
@@ -74,12 +82,9 @@ int match_fabrics(struct match *match, const struct fabric *before, const struct
 		if (old)
 			pair(match, paired, old, node);
 	}
-	/* A file that was written by hand may have no GUIDs, and only its origin to start from. */
-	if (!match->count && before->node_count && after->node_count &&
-	    !strcmp(before->nodes[before->origin].description,
-		    after->nodes[after->origin].description) &&
-	    !(before->nodes[before->origin].guid && after->nodes[after->origin].guid))
-		pair(match, paired, &before->nodes[before->origin], &after->nodes[after->origin]);
+	if (!match->count && before->nodes && after->nodes)
+		pair_origins(match, paired, &before->nodes[before->origin],
+			     &after->nodes[after->origin]);
 	for (uint32_t i = 0; i < match->count; i++)
 		pair_neighbours(match, paired, &after->nodes[paired[i]]);
 	free(paired);

@@ -31,8 +31,10 @@ static int run(struct query *query)
 	if (!err)
 		err = query_fabric(query, second ? second : from, PART_FIRMWARE | PART_MANAGERS,
 				   &after);
-	if (!err)
+	if (!err) {
+		query_warn_of_gaps(query, &after);
 		err = compare(query, &before, &after);
+	}
 	fabric_free(&after);
 	fabric_free(&before);
 	return err;

@@ -97,7 +97,7 @@ static void count(struct fabric_port *port, enum counter counter, uint64_t value
 
 static void cut(struct fabric_port *port)
 {
-	struct fabric_port *ends[] = { port, fabric_peer(&now, port) };
+	struct fabric_port *ends[] = { port, fabric_port_at(&now, port->peer, port->peer_port) };
 
 	for (size_t i = 0; i < ARRAY_SIZE(ends); i++) {
 		ends[i]->peer_port = 0;
