@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#include "gsad/util/sets.h"
+
 #include "gsad/node/name.h"
 
 /* A switch is a leaf if at least one link in so many leads to a host. */
@@ -58,13 +60,6 @@ static void climb(struct tiers *tiers, const struct fabric *fabric, uint32_t *qu
 	}
 }
 
-static uint32_t pod_of(struct tiers *tiers, uint32_t node)
-{
-	while (tiers->pod[node] != node)
-		node = tiers->pod[node] = tiers->pod[tiers->pod[node]];
-	return node;
-}
-
 static void join_children(struct tiers *tiers, const struct fabric *fabric,
 			  const struct fabric_node *parent)
 {
@@ -75,18 +70,17 @@ static void join_children(struct tiers *tiers, const struct fabric *fabric,
 			continue;
 		if (!first)
 			first = port;
-		tiers->pod[pod_of(tiers, port->peer)] = pod_of(tiers, first->peer);
+		sets_join(tiers->pod, port->peer, first->peer);
 	}
 }
 
 static void find_pods(struct tiers *tiers, const struct fabric *fabric)
 {
-	for (uint32_t i = 0; i < fabric->node_count; i++)
-		tiers->pod[i] = i;
+	sets_init(tiers->pod, fabric->node_count);
 	fabric_for_each_node(node, fabric)
 		join_children(tiers, fabric, node);
 	for (uint32_t i = 0; i < fabric->node_count; i++)
-		tiers->pod[i] = pod_of(tiers, i);
+		tiers->pod[i] = sets_find(tiers->pod, i);
 }
 
 /* The pod of the leaves below a switch of the second tier. */
