@@ -135,6 +135,16 @@ test_settings_that_differ_along_a_link_are_found() {
 	expect_verdict $'error mtu h1,leaf0\nerror vl leaf0,spine1'
 }
 
+test_mixed_firmware_is_a_warning() {
+	gsad --topology fat-tree:2,4 -- ibquery -t 20000 snapshot plain.snap >/dev/null
+	sed -E 's/ firmware_\w+=\w+//g; /^node /s/$/ firmware_major=20 firmware_minor=31 firmware_sub_minor=1014/
+		/^node .*description="h2"/s/minor=31/minor=28/' plain.snap >mixed.snap
+	start_gsad --topology mixed.snap
+	attach h0
+	expect_verdict 'warning firmware h2'
+	expect_text '20.28.1014, but most like devices have 20.31.1014'
+}
+
 test_congestion_is_traced_to_its_start() {
 	local port
 
