@@ -49,7 +49,7 @@ test_check_says_the_same_live_from_the_file_and_on_the_replay() {
 	gsactl node mute h20
 	findings on h0 ibquery -t 1500 --retries 0 check >live.txt
 	on h0 ibquery -t 1500 --retries 0 snapshot fabric
-	expect_match "$(tr -d '\n' <live.txt)" '"errors".*"silent"|"silent".*"errors"'
+	expect_eq "$(jq -r '.[0]' live.txt | sort | xargs)" 'rate silent state'
 	diff live.txt <(findings ibquery check --from fabric)
 	diff live.txt <(findings gsad --topology fabric -- ibquery -t 1500 --retries 0 check)
 }
