@@ -1,5 +1,6 @@
 /* The soft subnet, and the programs attached to it. */
 #include <inttypes.h>
+#include <malloc.h>
 
 #include "gsad/attach/attach.h"
 #include "gsad/formats/load.h"
@@ -50,6 +51,7 @@ static int load_subnet(struct daemon *daemon, struct error *error)
 		return err;
 	err = subnet_create(&daemon->subnet, &daemon->core, &fabric, &options, error);
 	fabric_free(&fabric);
+	malloc_trim(0); /* the record lay below the nodes, where free() gives nothing back */
 	if (err || daemon->options->cold)
 		return err;
 	daemon->sm = sm_create(daemon->subnet, daemon->config.sa.sm_key);

@@ -19,20 +19,42 @@ static struct link_rate best_rate(const struct fabric_port *port)
 	return port->widths ? fabric_port_best_rate(port) : port->rate;
 }
 
-/* A port of which nothing is known can do what the node's best port does. */
-static void support_rates(struct node *node, const struct fabric_node *source)
+static bool runs_at_its_best(const struct fabric_port *port)
+{
+	const struct speed_bits speeds = speeds_up_to(port->rate.speed);
+
+	return !port->widths || (port->widths == widths_up_to(port->rate) &&
+				 !memcmp(&port->speeds, &speeds, sizeof(speeds)));
+}
+
+static struct link_rate best_of_node(const struct fabric_node *source)
 {
 	struct link_rate best = { WIDTH_4X, SPEED_SDR };
 
-	fabric_for_each_port(port, source)
-		best.speed = MAX(best.speed, best_rate(port).speed);
+	fabric_for_each_port(port, source) {
+		enum link_speed speed =
+			runs_at_its_best(port) ? port->rate.speed : best_rate(port).speed;
+
+		best.speed = MAX(best.speed, speed);
+	}
+	return best;
+}
+
+/* A cable makes its ports support its rate. One of which nothing is known is like the node's best.
+ */
+static void support_rates(struct node *node, const struct fabric_node *source)
+{
+	struct link_rate best = { 0 };
+
 	node_for_each_port(port, node) {
 		const struct fabric_port *described = &source->ports[port->number];
-		struct link_rate own = best_rate(described);
+		struct link_rate own;
 
-		if (described->peer_port &&
-		    (!own.width || !memcmp(&own, &described->rate, sizeof(own))))
-			continue; /* its cable sees to that */
+		if (described->peer_port && runs_at_its_best(described))
+			continue;
+		own = best_rate(described);
+		if (!own.width && !best.width)
+			best = best_of_node(source);
 		link_support(port, own.width ? own : best);
 		link_power_on(port);
 	}

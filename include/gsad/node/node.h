@@ -19,8 +19,8 @@ struct port_traffic {
 
 /* A manager that a snapshot had at this port. It only answers SMInfo. */
 struct replayed_sm {
-	bool present;
-	bool hung;
+	bool present : 1;
+	bool hung : 1;
 	uint8_t state; /* enum sm_state */
 	uint8_t priority;
 };

@@ -4,8 +4,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-/* The values are PortInfo's bits. */
-enum link_width {
+/* The values are PortInfo's bits. Both enums take one byte, since every port holds some. */
+enum __attribute__((packed)) link_width {
 	WIDTH_NONE = 0,
 	WIDTH_1X = 0x01,
 	WIDTH_4X = 0x02,
@@ -15,7 +15,7 @@ enum link_width {
 };
 
 /* Slowest first. */
-enum link_speed {
+enum __attribute__((packed)) link_speed {
 	SPEED_SDR,
 	SPEED_DDR,
 	SPEED_QDR,
