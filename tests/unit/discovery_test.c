@@ -19,6 +19,7 @@ struct fake {
 	struct list sent;
 	struct timer delivery;
 	uint32_t outstanding, most_outstanding;
+	uint32_t most_for_one_node; /* in a chain, where the hops tell the node */
 	struct random random;
 	/* Fills in the reply's data, and returns its status or MAD_SILENT. */
 	enum mad_status (*answer)(struct fake *fake, struct mad *mad);
@@ -43,6 +44,16 @@ static void deliver(struct timer *timer)
 	}
 }
 
+static uint32_t outstanding_at(const struct fake *fake, uint8_t hops)
+{
+	const struct mad *mad;
+	uint32_t count = 0;
+
+	list_for_each(mad, &fake->sent, link)
+		count += mad->smp->hop_cnt == hops;
+	return count;
+}
+
 static void fake_send(struct port *port, struct mad *mad)
 {
 	struct fake *fake = container_of(port, struct fake, port);
@@ -50,6 +61,8 @@ static void fake_send(struct port *port, struct mad *mad)
 	list_append(&fake->sent, &mad->link);
 	fake->outstanding++;
 	fake->most_outstanding = MAX(fake->most_outstanding, fake->outstanding);
+	fake->most_for_one_node =
+		MAX(fake->most_for_one_node, outstanding_at(fake, mad->smp->hop_cnt));
 	timer_start(port->core->timers, &fake->delivery, 0, deliver);
 }
 
@@ -105,6 +118,17 @@ TEST(a_walk_keeps_its_window_and_ends_where_directed_routes_do)
 	assert_int_equal(fabric.node_count, DR_PATH_MAX_HOPS + 1);
 	assert_int_equal(fabric.gap_count, 1);
 	assert_int_equal(fabric.gaps[0].reason, GAP_TOO_FAR);
+	fabric_free(&fabric);
+}
+
+TEST(a_wide_window_still_asks_no_node_more_than_two_things)
+{
+	struct fake fake = { .answer = answer_as_a_chain };
+	struct fabric fabric = { 0 };
+
+	assert_int_equal(discover(&fake, &fabric, 64, PART_LFT | PART_SL2VL), 0);
+	assert_true(fake.most_outstanding > 32);
+	assert_int_equal(fake.most_for_one_node, 2);
 	fabric_free(&fabric);
 }
 
@@ -168,6 +192,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(a_walk_keeps_its_window_and_ends_where_directed_routes_do),
+		cmocka_unit_test(a_wide_window_still_asks_no_node_more_than_two_things),
 		cmocka_unit_test(lies_become_problems_and_never_half_a_link),
 	};
 
