@@ -106,13 +106,16 @@ static bool carries_sl(const struct lid_route *route, uint8_t sl)
 	return true;
 }
 
-static bool choose_sl(const struct path_search *paths, const struct lid_route *route, uint8_t *sl)
+static bool choose_sl(const struct path_search *paths, const struct lid_route *route, uint64_t key,
+		      uint8_t *sl)
 {
+	const uint8_t *replayed = map_get(&paths->search->sa->nodes->path_sls, key);
+
 	if (has(paths, sl)) {
 		*sl = path_record_sl(paths->wanted);
 		return carries_sl(route, *sl);
 	}
-	for (*sl = 0; *sl < SL_LIMIT; ++*sl)
+	for (*sl = replayed ? *replayed : 0; *sl < SL_LIMIT; ++*sl)
 		if (carries_sl(route, *sl))
 			return true;
 	return false;
@@ -130,7 +133,7 @@ static bool try_direction(const struct path_search *paths, struct node_port *fro
 	bool routed = lid_route_trace(&route, paths->search->sa, from, to, dlid);
 
 	paths->search->work += route.links + 1;
-	if (!routed || !choose_sl(paths, &route, &limits->sl))
+	if (!routed || !choose_sl(paths, &route, path_key(port_lid(from), dlid), &limits->sl))
 		return false;
 	if (!needed && !has(paths, mtu) && !has(paths, rate))
 		return true;

@@ -195,4 +195,5 @@ void node_set_free(struct node_set *nodes)
 		node_destroy(nodes->all[i]);
 	free(nodes->all);
 	map_clear(&nodes->ports_by_guid);
+	map_clear(&nodes->path_sls);
 }

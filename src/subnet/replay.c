@@ -190,6 +190,22 @@ static uint16_t guess_sm_lid(const struct fabric *fabric)
 	return fabric_origin(fabric)->lid;
 }
 
+/* Some engines' routes are free of credit loops only on these SLs. */
+static int replay_sls(struct node_set *nodes, const struct fabric *fabric)
+{
+	static const uint8_t sls[] = { 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15 };
+
+	for (uint32_t i = 0; i < fabric->path_count; i++) {
+		const struct fabric_path *path = &fabric->paths[i];
+
+		if (path->sl && path->sl < ARRAY_SIZE(sls) &&
+		    map_put(&nodes->path_sls, path_key(path->slid, path->dlid),
+			    (void *)&sls[path->sl]))
+			return -ENOMEM;
+	}
+	return 0;
+}
+
 int replay_configuration(struct node_set *nodes, const struct fabric *fabric)
 {
 	uint16_t sm_lid = guess_sm_lid(fabric);
@@ -210,5 +226,5 @@ int replay_configuration(struct node_set *nodes, const struct fabric *fabric)
 	}
 	replay_managers(nodes, fabric);
 	nodes->configured = true;
-	return 0;
+	return replay_sls(nodes, fabric);
 }

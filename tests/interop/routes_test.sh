@@ -117,6 +117,7 @@ test_dfsssp_on_a_torus_has_none() {
 	expect_eq "$(findings 0)" ''
 	query 0 snapshot torus.snap
 	expect_eq "$(findings 0 --from torus.snap)" ''
+	expect_eq "$(gsad --topology torus.snap -- ibquery -t 20000 check --json | jq -c .findings)" '[]'
 	path_sls >path.sls
 	expect_match "$(ibdmchk_on_dumps -c path.sls)" 'no credit loops found'
 

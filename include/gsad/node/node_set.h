@@ -11,12 +11,19 @@ struct node_set {
 	uint32_t switch_count;
 	bool configured; /* built with the LIDs, states and tables that an SM had given a fabric */
 	struct map ports_by_guid;
+	struct map
+		path_sls; /* those but 0 which that SM gave, by path_key(); each points to its SL */
 	void (*notify)(struct node_set *nodes, struct node_port *port, enum port_event event);
 };
 
 #define node_set_for_each(item, nodes)                  \
 	for (struct node **each_ = (nodes)->all, *item; \
 	     each_ < (nodes)->all + (nodes)->count && (item = *each_, true); each_++)
+
+static inline uint64_t path_key(uint16_t slid, uint16_t dlid)
+{
+	return (uint64_t)slid << 16 | dlid;
+}
 
 /* The end port with this GUID, in service or not, or NULL. */
 static inline struct node_port *node_set_port_by_guid(const struct node_set *nodes, uint64_t guid)
