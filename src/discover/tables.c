@@ -208,7 +208,7 @@ static int take_sl2vl(struct discovery *discovery, struct job job, const uint8_t
 	struct fabric_port *port = job_port(discovery, job);
 	int err = fabric_set_sl2vl(discovery->fabric, port, (uint8_t)job.index, table);
 
-	if (!job.index || visit->all_sl2vl || !sl2vl_is_uneven(discovery->fabric, port))
+	if (err || !job.index || visit->all_sl2vl || !sl2vl_is_uneven(discovery->fabric, port))
 		return err;
 	visit->all_sl2vl = true;
 	fabric_for_each_port(out, node)

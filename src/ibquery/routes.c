@@ -218,7 +218,7 @@ static void print_load(const json_t *result)
 /* Prints the @count names in @list from @first on, which may be those of its objects' nodes. */
 static int print_names(const json_t *list, size_t first, size_t count)
 {
-	const char **names = calloc(count, sizeof(*names));
+	const char **names = calloc(count + 1, sizeof(*names));
 
 	if (!names)
 		return -ENOMEM;
@@ -259,9 +259,10 @@ static int print_narrowed(const json_t *rows)
 {
 	int err = 0;
 
-	for (size_t first = 0, end = 0; !err && first < json_array_size(rows); first = end) {
+	for (size_t first = 0, end; !err && first < json_array_size(rows); first = end) {
 		const json_t *row = json_array_get(rows, first);
 
+		end = first + 1;
 		while (narrows_alike(row, json_array_get(rows, end)))
 			end++;
 		printf("  %lld of %lld links, and %g of %g Gb/s, are left to: ",

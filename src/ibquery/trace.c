@@ -108,9 +108,12 @@ static int read_the_way(struct query *query, struct trace *trace)
 /* The error counters that are not 0; null if none was read. */
 static json_t *errors_json(const struct fabric_port *port)
 {
-	json_t *errors = port && port->counters ? json_object() : json_null();
+	json_t *errors;
 
-	for (enum counter counter = 0; json_is_object(errors) && counter < MAIN_COUNTERS; counter++)
+	if (!port || !port->counters)
+		return json_null();
+	errors = json_object();
+	for (enum counter counter = 0; counter < MAIN_COUNTERS; counter++)
 		if (counter_table[counter].cause != CAUSE_NONE && port->counters->values[counter])
 			json_object_set_new(errors, counter_table[counter].name,
 					    json_count(counts_shown(port->counters, counter)));

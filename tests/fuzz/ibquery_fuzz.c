@@ -55,6 +55,9 @@ static const char *const lines[] = {
 	"watch",
 	"health --all",
 	"health h1",
+	"check",
+	"trace h0 h1:2",
+	"routes --without=s1",
 };
 
 /* What befalls an answer. Past the input's end, nothing does. */
