@@ -111,7 +111,7 @@ int job_fail(struct discovery *discovery, struct job job, enum gap_reason reason
 bool select_port(struct discovery *discovery, struct job job, struct transaction *request);
 
 int walk_from_origin(struct discovery *discovery);
-int walk_from_node(struct discovery *discovery, uint32_t node);
+int walk_from_node(struct discovery *discovery, uint32_t index);
 /* The requests for a node that the walk has added, or for one more port of an adapter. */
 int plan_node(struct discovery *discovery, const struct fabric_port *port);
 int plan_port(struct discovery *discovery, const struct fabric_port *port);

@@ -145,7 +145,7 @@ static void replay_switch_info(uint8_t *info, const struct fabric_node *source)
 
 static int replay_switch(struct node *node, const struct fabric_node *source)
 {
-	unsigned int top = LID_MULTICAST_BASE + MIN(source->mft_size, MFT_CAP);
+	uint16_t top = (uint16_t)(LID_MULTICAST_BASE + MIN(source->mft_size, MFT_CAP));
 
 	for (uint16_t block = 0; block < source->lft_size / LFT_PER_BLOCK; block++)
 		if (switch_write_lft(node, block, source->lft + (size_t)block * LFT_PER_BLOCK))
