@@ -4,7 +4,7 @@
 . "$(dirname "$0")/../support/harness.sh"
 
 # The targets that expect allocations to fail.
-STARVED=" agents check config control ibquery name_map responses sa smp topology "
+STARVED=" agents check config control ibquery name_map responses sa smp snapshot topology "
 
 replay() {
 	"$BUILD/tests/fuzz/$1_replay" "${@:2}" "$TOP/tests/fuzz/corpus/$1"/*
