@@ -178,6 +178,7 @@ static void take_routes(struct probe *probe, const uint8_t *ports)
 		search_from(probe, 1, true);
 		return;
 	}
+	probe->health->cut_off = false;
 	for (size_t i = 0; i < LFT_PER_BLOCK; i++)
 		if (ports[i] && ports[i] <= count && ++lids[ports[i]] > lids[busiest])
 			busiest = ports[i];

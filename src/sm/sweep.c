@@ -64,13 +64,16 @@ static uint32_t discover(struct sweep *sweep)
 	return graph->count;
 }
 
-/* Out of reach, a port whose link is still Active keeps its routes for those beside it. */
+/*
+ * Out of reach, a port whose link is still Active keeps its routes for those beside it. So does
+ * the SM's own, since a manager whose link is down can write to no switch.
+ */
 static void release_port(struct sweep *sweep, const struct node_port *port)
 {
 	struct lid_range known = lids_known(port);
 
 	lids_release(&sweep->lids, port);
-	if (lids_unchanged(port) && port_state(port) == PORT_ACTIVE)
+	if (lids_unchanged(port) && (port_state(port) == PORT_ACTIVE || port == sweep->sm->port))
 		return;
 	for (uint16_t lid = known.first; lid < known.end; lid++)
 		if (!sweep->sm->by_lid[lid])
