@@ -5,9 +5,12 @@
 #include "gsad/io/metrics_server.h"
 #include "parts.h"
 
+#define RETRY_INTERVAL (2 * SECOND)
+
 struct metrics {
 	struct daemon *daemon;
 	struct metrics_server server;
+	struct timer retry;
 };
 
 static void write_page(struct metrics_server *server, struct metrics_page *page)
@@ -19,30 +22,56 @@ static void write_page(struct metrics_server *server, struct metrics_page *page)
 			daemon->parts[i].part->metrics(daemon->parts[i].state, page);
 }
 
+static int listen_for_scrapes(struct metrics *metrics, struct error *error)
+{
+	const struct config_metrics *config = &metrics->daemon->config.metrics;
+	int err;
+
+	metrics->server.write = write_page;
+	err = metrics_server_start(&metrics->server, &metrics->daemon->loop, config->address,
+				   (uint16_t)config->port);
+	if (!err) {
+		log_info("serving %s", metrics->server.url);
+		return 0;
+	}
+	metrics_server_stop(&metrics->server);
+	memset(&metrics->server, 0, sizeof(metrics->server));
+	return error_set(error, -err,
+			 "cannot serve metrics at %s port %u: %s; see [metrics] in gsa.conf",
+			 config->address, config->port, strerror(-err));
+}
+
+static void try_again(struct timer *timer)
+{
+	struct metrics *metrics = container_of(timer, struct metrics, retry);
+	struct error told_before;
+
+	if (listen_for_scrapes(metrics, &told_before))
+		timer_start(&metrics->daemon->loop.timers, timer, RETRY_INTERVAL, try_again);
+}
+
+/* A node needs its health and its paths more than its metrics, so there the service carries on. */
 static int start(void *state, struct daemon *daemon, struct error *error)
 {
-	const struct config_metrics *config = &daemon->config.metrics;
 	struct metrics *metrics = state;
 	int err;
 
-	if (!config->enable)
-		return 0;
 	metrics->daemon = daemon;
-	metrics->server.write = write_page;
-	err = metrics_server_start(&metrics->server, &daemon->loop, config->address,
-				   (uint16_t)config->port);
-	if (err)
-		return error_set(
-			error, -err,
-			"cannot serve metrics at %s port %u: %s; see [metrics] in gsa.conf",
-			config->address, config->port, strerror(-err));
-	log_info("serving %s", metrics->server.url);
+	err = daemon->config.metrics.enable ? listen_for_scrapes(metrics, error) : 0;
+	if (!err || daemon->subnet)
+		return err;
+	log_error("%s; carrying on without them until that works", error->text);
+	timer_start(&daemon->loop.timers, &metrics->retry, RETRY_INTERVAL, try_again);
 	return 0;
 }
 
 static void stop(void *state)
 {
-	metrics_server_stop(&((struct metrics *)state)->server);
+	struct metrics *metrics = state;
+
+	if (timer_running(&metrics->retry))
+		timer_stop(&metrics->daemon->loop.timers, &metrics->retry);
+	metrics_server_stop(&metrics->server);
 }
 
 static void add_status(void *state, json_t *status)

@@ -204,9 +204,41 @@ test_a_dead_manager_raises_no_alert() {
 	expect_match "$(scrape node.sock)" '^gsad_healthy 1'
 }
 
-test_a_lone_switch_has_no_uplink_to_lose() {
+write_lone_switch() {
 	printf '%s\n' 'Switch 4 "S-01" # "lone"' '[1] "H-02"[1]' '[2] "H-03"[1]' '' \
 		'Ca 1 "H-02" # "h0"' '[1] "S-01"[1]' '' 'Ca 1 "H-03" # "h5"' '[1] "S-01"[2]' >lone.topo
+}
+
+test_a_lone_switch_is_not_cut_off_when_the_built_in_sm_is() {
+	write_lone_switch
+	start_gsad --topology lone.topo
+	gsactl link down h0:1
+	start_node
+	passes
+	gsactl link up h0:1
+	passes
+}
+
+test_a_taken_metrics_port_stops_no_verdict() {
+	local holder
+
+	printf '%s\n' "${METRICS[@]}" >holder.conf
+	start_fabric
+	spawn holder.log gsad -c holder.conf --topology fat-tree:2,4 --socket "$PWD/holder.sock"
+	holder=$SPAWNED
+	wait_for scrape holder.sock
+	start_node '[metrics]' 'Enable = yes' \
+		"Port = $(gsactl --socket holder.sock status --json | jq -r .metrics | grep -oP ':\K\d+')"
+	expect_match "$(<node.log)" 'cannot serve metrics.*in use'
+	passes
+	gsactl link rate h5:1 1xSDR
+	drains 'runs at 2.5 Gb/s'
+	stop "$holder"
+	wait_for scrape node.sock
+}
+
+test_a_lone_switch_has_no_uplink_to_lose() {
+	write_lone_switch
 	start_gsad --topology lone.topo --cold
 	manage h0
 	kill -KILL "$SPAWNED"
