@@ -149,11 +149,11 @@ static void judge_dropped_ports(struct checker *checker)
 						    port);
 		}
 	}
-	checker_conclude(checker, to_switches, "went down, where other switches should be");
+	checker_conclude(checker, to_switches, "went down, where a switch should be");
 	finding_advise(to_switches,
 		       "look for a dead switch or cable there; --baseline would name it");
-	checker_conclude(checker, to_hosts, "went down, where hosts should be");
-	finding_advise(to_hosts, "unless those hosts are off, check their cables");
+	checker_conclude(checker, to_hosts, "went down, where a host should be");
+	finding_advise(to_hosts, "unless the host is off, check its cable");
 }
 
 const struct check check_dropped = {

@@ -67,7 +67,7 @@ static void judge_model(struct checker *checker, const struct fabric_node *const
 	if (!odd)
 		return;
 	checker_conclude(checker, finding,
-			 "firmware %u.%u.%u%s, but most like devices have %u.%u.%u", odd->major,
+			 "firmware %u.%u.%u%s, but most of that model have %u.%u.%u", odd->major,
 			 odd->minor, odd->sub_minor, several ? " and others" : "", usual->major,
 			 usual->minor, usual->sub_minor);
 	finding_advise(finding, "bring them all to one version");

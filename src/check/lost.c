@@ -3,6 +3,8 @@
 
 #include "checker.h"
 
+static const char new_baseline_advice[] = "see ibquery diff; if this is right, take a new baseline";
+
 /* Nodes of the baseline that went together. */
 struct loss {
 	const struct fabric_node **nodes;
@@ -68,20 +70,53 @@ static struct stumps blame_stumps(struct checker *checker, struct finding *findi
 	return stumps;
 }
 
+/* A plan's finding may have the host already, but only by name. */
+static void name_host(struct finding *finding, const struct fabric_node *host)
+{
+	const char *name = fabric_node_name(host);
+
+	for (size_t i = 1; i < finding->subjects.count; i++)
+		if (!finding->subjects.items[i].guid &&
+		    !strcmp(finding->subjects.items[i].name, name))
+			finding->subjects.items[i].guid = host->guid;
+	finding_add_affected(finding, host->guid, WHOLE_NODE, name);
+}
+
+static void name_hosts(struct finding *finding, const struct loss *loss)
+{
+	for (size_t i = 1; fabric_is_switch(loss->nodes[0]) && i < loss->count; i++)
+		if (fabric_is_host(loss->nodes[i]))
+			name_host(finding, loss->nodes[i]);
+}
+
+/* The plan's finding, if it has missed all the same cables. */
+static struct finding *reported_before(const struct checker *checker, const struct loss *loss)
+{
+	struct finding *cause = NULL;
+
+	for (size_t i = 0; i < loss->count; i++) {
+		fabric_for_each_port(port, loss->nodes[i]) {
+			const struct fabric_port *stump = stump_of(checker, port);
+
+			if (!stump)
+				continue;
+			cause = checker_port_cause(checker, stump);
+			if (!cause || strcmp(cause->check, check_plan.name))
+				return NULL;
+		}
+	}
+	return cause;
+}
+
 static void name_lost(struct finding *finding, const struct loss *loss)
 {
 	bool hosts_alone = !fabric_is_switch(loss->nodes[0]);
 	size_t others;
 
-	for (size_t i = 0; i < loss->count; i++) {
-		const struct fabric_node *node = loss->nodes[i];
-
-		if (hosts_alone || fabric_is_switch(node))
-			checker_name_node(finding, node);
-		else if (fabric_is_host(node))
-			finding_add_affected(finding, node->guid, WHOLE_NODE,
-					     fabric_node_name(node));
-	}
+	for (size_t i = 0; i < loss->count; i++)
+		if (hosts_alone || fabric_is_switch(loss->nodes[i]))
+			checker_name_node(finding, loss->nodes[i]);
+	name_hosts(finding, loss);
 	others = finding->subjects.count - 1;
 	if (others)
 		finding_append(finding, ", and %zu more %s%s,", others,
@@ -94,11 +129,16 @@ static void name_lost(struct finding *finding, const struct loss *loss)
 
 static void report_loss(struct checker *checker, const struct loss *loss)
 {
-	struct finding *finding =
-		checker_add(checker, SEVERITY_ERROR, "gone", "%s", node_label(loss->nodes[0]).text);
+	struct finding *finding = reported_before(checker, loss);
 	struct stumps stumps;
 	size_t first_stump;
 
+	if (finding) {
+		name_hosts(finding, loss);
+		return;
+	}
+	finding =
+		checker_add(checker, SEVERITY_ERROR, "gone", "%s", node_label(loss->nodes[0]).text);
 	if (!finding)
 		return;
 	name_lost(finding, loss);
@@ -113,7 +153,7 @@ static void report_loss(struct checker *checker, const struct loss *loss)
 	} else if (stumps.recabled == stumps.count) {
 		finding->severity = SEVERITY_WARNING;
 		finding_append(finding, " is gone, and another node is at ");
-		finding_advise(finding, "see ibquery diff; if this is right, take a new baseline");
+		finding_advise(finding, "%s", new_baseline_advice);
 	} else {
 		finding_append(finding, " is gone: the link is down at ");
 		finding_advise(finding, "check its power, and then its cable%s",
@@ -176,17 +216,28 @@ static void report_moved(struct checker *checker, const struct fabric_port *left
 					   "is down, and %s has moved from there to %s",
 					   port_label(fabric, moved).text,
 					   port_label(fabric, fabric_peer(fabric, moved)).text),
-		       "see ibquery diff; if this is right, take a new baseline");
+		       "%s", new_baseline_advice);
 }
 
-static void judge_link(struct checker *checker, const struct fabric_port *old)
+/* Links that are up, but lead elsewhere, are gathered in *@recabled. */
+static void judge_link(struct checker *checker, const struct fabric_port *old,
+		       struct finding **recabled)
 {
 	const struct fabric_port *near = match_port_after(&checker->baseline, old);
 	const struct fabric_port *far = stump_of(checker, old);
 	struct finding *finding;
 
-	if (!near || !far || near->silent || far->silent || (near->peer_port && far->peer_port))
+	if (!near || !far || near->silent || far->silent ||
+	    fabric_peer(checker->fabric, near) == far || checker_port_cause(checker, near) ||
+	    checker_port_cause(checker, far))
 		return;
+	if (near->peer_port && far->peer_port) {
+		bool is_host = fabric_is_host(fabric_node_of(checker->fabric, far));
+
+		checker_gather(checker, recabled, SEVERITY_WARNING, "recabled",
+			       is_host ? far : near);
+		return;
+	}
 	if (near->peer_port || far->peer_port) {
 		report_moved(checker, near->peer_port ? far : near, near->peer_port ? near : far);
 		return;
@@ -203,6 +254,7 @@ static void find_losses(struct checker *checker)
 {
 	const struct fabric *baseline = checker->input->baseline;
 	const struct fabric_node **nodes;
+	struct finding *recabled = NULL;
 	bool *taken;
 
 	if (!baseline) {
@@ -214,7 +266,9 @@ static void find_losses(struct checker *checker)
 	if (nodes && taken) {
 		find_lost_switches(checker, nodes, taken);
 		fabric_for_each_link(port, baseline)
-			judge_link(checker, port);
+			judge_link(checker, port, &recabled);
+		checker_conclude(checker, recabled, "cabled to other ports than in the baseline");
+		finding_advise(recabled, "%s", new_baseline_advice);
 		find_lost_hosts(checker, nodes, taken);
 	}
 	free(taken);

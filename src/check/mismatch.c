@@ -79,7 +79,7 @@ static void judge_setting(struct checker *checker, const struct setting *setting
 			 setting->limit(port->info) >= right && setting->limit(peer->info) >= right)
 			checker_gather_link(checker, &low, SEVERITY_WARNING, "low", port);
 	}
-	checker_conclude(checker, low, "%s is lower than on like links, and need not be",
+	checker_conclude(checker, low, "%s is lower than on similar links, and need not be",
 			 setting->name);
 	finding_advise(low, "make the subnet manager sweep, and check its options for these ports");
 }

@@ -284,6 +284,8 @@ static void judge_fabric(struct judge *judge)
 	if (!whole)
 		checker_omit(judge->checker, "multicast members",
 			     "some switch's table was not read");
+	else if (!(fabric->have & PART_MEMBERS) && judge->checker->unmanaged)
+		checker_omit(judge->checker, "multicast members", "there is no SA to list them");
 	else if (!(fabric->have & PART_MEMBERS))
 		checker_omit(judge->checker, "multicast members",
 			     "the SA did not list them all; above 1,024 hosts that takes --smkey");

@@ -137,7 +137,7 @@ static void judge_among(struct checker *checker, const struct link *link, struct
 		return;
 	if (rate_is_below(link->rate, usual) && (is_odd_at(checker, link, link->port->node) ||
 						 is_odd_at(checker, link, link->port->peer)))
-		report_odd(checker, link, "its like run at", usual);
+		report_odd(checker, link, "similar links run at", usual);
 	else if (rate_is_below(link->rate, beside))
 		report_odd(checker, link, "a parallel link runs at", beside);
 }

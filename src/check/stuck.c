@@ -20,18 +20,22 @@ static const struct fabric_port *stuck_end(const struct checker *checker,
 
 static void find_stuck_links(struct checker *checker)
 {
-	static const char advice[] =
-		"make the subnet manager sweep, and read its log for the reason";
+	const char *advice =
+		checker->unmanaged
+			? "it takes a subnet manager to bring that up"
+			: "make the subnet manager sweep, and read its log for the reason";
 	struct finding *all = NULL;
-	size_t count = 0, known = 0;
+	size_t count = 0, known = 0, active = 0;
 
 	fabric_for_each_link(port, checker->fabric) {
 		count += stuck_end(checker, port) != NULL;
 		known += port->state != 0;
+		active += port->state == PORT_ACTIVE;
 	}
 	if (!known && checker->fabric->node_count > 1)
 		checker_omit(checker, "links that are not Active", "no PortInfo was read");
-	if (!count || checker->unmanaged)
+	/* Where a dead manager has left the rest running, it matters which links are not. */
+	if (!count || (checker->unmanaged && !active))
 		return;
 	fabric_for_each_link(port, checker->fabric) {
 		const struct fabric_port *end = stuck_end(checker, port);
@@ -42,10 +46,10 @@ static void find_stuck_links(struct checker *checker)
 			finding_advise(checker_report_link(checker, port, SEVERITY_ERROR, "stuck",
 							   "is stuck in %s",
 							   port_state_name(end->state)),
-				       advice);
+				       "%s", advice);
 	}
 	checker_conclude(checker, all, "stuck in Init or Armed");
-	finding_advise(all, advice);
+	finding_advise(all, "%s", advice);
 }
 
 const struct check check_stuck = {

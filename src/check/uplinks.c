@@ -158,7 +158,7 @@ static struct finding *report(struct checker *checker, const struct member *memb
 			      enum severity severity)
 {
 	struct finding *finding = checker_add(checker, severity, "uplinks",
-					      "%s has %u uplink%s where its like have %u",
+					      "%s has %u uplink%s where similar switches have %u",
 					      node_label(member->node).text, member->uplinks,
 					      plural(member->uplinks), member->model->uplinks);
 
@@ -209,7 +209,7 @@ static void report_many(struct checker *checker, const struct member *members, s
 {
 	struct finding *finding =
 		checker_add(checker, SEVERITY_WARNING, "uplinks",
-			    "%zu switches have fewer uplinks than their like", lacking);
+			    "%zu switches have fewer uplinks than similar ones", lacking);
 	size_t listed = 0;
 
 	for (const struct member *member = members; member < members + count; member++) {

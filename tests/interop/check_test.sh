@@ -142,7 +142,7 @@ test_mixed_firmware_is_a_warning() {
 	start_gsad --topology mixed.snap
 	attach h0
 	expect_verdict 'warning firmware h2'
-	expect_text '20.28.1014, but most like devices have 20.31.1014'
+	expect_text '20.28.1014, but most of that model have 20.31.1014'
 }
 
 test_congestion_is_traced_to_its_start() {
@@ -311,7 +311,7 @@ expect_dump() {
 test_real_fabrics_give_no_noise() {
 	expect_dump ufm-lab-small ''
 	expect_dump loginoff 'warning topology 1'
-	expect_text 'ib1.* has 7 uplinks where its like have 8'
+	expect_text 'ib1.* has 7 uplinks where similar switches have 8'
 	expect_dump psmn-x5 $'warning description 2\nwarning description 89'
 	expect_dump selene-compute 'warning topology 28'
 	expect_dump topograph-example $'warning topology 12\nwarning topology 4\nwarning description 72'

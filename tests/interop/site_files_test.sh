@@ -80,6 +80,21 @@ test_a_pulled_cable_is_missing_and_a_silent_host_is_not() {
 		$'plan leaf2 spine0\nsilent leaf1'
 }
 
+test_a_plan_and_a_baseline_do_not_both_report_one_cause() {
+	plan_of fat-tree:2,4 >plan.csv
+	start_gsad --topology fat-tree:2,4
+	gsactl exec -- ibquery -t 20000 snapshot good.snap >/dev/null
+	gsactl link down leaf3:3
+	gsactl link down leaf3:4
+	gsactl link down leaf1:3
+	gsactl link down h4:1
+	gsactl exec -- ibquery -t 20000 snapshot now.snap >/dev/null
+	report --from now.snap --plan plan.csv --baseline good.snap >report.json
+	expect_eq "$(jq -r '[.findings[].check] | join(" ")' report.json)" 'plan plan plan'
+	expect_eq "$(jq -r '[.findings[].hosts[]] | join(" ")' report.json)" 'h6 h7'
+	jq -e 'all(.findings[].nodes; length == (unique | length))' report.json
+}
+
 test_a_sheet_gives_the_same_as_a_clean_plan() {
 	printf '%s\n' 'Switch 8 "S-10" # "MF0;Leaf-1:MQM9700/U1"' '[1] "H-20"[1]' '[3] "H-30"[1]' \
 		'[4] "H-40"[2]' '[5] "S-50"[7]' 'Ca 1 "H-20" # "gpu1 mlx5_0"' \

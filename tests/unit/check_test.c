@@ -260,9 +260,9 @@ TEST(a_rate_is_compared_with_its_like)
 	set_rate(at("h5"), edr);
 	expect("error rate: h5:1 - leaf1:2: runs at 4xEDR, but both ends support 4xHDR");
 	at("h5")->speeds = (struct speed_bits){ .extended = speed_table[SPEED_EDR].bit.extended };
-	expect("warning rate: h5:1 - leaf1:2: runs at 4xEDR, but its like run at 4xHDR");
+	expect("warning rate: h5:1 - leaf1:2: runs at 4xEDR, but similar links run at 4xHDR");
 	at("h5")->widths = 0;
-	expect("error rate: h5:1 - leaf1:2: runs at 4xEDR, but its like run at 4xHDR");
+	expect("error rate: h5:1 - leaf1:2: runs at 4xEDR, but similar links run at 4xHDR");
 	node_at("h5")->device_id++;
 	expect("");
 	input.baseline = &before;
@@ -402,6 +402,11 @@ TEST(managers_are_counted_and_followed)
 	expect("error manager: 2 subnet managers are master: h0:1 and h7:1");
 	now.manager_count = 0;
 	at("h3")->state = PORT_INIT;
+	expect("error manager: no subnet manager is master\n"
+	       "error state: h3:1 - leaf1:2: is stuck in Init");
+	fabric_for_each_node(node, &now)
+		fabric_for_each_port(port, node)
+			port->state = PORT_INIT;
 	expect("error manager: no subnet manager is master");
 }
 
@@ -414,7 +419,7 @@ TEST(settings_agree_along_a_link)
 	       "error vl: leaf0:3 - spine0:1: the number of VLs is 1 at leaf0:3, but 8 at the other end");
 	port_info_set_operational_vls(at("leaf0:3")->info, VLS_8);
 	port_info_set_neighbor_mtu(at("leaf2:2")->info, MTU_1024);
-	expect("warning mtu: h5:1 and leaf2:2: the MTU is lower than on like links, and need not be");
+	expect("warning mtu: h5:1 and leaf2:2: the MTU is lower than on similar links, and need not be");
 	port_info_set_mtu_cap(at("h5")->info, MTU_1024);
 	expect("");
 }
@@ -442,7 +447,7 @@ TEST(firmware_is_compared_within_a_model)
 {
 	start("fat-tree:2,4");
 	node_at("h2")->firmware.minor = 28;
-	expect("warning firmware: h2: firmware 20.28.1014, but most like devices have 20.31.1014");
+	expect("warning firmware: h2: firmware 20.28.1014, but most of that model have 20.31.1014");
 	node_at("h2")->device_id++;
 	expect("");
 }
@@ -451,7 +456,7 @@ TEST(a_cable_that_was_never_there_is_a_warning)
 {
 	start("fat-tree:2,8");
 	unplug(at("leaf2:6"));
-	expect("warning topology: leaf2 has 3 uplinks where its like have 4");
+	expect("warning topology: leaf2 has 3 uplinks where similar switches have 4");
 	assert_non_null(strstr(result.findings.items[0]->advice, "spine1"));
 }
 
@@ -465,6 +470,31 @@ TEST(crossed_rails_are_one_finding)
 	swap(at("leaf0:2"), at("leaf1:2"));
 	expect("warning topology: wrong rail: gpu1 mlx5_0:1 - leaf1:2, where other hosts have mlx5_1:1; "
 	       "gpu1 mlx5_1:1 - leaf0:2, where other hosts have mlx5_0:1");
+}
+
+TEST(swapped_cables_differ_from_the_baseline)
+{
+	start("fat-tree:2,4");
+	swap(at("leaf0:2"), at("leaf1:1"));
+	expect("");
+	input.baseline = &before;
+	expect("warning state: h1:1 and h2:1: cabled to other ports than in the baseline");
+}
+
+TEST(requests_that_are_lost_behind_a_few_errors_blame_that_cable)
+{
+	start("fat-tree:2,4");
+	node_at("h5")->entry_port = 1;
+	node_at("leaf2")->entry_port = 3;
+	count(at("leaf2:3"), COUNTER_RCV_ERRORS, 20);
+	expect("");
+	assert_int_equal(fabric_add_gap(&now, (struct fabric_gap){ .node = node_at("h5")->index,
+								   .part = PART_DESCRIPTION,
+								   .reason = GAP_NO_ANSWER }),
+			 0);
+	expect("error errors: leaf2:3 - spine0:3: loses requests, and leaf2:3 has PortRcvErrors 20");
+	count(at("leaf2:3"), COUNTER_RCV_ERRORS, 0);
+	expect("error silent: h5: answered some requests, but not all");
 }
 
 TEST(a_replaced_part_is_known_by_its_place)
@@ -546,6 +576,8 @@ int main(void)
 		CHECK_TEST(firmware_is_compared_within_a_model),
 		CHECK_TEST(a_cable_that_was_never_there_is_a_warning),
 		CHECK_TEST(crossed_rails_are_one_finding),
+		CHECK_TEST(swapped_cables_differ_from_the_baseline),
+		CHECK_TEST(requests_that_are_lost_behind_a_few_errors_blame_that_cable),
 		CHECK_TEST(a_replaced_part_is_known_by_its_place),
 		CHECK_TEST(changes_are_told_in_cables_and_parts),
 		CHECK_TEST(a_check_without_its_part_says_so),
