@@ -101,7 +101,7 @@ static struct finding *reported_before(const struct checker *checker, const stru
 			if (!stump)
 				continue;
 			cause = checker_port_cause(checker, stump);
-			if (!cause || strcmp(cause->check, check_plan.name))
+			if (!cause || strcmp(cause->check, check_plan.name) != 0)
 				return NULL;
 		}
 	}
