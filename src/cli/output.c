@@ -100,9 +100,12 @@ int output_flush(void)
 {
 	static int first_error;
 
+	/* A write that failed before has left no errno and no bytes, so one more finds the cause.
+	 */
+	if (ferror(stdout) && !first_error && putchar('\n') == EOF)
+		first_error = -errno;
 	if (fflush(stdout) && !first_error)
 		first_error = -errno;
-	/* A write that failed before has left no errno, and stdio has dropped its bytes. */
 	if (ferror(stdout) && !first_error)
 		first_error = -EIO;
 	return first_error;

@@ -22,6 +22,11 @@ commands_of() {
 	"$1" --help | sed '/^Options:/,$d' | grep -oP '^  \K[a-z][a-z0-9-]*( [a-z]+(?= |$))?'
 }
 
+test_a_long_output_that_cannot_be_written_names_the_cause() {
+	expect_failure 'No space left' to_full_disk ibquery discover --from fat-tree:2,4
+	expect_failure 'No space left' to_full_disk ibquery discover --from fat-tree:2,16 --json
+}
+
 test_version_and_help_in_each_form() {
 	local program
 
