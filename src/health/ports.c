@@ -218,7 +218,9 @@ static void check_presence(const struct node_health *node, struct findings *find
 	struct finding *finding = NULL;
 
 	if (!own.known && !has_working_function(node))
-		finding = findings_add(findings, &like, "there is no RDMA port");
+		finding = findings_add(findings, &like, "there is no RDMA port%s",
+				       *node->config->ports.include ? " that fits [ports] Include"
+								    : "");
 	else if (own.working < expected)
 		finding = findings_add(findings, &like, "%u of the %u expected ports %s Active",
 				       own.working, expected, own.working == 1 ? "is" : "are");

@@ -117,6 +117,9 @@ test_ports_that_the_settings_ask_for() {
 	printf '%s\n' '[health]' 'ExpectedPorts = 2' >node.conf
 	node reload
 	drains '^1 of the 2 expected ports is Active$'
+	stop_node
+	start_node '[ports]' 'Include = mxl5_*'
+	drains '^there is no RDMA port that fits \[ports\] Include$'
 }
 
 test_a_second_port_counts_once_it_has_been_up_or_is_named() {
