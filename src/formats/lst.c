@@ -86,7 +86,7 @@ static bool read_rate(const char *width, const char *speed, struct link_rate *ra
 {
 	char text[32];
 
-	for (enum link_speed each = 0; speed && each < SPEED_COUNT; each++) {
+	for (unsigned int each = 0; speed && each < SPEED_COUNT; each++) {
 		snprintf(text, sizeof(text), "%g", speed_table[each].lane_mbps / 1000.0);
 		if (!strcmp(speed, text))
 			speed = speed_table[each].name;

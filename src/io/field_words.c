@@ -112,7 +112,7 @@ static json_t *speed_names(struct speed_bits bits)
 {
 	json_t *names = json_array();
 
-	for (enum link_speed speed = 0; speed < SPEED_COUNT; speed++)
+	for (unsigned int speed = 0; speed < SPEED_COUNT; speed++)
 		if (speed_in(bits, speed))
 			names = append(names, json_string(speed_table[speed].name));
 	return names;

@@ -92,7 +92,7 @@ static int parse_trade_name(const char *text, struct link_rate *rate)
 	static const enum link_width sold[] = { WIDTH_2X, WIDTH_4X };
 	char name[sizeof("FDR10") + sizeof("4294967")];
 
-	for (enum link_speed speed = SPEED_SDR; speed < SPEED_COUNT; speed++) {
+	for (unsigned int speed = SPEED_SDR; speed < SPEED_COUNT; speed++) {
 		for (size_t i = 0; i < ARRAY_SIZE(sold); i++) {
 			struct link_rate named = { sold[i], speed };
 
@@ -126,7 +126,7 @@ int link_rate_parse(const char *text, struct link_rate *rate)
 			return -EINVAL;
 		text += text[1] == ' ' ? 2 : 1;
 	}
-	for (enum link_speed speed = SPEED_SDR; speed < SPEED_COUNT; speed++) {
+	for (unsigned int speed = SPEED_SDR; speed < SPEED_COUNT; speed++) {
 		if (!strcasecmp(text, speed_table[speed].name)) {
 			*rate = (struct link_rate){ width, speed };
 			return 0;

@@ -61,6 +61,14 @@ static bool begins(const char *line, const char *prefix)
 	return !strncmp(line, prefix, strlen(prefix));
 }
 
+/* Without a parser, whose allocations may be made to fail too. */
+static long bytes_after(const char *line)
+{
+	const char *member = begins(line, "{\"item\":") ? strstr(line, "\"bytes\":") : NULL;
+
+	return member ? strtol(strchr(member, ':') + 1, NULL, 10) : 0;
+}
+
 /* Any items, and then one result or error if the daemon has hung up. */
 static void check_replies(int fd)
 {
@@ -77,7 +85,7 @@ static void check_replies(int fd)
 		require(!finished && (reply || fuzz_starved));
 		finished = begins(line, "{\"result\":") || begins(line, "{\"error\":");
 		require(finished || begins(line, "{\"item\":"));
-		for (long long n = json_integer_at(json_object_get(reply, "item"), "bytes"); n; n--)
+		for (long n = bytes_after(line); n > 0; n--)
 			fgetc(in);
 		json_decref(reply);
 	}
