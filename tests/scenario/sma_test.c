@@ -190,7 +190,7 @@ TEST(every_width_and_speed_shows_on_both_ends)
 	char name[LINK_RATE_NAME_SIZE];
 
 	sim_start(&sim, "fat-tree:2,4,SDR", false);
-	for (enum link_speed speed = SPEED_SDR; speed < SPEED_COUNT; speed++) {
+	for (unsigned int speed = SPEED_SDR; speed < SPEED_COUNT; speed++) {
 		for (size_t i = 0; i < ARRAY_SIZE(widths); i++) {
 			struct link_rate rate = { widths[i], speed };
 
