@@ -102,7 +102,7 @@ static int read_file(struct load *load)
 {
 	const struct file_kind *kind = NULL;
 	char *line;
-	int status;
+	int status = 0;
 
 	while (!load->format && (status = load_line(load, &line)) > 0) {
 		load->format = format_of(line);
