@@ -181,12 +181,16 @@ void call_finish(struct call *call, int err)
 	struct connection *connection = connection_of(call);
 	bool in_slices = !err && call->more;
 
-	if (in_slices)
-		write_part(connection, "{\"result\":", call->result, 0, strlen(list_ending(call)));
-	else if (err)
+	/* Without its start, the rest of a list would be nonsense. */
+	if (in_slices &&
+	    write_part(connection, "{\"result\":", call->result, 0, strlen(list_ending(call)))) {
+		err = error_no_memory(&call->error);
+		in_slices = false;
+	}
+	if (err)
 		write_line(connection, "error",
 			   json_text(call->error.text, sizeof(call->error.text)));
-	else
+	else if (!in_slices)
 		write_line(connection, "result",
 			   call->result ? json_incref(call->result) : json_object());
 	end_call(call);

@@ -23,9 +23,9 @@ static uint16_t blocks_below_top(struct search *search UNUSED, const struct node
 {
 	uint16_t top = switch_info_multicast_top(node->sw->info);
 
-	return top < LID_MULTICAST_BASE
-		       ? 0
-		       : (uint16_t)((top - LID_MULTICAST_BASE) / MFT_PER_BLOCK + 1);
+	if (top < LID_MULTICAST_BASE)
+		return 0;
+	return (uint16_t)((top - LID_MULTICAST_BASE) / MFT_PER_BLOCK + 1);
 }
 
 static bool are_too_many(struct search *search,
