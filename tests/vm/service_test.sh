@@ -118,22 +118,23 @@ test_a_reload_applies_what_it_can_and_a_bad_file_changes_nothing() {
 
 	configure '[gsa]' 'MaxRecvBuffers = 9000' '[vendor]' 'Sysstat = no'
 	systemctl reload gsad
-	expect_no_match "$(ibsysstat -C vib0 "$(lid_of vib1)" host)" alpha
+	expect_eq "$(ibsysstat -C vib0 "$(lid_of vib1)" host)" ""
 	logs '^\[gsa\] MaxRecvBuffers needs a restart'
 
 	configure '[vendor]' 'Ping = no' 'Sistat = yes'
 	expect_failure failed systemctl reload gsad
 	wait_for prints 'gsa.conf:3: unknown key' journalctl -p err "_PID=$(property MainPID)"
 	answers
-	expect_no_match "$(ibsysstat -C vib0 "$(lid_of vib1)" host)" alpha
+	expect_eq "$(ibsysstat -C vib0 "$(lid_of vib1)" host)" ""
 	expect_eq "$(property NRestarts)" 0
 }
 
 # ibping would hide a loss by retrying, so the adapter counts: one request and one reply each.
 test_reloads_lose_no_mad() {
-	local no_polls=('[health]' 'Interval = 1h')
+	local settings=('[health]' 'Interval = 1h' '[gsa]' 'AnswersPerSecond = 0'
+		'AnswerBytesPerSecond = 0')
 
-	set_up "${no_polls[@]}"
+	set_up "${settings[@]}"
 	start_on_a_fabric
 	stop "$SPAWNED"
 	pid=$(property MainPID)
@@ -142,7 +143,7 @@ test_reloads_lose_no_mad() {
 	spawn ping.log ibping -C vib0 -t 20000 -f "$(lid_of vib1)"
 	for depth in 1000 2000 3000 4000 5000; do
 		wait_for has_received $(($(vib vib1 port_rcv_packets) + 20))
-		configure "${no_polls[@]}" '[gsa]' "RecvQDepth = $depth"
+		configure "${settings[@]}" "RecvQDepth = $depth"
 		gsactl reload
 		kill -HUP "$pid"
 	done
@@ -270,7 +271,7 @@ test_the_sandbox_admits_the_echo_service_health_and_metrics() {
 
 test_the_units_are_sound_and_well_confined() {
 	set_up
-	expect_eq "$(systemd-analyze verify --man=no gsad.service gsad@x.service 2>&1 | grep gsad)" ""
+	expect_eq "$(systemd-analyze verify --man=no gsad.service gsad@x.service 2>&1 | matching gsad)" ""
 	systemd-analyze security --threshold=25 gsad.service gsad@x.service
 }
 
@@ -311,7 +312,8 @@ test_uninstalling_stops_it_and_leaves_nothing() {
 	pid=$(property MainPID)
 	dpkg --purge gsad
 	[[ ! -e /proc/$pid ]]
-	expect_eq "$(find /etc /run/gsad* /usr/{bin,lib/systemd/system} -name 'gsad*' 2>/dev/null)" ""
+	expect_eq "$(find /etc /run /usr/{bin,lib/systemd/system} -path '/run/*/*' -prune -o \
+		-name 'gsad*' -print)" ""
 }
 
 # After the last, on what is then a machine without gsad.
