@@ -153,7 +153,7 @@ static void replay_switch_info(uint8_t *info, const struct fabric_node *source)
 
 static int replay_switch(struct node *node, const struct fabric_node *source)
 {
-	unsigned int top = LID_MULTICAST_BASE + MIN(source->mft_size, MFT_CAP);
+	uint16_t top = (uint16_t)(LID_MULTICAST_BASE + MIN(source->mft_size, MFT_CAP));
 
 	for (uint16_t block = 0; block < source->lft_size / LFT_PER_BLOCK; block++)
 		if (switch_write_lft(node, block, source->lft + (size_t)block * LFT_PER_BLOCK))
@@ -198,6 +198,22 @@ static uint16_t guess_sm_lid(const struct fabric *fabric)
 	return fabric_origin(fabric)->lid;
 }
 
+/* Some engines' routes are free of credit loops only on these SLs. */
+static int replay_sls(struct node_set *nodes, const struct fabric *fabric)
+{
+	static const uint8_t sls[] = { 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15 };
+
+	for (uint32_t i = 0; i < fabric->path_count; i++) {
+		const struct fabric_path *path = &fabric->paths[i];
+
+		if (path->sl && path->sl < ARRAY_SIZE(sls) &&
+		    map_put(&nodes->path_sls, path_key(path->slid, path->dlid),
+			    (void *)&sls[path->sl]))
+			return -ENOMEM;
+	}
+	return 0;
+}
+
 int replay_configuration(struct node_set *nodes, const struct fabric *fabric)
 {
 	uint16_t sm_lid = guess_sm_lid(fabric);
@@ -218,5 +234,5 @@ int replay_configuration(struct node_set *nodes, const struct fabric *fabric)
 	}
 	replay_managers(nodes, fabric);
 	nodes->configured = true;
-	return 0;
+	return replay_sls(nodes, fabric);
 }
