@@ -76,7 +76,7 @@ static json_t *hosts_json(const struct finding *finding)
 	return hosts;
 }
 
-static json_t *with_subjects(json_t *object, const struct finding *finding)
+json_t *json_with_subjects(json_t *object, const struct finding *finding)
 {
 	json_object_set_new(object, "nodes", nodes_json(finding));
 	json_object_set_new(object, "places", places_json(finding));
@@ -107,7 +107,7 @@ json_t *findings_json(const struct fabric *fabric, const struct check_result *re
 		const struct finding *finding = result->findings.items[i];
 
 		errors += finding->severity == SEVERITY_ERROR;
-		json_array_append_new(findings, with_subjects(json_finding(finding), finding));
+		json_array_append_new(findings, json_with_subjects(json_finding(finding), finding));
 	}
 	fabric_for_each_node(node, fabric) {
 		switches += fabric_is_switch(node);
@@ -130,10 +130,11 @@ json_t *changes_json(const struct findings *changes)
 		const struct finding *change = changes->items[i];
 
 		json_array_append_new(
-			list, with_subjects(json_of({ "what", json_string(change->check) },
-						    { "change", json_string(change->kind) },
-						    { "text", json_text(change->text, SIZE_MAX) }),
-					    change));
+			list,
+			json_with_subjects(json_of({ "what", json_string(change->check) },
+						   { "change", json_string(change->kind) },
+						   { "text", json_text(change->text, SIZE_MAX) }),
+					   change));
 	}
 	return json_of({ "same", json_boolean(!changes->count) }, { "changes", list });
 }

@@ -1,3 +1,4 @@
+#define SD_JOURNAL_SUPPRESS_LOCATION
 #include "gsad/io/log.h"
 
 #include <errno.h>
@@ -7,6 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <systemd/sd-journal.h>
 #include <unistd.h>
 
 #include "gsad/io/clock.h"
@@ -90,4 +92,27 @@ void log_limited(struct log_limit *limit, int priority, const char *format, ...)
 	va_end(arguments);
 	write_line(priority, note, message);
 	errno = saved_errno;
+}
+
+static struct iovec vector_of(char *text)
+{
+	return (struct iovec){ text, strlen(text) };
+}
+
+void log_with_fields(int priority, const char *message, char *const *fields, size_t count)
+{
+	char text[ESCAPED_SIZE(MESSAGE_SIZE)] = "MESSAGE=", level[sizeof("PRIORITY=7")];
+	struct iovec entry[2 + LOG_MAX_FIELDS];
+	size_t start = strlen(text), used = 0;
+
+	if (priority > least_priority)
+		return;
+	escape_text(text + start, sizeof(text) - start, message, MESSAGE_SIZE);
+	snprintf(level, sizeof(level), "PRIORITY=%d", LOG_PRI(priority));
+	entry[used++] = vector_of(text);
+	entry[used++] = vector_of(level);
+	for (size_t i = 0; i < MIN(count, LOG_MAX_FIELDS); i++)
+		entry[used++] = vector_of(fields[i]);
+	if (!stderr_is_journal() || sd_journal_sendv(entry, (int)used))
+		write_line(priority, "", message);
 }

@@ -13,6 +13,9 @@
 json_t *findings_json(const struct fabric *fabric, const struct check_result *result,
 		      size_t accepted);
 
+/* Adds "nodes", "places" and "hosts" to @object, which it returns. */
+json_t *json_with_subjects(json_t *object, const struct finding *finding);
+
 /* Unless @all, a check with very many findings shows only its first. */
 void findings_print(FILE *out, const json_t *report, bool all);
 

@@ -9,6 +9,7 @@
 #pragma once
 
 #include <stdbool.h>
+#include <stddef.h>
 #include <syslog.h>
 
 #include "gsad/util/macros.h"
@@ -30,6 +31,14 @@ bool log_limit_allows(struct log_limit *limit, uint64_t now);
 
 /* Leaves errno as it is. */
 void log_limited(struct log_limit *limit, int priority, const char *format, ...) PRINTF(3, 4);
+
+#define LOG_MAX_FIELDS 64
+
+/*
+ * For a caller that limits itself. The journal also gets the @fields, each as "NAME=value", up to
+ * the limit. A name may repeat.
+ */
+void log_with_fields(int priority, const char *message, char *const *fields, size_t count);
 
 #define log_message(priority, ...)                               \
 	do {                                                     \
