@@ -122,6 +122,8 @@ const struct config_option config_options[] = {
 	  "10000", OPTION_NUMBER, 0, 16, 10000000 },
 	{ FIELD(fabric, m_key), "MKey",
 	  "0", OPTION_KEY, 0, 0, UINT64_MAX },
+	{ FIELD(fabric, series), "Series",
+	  "all", OPTION_SERIES, 0, 0, 0 },
 
 	{ FIELD(metrics, enable), "Enable",
 	  "no", OPTION_BOOL, RESTART, 0, 0 },

@@ -23,6 +23,12 @@ static const char *const level_names[] = {
 	[LOG_INFO] = "info", [LOG_DEBUG] = "debug",
 };
 
+static const char *const series_names[] = {
+	[SERIES_ALL] = "all",
+	[SERIES_COMPACT] = "compact",
+	[SERIES_SUMMARY] = "summary",
+};
+
 bool port_pattern_valid(const char *pattern, size_t length)
 {
 	size_t name = strspn(pattern, NAME_CHARACTERS WILDCARDS);
@@ -135,10 +141,10 @@ static bool parse_threshold(const char *text, uint64_t *threshold)
 	return !parse_number(text, UINT32_MAX, threshold) && *threshold;
 }
 
-static int parse_level(const char *text, uint64_t *level)
+static int parse_word(const char *text, const char *const *words, size_t count, uint64_t *index)
 {
-	for (*level = LOG_ERR; *level <= LOG_DEBUG; ++*level) {
-		if (!strcasecmp(text, level_names[*level]))
+	for (*index = 0; *index < count; ++*index) {
+		if (words[*index] && !strcasecmp(text, words[*index]))
 			return 0;
 	}
 	return -EINVAL;
@@ -165,7 +171,9 @@ static bool value_valid(const struct config_option *option, const char *text, ui
 	case OPTION_THRESHOLD:
 		return parse_threshold(text, value);
 	case OPTION_LEVEL:
-		return !parse_level(text, value);
+		return !parse_word(text, level_names, ARRAY_SIZE(level_names), value);
+	case OPTION_SERIES:
+		return !parse_word(text, series_names, ARRAY_SIZE(series_names), value);
 	case OPTION_NAME:
 		return *text && !text[strspn(text, NAME_CHARACTERS)];
 	case OPTION_ADDRESS:
@@ -184,6 +192,7 @@ static void describe_type(const struct config_option *option, struct error *word
 		[OPTION_RATE] = "best, any, a rate such as 4xHDR or HDR100, or a number of Gb/s",
 		[OPTION_THRESHOLD] = "default, off, or a number from 1 to 4294967295",
 		[OPTION_LEVEL] = "error, warning, notice, info or debug",
+		[OPTION_SERIES] = "all, compact or summary",
 		[OPTION_NAME] = "a name of letters, digits and _-.",
 		[OPTION_ADDRESS] = "a numeric IPv4 or IPv6 address",
 		[OPTION_PATTERNS] = "a list of ports such as mlx5_0/1, mlx5_*/2 or mlx4_0",
@@ -272,6 +281,8 @@ void option_print(const struct config_option *option, uint64_t value, FILE *out)
 		fprintf(out, "%.9g Gb/s\n", (double)value / 1000);
 	else if (option->type == OPTION_LEVEL)
 		fprintf(out, "%s\n", level_names[value]);
+	else if (option->type == OPTION_SERIES)
+		fprintf(out, "%s\n", series_names[value]);
 	else
 		fprintf(out, "%" PRIu64 "\n", value);
 }

@@ -1,8 +1,11 @@
 /* The Prometheus endpoint, on whose page each part writes its own families. */
 #include <string.h>
 
+#include "gsad/daemon/watch.h"
+#include "gsad/io/clock.h"
 #include "gsad/io/log.h"
 #include "gsad/io/metrics_server.h"
+#include "gsad/watch/exporter.h"
 #include "parts.h"
 
 #define RETRY_INTERVAL (2 * SECOND)
@@ -22,12 +25,24 @@ static void write_page(struct metrics_server *server, struct metrics_page *page)
 			daemon->parts[i].part->metrics(daemon->parts[i].state, page);
 }
 
+static int open_fabric(struct metrics_server *server, struct metrics_source **source)
+{
+	const struct watch *watch =
+		daemon_watch(container_of(server, struct metrics, server)->daemon);
+
+	if (!watch)
+		return -ENOENT;
+	*source = exporter_open(watch, wall_clock());
+	return *source ? 0 : -ENOMEM;
+}
+
 static int listen_for_scrapes(struct metrics *metrics, struct error *error)
 {
 	const struct config_metrics *config = &metrics->daemon->config.metrics;
 	int err;
 
 	metrics->server.write = write_page;
+	metrics->server.open_fabric = open_fabric;
 	err = metrics_server_start(&metrics->server, &metrics->daemon->loop, config->address,
 				   (uint16_t)config->port);
 	if (!err) {

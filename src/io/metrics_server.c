@@ -13,6 +13,7 @@
 #include <string.h>
 
 #include "gsad/io/log.h"
+#include "metrics_stream.h"
 
 #define SEAT_TIME (10 * SECOND)
 #define MAX_REQUEST (16 << 10)
@@ -28,6 +29,11 @@ static void vacate(struct timer *deadline)
 	bufferevent_trigger_event(seat->stream, BEV_EVENT_READING | BEV_EVENT_ERROR, 0);
 	bufferevent_decref(seat->stream);
 	seat->stream = NULL;
+}
+
+static void renew(struct metrics_seat *seat)
+{
+	timer_start(seat->timers, &seat->deadline, SEAT_TIME, vacate);
 }
 
 static void accept_again(struct timer *timer)
@@ -48,7 +54,8 @@ static struct bufferevent *take_seat(struct event_base *base, void *context)
 	bufferevent_incref(seat->stream);
 	/* Above the limit on a request, so that evhttp still sees one that is too long. */
 	bufferevent_setwatermark(seat->stream, EV_READ, 0, 2 * (size_t)MAX_REQUEST);
-	timer_start(timers, &seat->deadline, SEAT_TIME, vacate);
+	seat->timers = timers;
+	renew(seat);
 
 	/* One for each turn of the loop, so that a flood starves no MAD. */
 	evconnlistener_disable(server->listener);
@@ -89,17 +96,47 @@ static bool add_page(struct metrics_server *server, struct evbuffer *body)
 	return whole;
 }
 
-static void serve(struct evhttp_request *request, void *context)
+static bool add_headers(struct evhttp_request *request)
 {
 	struct evkeyvalq *headers = evhttp_request_get_output_headers(request);
-	struct metrics_server *server = context;
 
-	if (evhttp_add_header(headers, "Content-Type", CONTENT_TYPE) ||
-	    evhttp_add_header(headers, "Connection", "close") ||
-	    !add_page(server, evhttp_request_get_output_buffer(request)))
+	return !evhttp_add_header(headers, "Content-Type", CONTENT_TYPE) &&
+	       !evhttp_add_header(headers, "Connection", "close");
+}
+
+static void serve(struct evhttp_request *request, void *server)
+{
+	if (!add_headers(request) || !add_page(server, evhttp_request_get_output_buffer(request)))
 		evhttp_send_error(request, HTTP_SERVUNAVAIL, NULL);
 	else
 		evhttp_send_reply(request, HTTP_OK, "OK", NULL);
+}
+
+static struct metrics_seat *seat_of(struct metrics_server *server, struct evhttp_request *request)
+{
+	const struct bufferevent *stream =
+		evhttp_connection_get_bufferevent(evhttp_request_get_connection(request));
+
+	for (size_t i = 0; i < METRICS_SEATS; i++)
+		if (server->seats[i].stream == stream)
+			return &server->seats[i];
+	return NULL;
+}
+
+static void serve_fabric(struct evhttp_request *request, void *context)
+{
+	struct metrics_server *server = context;
+	struct metrics_seat *seat = seat_of(server, request);
+	struct metrics_source *source;
+	int err = seat && add_headers(request) ? server->open_fabric(server, &source) : -ENOMEM;
+
+	if (err == -ENOENT)
+		evhttp_send_error(request, HTTP_NOTFOUND,
+				  "Set Watch = yes under [fabric] in gsa.conf");
+	else if (err)
+		evhttp_send_error(request, HTTP_SERVUNAVAIL, NULL);
+	else
+		metrics_stream(request, source, seat, renew);
 }
 
 /* The kernel may have chosen the port. */
@@ -124,7 +161,8 @@ int metrics_server_start(struct metrics_server *server, struct loop *loop, const
 
 	server->timers = &loop->timers;
 	server->http = evhttp_new(loop->base);
-	if (!server->http || evhttp_set_cb(server->http, "/metrics", serve, server))
+	if (!server->http || evhttp_set_cb(server->http, "/metrics", serve, server) ||
+	    evhttp_set_cb(server->http, "/metrics/fabric", serve_fabric, server))
 		return -ENOMEM;
 	evhttp_set_allowed_methods(server->http, EVHTTP_REQ_GET);
 	evhttp_set_max_headers_size(server->http, MAX_REQUEST);

@@ -1,6 +1,7 @@
 /* Writes Prometheus's text format. A family's samples must follow it, with no other between. */
 #pragma once
 
+#include <stdbool.h>
 #include <stdint.h>
 #include <stdio.h>
 
@@ -17,3 +18,10 @@ __attribute__((sentinel)) void metrics_sample(const struct metrics_page *page, u
 
 /* A family of one sample, with no labels. */
 void metrics_single(struct metrics_page *page, const char *name, const char *help, uint64_t value);
+
+/* A page that is too long to hold, or to write in one turn of the loop. */
+struct metrics_source {
+	/* Writes the next slice, which may be empty. Returns false after the last. */
+	bool (*write)(struct metrics_source *source, struct metrics_page *page);
+	void (*close)(struct metrics_source *source);
+};

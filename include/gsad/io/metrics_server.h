@@ -1,4 +1,4 @@
-/* Serves /metrics over HTTP, to a bounded number of connections. */
+/* Serves /metrics and /metrics/fabric over HTTP, to a bounded number of connections. */
 #pragma once
 
 #include <netinet/in.h>
@@ -10,12 +10,15 @@
 
 struct metrics_seat {
 	struct bufferevent *stream; /* a reference of our own, so it may outlast its connection */
+	struct timers *timers;
 	struct timer deadline;
 };
 
-/* Embedded in its owner, who zeroes it and sets write(). */
+/* Embedded in its owner, who zeroes it and sets the functions. */
 struct metrics_server {
 	void (*write)(struct metrics_server *server, struct metrics_page *page);
+	/* Returns 0, -ENOENT if there is no such page, or -ENOMEM. */
+	int (*open_fabric)(struct metrics_server *server, struct metrics_source **source);
 	char url[sizeof("http://[]:65535/metrics") + INET6_ADDRSTRLEN]; /* "" until it listens */
 
 	struct timers *timers;
