@@ -193,7 +193,9 @@ void call_finish(struct call *call, int err)
 	else if (!in_slices)
 		write_line(connection, "result",
 			   call->result ? json_incref(call->result) : json_object());
-	end_call(call);
+	call->end = NULL;
+	if (!in_slices)
+		end_call(call);
 	bufferevent_disable(connection->stream, EV_READ);
 	bufferevent_setcb(connection->stream, NULL, in_slices ? write_slice : all_written, hang_up,
 			  connection);

@@ -25,6 +25,7 @@
 	X(echo_part)         \
 	X(health_part)       \
 	X(watch_part)        \
+	X(history_part)      \
 	X(metrics_part)      \
 	X(child_part)        \
 	X(systemd_part)

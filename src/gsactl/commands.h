@@ -25,6 +25,8 @@ struct gsactl_command {
 	X(gsactl_health_forget)       \
 	X(gsactl_fabric)              \
 	X(gsactl_fabric_accept)       \
+	X(gsactl_fabric_events)       \
+	X(gsactl_fabric_top)          \
 	X(gsactl_top)                 \
 	X(gsactl_trace)               \
 	X(gsactl_capture)             \
