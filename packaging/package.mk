@@ -32,7 +32,7 @@ install: all
 	$(call put,$(PRELOAD),$(PREFIX)/lib/gsad)
 	$(call put,conf/gsa.conf systemd/path-cache.conf,$(PREFIX)/share/gsad)
 	$(call put,conf/scenarios/*.scenario,$(PREFIX)/share/gsad/scenarios)
-	$(call put,packaging/hooks/gsad.nhc,$(PREFIX)/share/gsad)
+	$(call put,packaging/hooks/gsad.nhc packaging/monitoring/*,$(PREFIX)/share/gsad)
 	$(call put,packaging/hooks/slurm-health-check,$(PREFIX)/share/gsad,755)
 	sed -i 's|^bindir=.*|bindir=$(PREFIX)/bin|; s|local bindir=.*|local bindir=$(PREFIX)/bin|' \
 		"$(DESTDIR)$(PREFIX)"/share/gsad/gsad.nhc "$(DESTDIR)$(PREFIX)"/share/gsad/slurm-health-check
