@@ -5,10 +5,6 @@
 #include <stdbool.h>
 #include <string.h>
 
-#include "gsad/util/escape.h"
-
-#define MAX_LABEL 255
-
 void metrics_family(struct metrics_page *page, const char *name, const char *help)
 {
 	const char *last_word = strrchr(name, '_');
@@ -18,17 +14,18 @@ void metrics_family(struct metrics_page *page, const char *name, const char *hel
 		last_word && !strcmp(last_word, "_total") ? "counter" : "gauge");
 }
 
-static void write_label(FILE *out, const char *name, const char *value)
+char *metrics_put_value(char out[static METRICS_VALUE_SIZE], const char *text)
 {
-	char escaped[ESCAPED_SIZE(MAX_LABEL)];
+	char escaped[ESCAPED_SIZE(METRICS_MAX_LABEL)];
 
-	fprintf(out, "%s=\"", name);
-	for (const char *c = escape_text(escaped, sizeof(escaped), value, MAX_LABEL); *c; c++) {
+	*out++ = '"';
+	for (const char *c = escape_text(escaped, sizeof(escaped), text, METRICS_MAX_LABEL); *c;
+	     c++) {
 		if (*c == '"' || *c == '\\')
-			fputc('\\', out);
-		fputc(*c, out);
+			*out++ = '\\';
+		*out++ = *c;
 	}
-	fputc('"', out);
+	return stpcpy(out, "\"");
 }
 
 void metrics_sample(const struct metrics_page *page, uint64_t value, ...)
@@ -39,8 +36,10 @@ void metrics_sample(const struct metrics_page *page, uint64_t value, ...)
 	fprintf(page->out, "gsad_%s", page->family);
 	va_start(labels, value);
 	for (const char *name; (name = va_arg(labels, const char *)); labelled = true) {
-		fputc(labelled ? ',' : '{', page->out);
-		write_label(page->out, name, va_arg(labels, const char *));
+		char quoted[METRICS_VALUE_SIZE];
+
+		metrics_put_value(quoted, va_arg(labels, const char *));
+		fprintf(page->out, "%c%s=%s", labelled ? ',' : '{', name, quoted);
 	}
 	va_end(labels);
 	fprintf(page->out, "%s %" PRIu64 "\n", labelled ? "}" : "", value);

@@ -8,16 +8,9 @@
 #define SLICE_LINES 1024
 #define BYTES_PER_MEGABIT 125000
 #define DIGITS 20
-
-/* There are over a million lines, and printf() would take longer than all else. */
-struct line {
-	size_t length;
-	char text[192];
-};
-
-struct guid_text {
-	char text[sizeof("0x0002c90300000010")];
-};
+#define GUID_DIGITS 16
+/* Two names, and all else. */
+#define LINE_SIZE (2 * METRICS_VALUE_SIZE + 256)
 
 struct exporter {
 	struct metrics_source source;
@@ -26,6 +19,8 @@ struct exporter {
 	enum fabric_series series;
 	struct metrics_page *page;
 	size_t lines; /* in this slice */
+	/* There are over a million lines: printf() would take longer than all else. */
+	char line[LINE_SIZE];
 
 	size_t step; /* the summary, the findings, and then each family */
 	size_t next; /* a finding or a node */
@@ -37,9 +32,9 @@ struct exporter {
 struct family {
 	const char *name;
 	const char *help;
-	/* @start has the name and the labels guid and port, without the closing brace. */
+	/* The line has the name and the labels guid and port, up to @end. */
 	void (*write)(struct exporter *exporter, const struct family *family,
-		      const struct fabric_port *port, const struct line *start);
+		      const struct fabric_port *port, char *end);
 	enum counter counter;
 	bool only_in_all;
 };
@@ -54,77 +49,69 @@ static char *put_number(char *out, uint64_t value)
 	return mempcpy(out, first, (size_t)(digits + DIGITS - first));
 }
 
-static struct guid_text guid_text(uint64_t guid)
+static char *put_guid(char *out, uint64_t guid)
 {
-	struct guid_text name = { "0x" };
-
-	for (size_t i = sizeof(name.text) - 2; i >= strlen("0x"); i--, guid >>= 4)
-		name.text[i] = "0123456789abcdef"[guid & 0xf];
-	return name;
+	out = stpcpy(out, "0x");
+	for (int i = GUID_DIGITS - 1; i >= 0; i--, guid >>= 4)
+		out[i] = "0123456789abcdef"[guid & 0xf];
+	return out + GUID_DIGITS;
 }
 
-static void write_sample(struct exporter *exporter, const struct line *start, const char *counter,
-			 uint64_t value)
+static void write_sample(struct exporter *exporter, char *end, const char *counter, uint64_t value)
 {
-	struct line line;
-	char *end = mempcpy(line.text, start->text, start->length);
-
 	if (counter)
 		end = stpcpy(stpcpy(stpcpy(end, ",counter=\""), counter), "\"");
-	end = put_number(stpcpy(end, "} "), value);
-	*end++ = '\n';
-	fwrite_unlocked(line.text, 1, (size_t)(end - line.text), exporter->page->out);
+	end = stpcpy(put_number(stpcpy(end, "} "), value), "\n");
+	fwrite_unlocked(exporter->line, 1, (size_t)(end - exporter->line), exporter->page->out);
 	exporter->lines++;
 }
 
 static void write_info(struct exporter *exporter, const struct family *family UNUSED,
-		       const struct fabric_port *port, const struct line *start UNUSED)
+		       const struct fabric_port *port, char *end)
 {
-	const struct fabric *fabric = &exporter->watch->fabric;
-	const struct fabric_node *node = fabric_node_of(fabric, port),
-				 *peer = port->peer_port ? &fabric->nodes[port->peer] : NULL;
-	char number[DIGITS + 1], peer_port[DIGITS + 1];
+	const struct fabric_node *node = &exporter->watch->fabric.nodes[port->node],
+				 *peer = &exporter->watch->fabric.nodes[port->peer];
 
-	*put_number(number, port->number) = '\0';
-	*put_number(peer_port, port->peer_port) = '\0';
-	metrics_sample(exporter->page, 1, "guid", guid_text(node->guid).text, "port", number,
-		       "node", fabric_node_name(node), "type", node_type_name(node->type),
-		       peer ? "peer_guid" : NULL, guid_text(peer ? peer->guid : 0).text,
-		       "peer_port", peer_port, "peer_node", peer ? fabric_node_name(peer) : "",
-		       NULL);
-	exporter->lines += 2; /* they are long */
+	end = metrics_put_value(stpcpy(end, ",node="), fabric_node_name(node));
+	end = stpcpy(stpcpy(stpcpy(end, ",type=\""), node_type_name(node->type)), "\"");
+	if (port->peer_port) {
+		end = put_guid(stpcpy(end, ",peer_guid=\""), peer->guid);
+		end = put_number(stpcpy(end, "\",peer_port=\""), port->peer_port);
+		end = metrics_put_value(stpcpy(end, "\",peer_node="), fabric_node_name(peer));
+	}
+	write_sample(exporter, end, NULL, 1);
 }
 
 static void write_state(struct exporter *exporter, const struct family *family UNUSED,
-			const struct fabric_port *port, const struct line *start)
+			const struct fabric_port *port, char *end)
 {
-	write_sample(exporter, start, NULL, port->state);
+	write_sample(exporter, end, NULL, port->state);
 }
 
 static void write_rate(struct exporter *exporter, const struct family *family UNUSED,
-		       const struct fabric_port *port, const struct line *start)
+		       const struct fabric_port *port, char *end)
 {
 	uint64_t mbps = port->state == PORT_DOWN ? 0 : link_rate_data_mbps(port->rate);
 
-	write_sample(exporter, start, NULL, mbps * BYTES_PER_MEGABIT);
+	write_sample(exporter, end, NULL, mbps * BYTES_PER_MEGABIT);
 }
 
 static void write_count(struct exporter *exporter, const struct watch_port *counted,
-			enum counter counter, const struct line *start, const char *label)
+			enum counter counter, char *end, const char *label)
 {
 	if (counted && counted->totals.present & BIT(counter))
-		write_sample(exporter, start, label, counts_shown(&counted->totals, counter));
+		write_sample(exporter, end, label, counts_shown(&counted->totals, counter));
 }
 
 static void write_counter(struct exporter *exporter, const struct family *family,
-			  const struct fabric_port *port, const struct line *start)
+			  const struct fabric_port *port, char *end)
 {
-	write_count(exporter, watch_port(exporter->watch, port), family->counter, start, NULL);
+	write_count(exporter, watch_port(exporter->watch, port), family->counter, end, NULL);
 }
 
 /* A series that appeared only with its first error would hide that error from rate(). */
 static void write_errors(struct exporter *exporter, const struct family *family UNUSED,
-			 const struct fabric_port *port, const struct line *start)
+			 const struct fabric_port *port, char *end)
 {
 	const struct watch_port *counted = watch_port(exporter->watch, port);
 	bool all = exporter->series == SERIES_ALL;
@@ -137,10 +124,10 @@ static void write_errors(struct exporter *exporter, const struct family *family 
 			cable += counted->totals.values[counter];
 		if (all ? counter < ERROR_COUNTERS || counter == COUNTER_FEC_UNCORRECTED
 			: counter == COUNTER_LINK_DOWNED || counter == COUNTER_XMIT_DISCARDS)
-			write_count(exporter, counted, counter, start, counter_table[counter].name);
+			write_count(exporter, counted, counter, end, counter_table[counter].name);
 	}
 	if (!all)
-		write_sample(exporter, start, "cable", cable);
+		write_sample(exporter, end, "cable", cable);
 }
 
 static const struct family families[] = {
@@ -164,16 +151,15 @@ static const struct family families[] = {
 static void write_node(struct exporter *exporter, const struct family *family, uint64_t guid)
 {
 	const struct fabric_node *node = fabric_node_by_guid(&exporter->watch->fabric, guid);
-	struct line start;
-	char *end = stpcpy(stpcpy(stpcpy(start.text, "gsad_"), family->name), "{guid=\"");
+	char *end = stpcpy(stpcpy(stpcpy(exporter->line, "gsad_"), family->name), "{guid=\"");
 
 	if (!node || node->guid != guid)
 		return;
-	end = stpcpy(stpcpy(end, guid_text(guid).text), "\",port=\"");
+	end = stpcpy(put_guid(end, guid), "\",port=\"");
 	fabric_for_each_port(port, node) {
-		start.length = (size_t)(stpcpy(put_number(end, port->number), "\"") - start.text);
 		if (port->state) /* an adapter's other port may be on another fabric */
-			family->write(exporter, family, port, &start);
+			family->write(exporter, family, port,
+				      stpcpy(put_number(end, port->number), "\""));
 	}
 }
 

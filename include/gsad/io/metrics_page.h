@@ -5,6 +5,11 @@
 #include <stdint.h>
 #include <stdio.h>
 
+#include "gsad/util/escape.h"
+
+#define METRICS_MAX_LABEL 255
+#define METRICS_VALUE_SIZE (2 * ESCAPED_SIZE(METRICS_MAX_LABEL) + 2)
+
 struct metrics_page {
 	FILE *out;
 	const char *family;
@@ -15,6 +20,9 @@ void metrics_family(struct metrics_page *page, const char *name, const char *hel
 
 /* After @value come the labels' names and values, and NULL. Values may be text from the fabric. */
 __attribute__((sentinel)) void metrics_sample(const struct metrics_page *page, uint64_t value, ...);
+
+/* For lines that are put together by hand: a label's value in its quotes. Returns its end. */
+char *metrics_put_value(char out[static METRICS_VALUE_SIZE], const char *text);
 
 /* A family of one sample, with no labels. */
 void metrics_single(struct metrics_page *page, const char *name, const char *help, uint64_t value);
