@@ -359,7 +359,7 @@ struct history *history_start(struct watch *watch, struct timers *timers, uint64
 	if (event_file_open(&history->file, watch->directory, &error))
 		log_warning("%s; the fabric's events will not outlast this gsad", error.text);
 	recall(history);
-	reboots_start(&history->reboots, timers);
+	reboots_start(&history->reboots, timers, watch->config);
 	damper_start(&history->damper, timers, write_event);
 	list_append(&watch->listeners, &history->listener.link);
 	return history;

@@ -40,9 +40,10 @@ static void forget(struct timer *expiry)
 	free(suspect);
 }
 
-void reboots_start(struct reboots *reboots, struct timers *timers)
+void reboots_start(struct reboots *reboots, struct timers *timers,
+		   const struct config_fabric *config)
 {
-	*reboots = (struct reboots){ .timers = timers };
+	*reboots = (struct reboots){ .timers = timers, .config = config };
 	list_init(&reboots->switches);
 }
 
@@ -79,9 +80,16 @@ static void lose(struct suspect *suspect, uint8_t port)
 		(struct suspect_port){ .lost = true, .lost_at = now_of(suspect->reboots) };
 }
 
-static bool lost_lately(const struct suspect_port *port, uint64_t now)
+/* A link's bounce is found when its counters are next read. */
+static uint64_t patience_of(const struct reboots *reboots)
 {
-	return port->lost && port->lost_at + EVENT_REBOOT_GRACE >= now;
+	return EVENT_REBOOT_GRACE + reboots->config->interval;
+}
+
+static bool lost_lately(const struct suspect *suspect, const struct suspect_port *port)
+{
+	return port->lost &&
+	       port->lost_at + patience_of(suspect->reboots) >= now_of(suspect->reboots);
 }
 
 void reboots_note_cut(struct reboots *reboots, const struct fabric_node *node, uint8_t port)
@@ -143,7 +151,7 @@ static bool has_rebooted(const struct suspect *suspect, const struct fabric *fab
 
 		links += !!port->peer_port;
 		uplinks += uplink;
-		if (port->peer_port && lost_lately(own, now)) {
+		if (port->peer_port && lost_lately(suspect, own)) {
 			lost++;
 			*age = MAX(*age, now - own->lost_at);
 		} else if (uplink) {
@@ -169,7 +177,7 @@ bool reboots_note_bounce(struct reboots *reboots, const struct fabric *fabric,
 		struct suspect_port *own = &suspect->ports[each->number];
 
 		*own = (struct suspect_port){ .awaited = each->peer_port &&
-							 !lost_lately(own, suspect->back_at) };
+							 !lost_lately(suspect, own) };
 	}
 	return true;
 }
@@ -181,5 +189,5 @@ bool reboots_note_up(struct reboots *reboots, uint64_t guid, uint8_t port)
 
 	if (suspect)
 		suspect->ports[port] = (struct suspect_port){ 0 };
-	return awaited && now_of(reboots) <= suspect->back_at + EVENT_REBOOT_GRACE;
+	return awaited && now_of(reboots) <= suspect->back_at + patience_of(reboots);
 }

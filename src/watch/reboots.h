@@ -4,17 +4,20 @@
  */
 #pragma once
 
+#include "gsad/config/config.h"
 #include "gsad/core/timer.h"
 #include "gsad/fabric/fabric.h"
 #include "gsad/util/list.h"
 
 struct reboots {
 	struct timers *timers;
+	const struct config_fabric *config;
 	struct map by_guid;
 	struct list switches;
 };
 
-void reboots_start(struct reboots *reboots, struct timers *timers);
+void reboots_start(struct reboots *reboots, struct timers *timers,
+		   const struct config_fabric *config);
 void reboots_stop(struct reboots *reboots);
 
 /* @node is a switch. It has gone, or its link at @port to another switch has. */

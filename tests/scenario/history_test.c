@@ -1,5 +1,9 @@
 /* The events that faults of a soft subnet make, on simulated time. */
 #include <stdlib.h>
+#include <sys/stat.h>
+#define SD_JOURNAL_SUPPRESS_LOCATION
+#include <systemd/sd-journal.h>
+#include <unistd.h>
 
 #include "gsad/io/log.h"
 #include "gsad/watch/damper.h"
@@ -12,7 +16,8 @@
 #define MINUTE (60 * SECOND)
 
 static struct sim sim;
-static struct watch watch;
+static struct config_fabric config;
+static struct watch watch = { .config = &config };
 static struct history *history;
 
 static uint64_t read_wall_clock(void)
@@ -29,6 +34,7 @@ static int set_up(void **state UNUSED)
 {
 	log_set_priority(LOG_ERR);
 	sim_start(&sim, "fat-tree:2,6", false);
+	config.interval = 30 * SECOND;
 	list_init(&watch.listeners);
 	sim_record(&sim, &watch.fabric, PARTS);
 	history = history_start(&watch, &sim.timers, read_wall_clock);
@@ -249,6 +255,46 @@ TEST(a_flapping_link_leaves_room_and_ends_with_its_true_state)
 	json_decref(events);
 }
 
+static char journal[1024];
+
+/* In place of libsystemd's. */
+int sd_journal_sendv(const struct iovec *iov, int n)
+{
+	for (int i = 0; i < n; i++)
+		snprintf(journal + strlen(journal), sizeof(journal) - strlen(journal), "%.*s\n",
+			 (int)iov[i].iov_len, (const char *)iov[i].iov_base);
+	return 0;
+}
+
+TEST(the_journal_gets_fields)
+{
+	struct stat status;
+	char stream[48];
+
+	assert_int_equal(fstat(STDERR_FILENO, &status), 0);
+	snprintf(stream, sizeof(stream), "%ju:%ju", (uintmax_t)status.st_dev,
+		 (uintmax_t)status.st_ino);
+	setenv("JOURNAL_STREAM", stream, 1);
+	log_set_priority(LOG_INFO);
+	strcpy(watch.fabric.nodes[fabric_origin(&watch.fabric)->peer].description, "leaf\n0");
+	after("link down h1:1");
+	unsetenv("JOURNAL_STREAM");
+	assert_non_null(strstr(journal, "MESSAGE=link-down: h1:1 - leaf\\x0a0:2: the node is gone\n"
+					"PRIORITY=4\nMESSAGE_ID=5c1f0b7e9a3d4e62b8a47d20c6e1f935\n"
+					"GSAD_EVENT=link-down\nGSAD_TIME=2030-"));
+	assert_non_null(strstr(journal, "\nGSAD_GUID=0x"));
+	assert_non_null(strstr(journal, "\nGSAD_NODE=leaf\\x0a0\n"));
+}
+
+TEST(a_reboot_is_known_though_counters_are_seldom_read)
+{
+	config.interval = 10 * MINUTE;
+	bounce("leaf1", 1, 4);
+	sim_advance(&sim, 9 * MINUTE);
+	bounce("leaf1", 5, 6);
+	expect("switch-reboot switch leaf1 lost its links for a moment\n");
+}
+
 #define TEST_OF(name) cmocka_unit_test_setup_teardown(name, set_up, tear_down)
 
 int main(void)
@@ -259,6 +305,8 @@ int main(void)
 		TEST_OF(a_host_that_was_never_seen_is_new),
 		TEST_OF(a_reboot_is_one_event_however_its_links_return),
 		TEST_OF(a_reboot_between_two_looks_is_one_event),
+		TEST_OF(a_reboot_is_known_though_counters_are_seldom_read),
+		TEST_OF(the_journal_gets_fields),
 		TEST_OF(hosts_that_reboot_together_do_not_blame_their_switch),
 		TEST_OF(a_long_absence_is_no_reboot),
 		TEST_OF(nor_is_silence_or_losing_one_cable_after_another),
