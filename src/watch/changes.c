@@ -24,6 +24,7 @@ const char changes_silent[] = "silent";
 
 static void *place_at(uint64_t guid, unsigned int port)
 {
+	/* NOLINTNEXTLINE(performance-no-int-to-ptr): it is only compared */
 	return (void *)(uintptr_t)(random_mix(guid) + port);
 }
 
