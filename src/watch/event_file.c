@@ -226,7 +226,7 @@ static json_t *parse(const char *line, size_t length)
 json_t *event_reader_next(struct event_reader *reader)
 {
 	for (;;) {
-		size_t length;
+		size_t length = 0;
 		char *line = evbuffer_readln(reader->text, &length, EVBUFFER_EOL_LF);
 		json_t *value = line ? parse(line, length) : NULL;
 
@@ -235,6 +235,7 @@ json_t *event_reader_next(struct event_reader *reader)
 		free(line);
 		if (is_event(value))
 			return value;
+		reader->damaged += length && !json_object_get(value, "format");
 		json_decref(value);
 	}
 }

@@ -335,6 +335,9 @@ static void recall(struct history *history)
 		for (; (event = event_reader_next(&reader)); json_decref(event))
 			changes_recall(&history->changes, event);
 	}
+	if (reader.damaged)
+		log_warning("skipping %zu damaged line%s of " EVENT_FILE_NAME, reader.damaged,
+			    reader.damaged == 1 ? "" : "s");
 	event_reader_close(&reader);
 }
 

@@ -42,6 +42,7 @@ struct event_reader {
 	unsigned int current;
 	off_t offset;
 	struct evbuffer *text;
+	size_t damaged; /* lines that were skipped */
 };
 
 /* Returns 0 or a negative errno. Close it in any case. */
