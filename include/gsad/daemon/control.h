@@ -17,7 +17,7 @@ struct call {
 	const json_t *request; /* from a client: trust nothing in it */
 	json_t *result;	       /* the command may set it; the call frees it */
 	struct error error;
-	/* For an open call or a list. Runs once, when that ends or the client or the daemon goes. */
+	/* Runs once, when an open call or a list ends, or the client or the daemon goes. */
 	void (*closed)(struct call *call);
 	/* Optional. The client or the daemon wants the end, which this brings by call_finish(). */
 	void (*end)(struct call *call);
