@@ -132,10 +132,11 @@ test_each_query_of_the_dashboard_has_an_answer_in_prometheus() {
 		"count by (\(.name)) (\(.series))")' "$MONITORING/gsad-fabric.dashboard.json")
 	expect_eq $count 16
 	# The rules are tested on series that are made up, so see that these are the real names.
-	for name in $(grep -oP 'gsad_fabric_\w+(\{\w+="(error|link_downed)"\})?' \
-		"$MONITORING/gsad-fabric.rules.yml"); do
+	grep -oP 'gsad_fabric_\w+(\{\w+="(error|link_downed)"\})?' \
+		"$MONITORING/gsad-fabric.rules.yml" >names
+	while read -r name; do
 		has_samples "$name"
-	done
+	done <names
 }
 
 test_events_outlast_a_kill_and_are_chosen_by_node_and_time() {
