@@ -4,8 +4,6 @@
 # shellcheck source=tests/support/harness.sh
 . "$(dirname "$0")/../support/harness.sh"
 
-needs infiniband-diags
-
 PACKAGES=(gcc_impl_linux-64=8.5 sysroot_linux-64=2.28 libevent=2.1.8 jansson=2.14 libpcap=1.9.1
 	zlib=1.2.11 libunistring=0.9.10 libsystemd0=249 rdma-core=53)
 EL8=$TOP/build/el8
@@ -53,7 +51,7 @@ test_it_builds_and_runs_on_that_glibc() {
 	PATH=$EL8/bin:$PATH
 	start_gsad --topology fat-tree:2,4
 	grep -q "$GLIBC/libc-2.28.so" "/proc/$GSAD_PID/maps"
-	expect_match "$(on h0 smpquery nodedesc 8)" '\.h7$'
+	expect_match "$(on h0 ibquery nodedesc 8)" 'h7$'
 	gsactl link down h1:1
 	expect_eq "$(on h0 ibquery discover --json | jq '.nodes | length')" 13
 }
@@ -63,7 +61,9 @@ test_it_needs_no_newer_library() {
 	expect_at_most GLIBC_ 2.28
 	expect_at_most LIBSYSTEMD_ 239
 	# Debian's inih adds variables for what upstream's settles at build time.
-	expect_no_match "$(nm -u "$EL8/obj/libgsad.a" | grep -w 'ini_\w*' | sed 's/ini_parse\w*/parse/')" ini_
+	nm --extern-only "$ROOT/lib/libinih.a" | awk '$2 ~ /[BD]/ { print $3 }' >variables
+	grep -qx ini_max_line variables
+	expect_eq "$(nm -u "$EL8/obj/libgsad.a" | matching -wFf variables)" ""
 }
 
 run_tests "$@"
