@@ -61,7 +61,7 @@ test_it_needs_no_newer_library() {
 	expect_at_most GLIBC_ 2.28
 	expect_at_most LIBSYSTEMD_ 239
 	# Debian's inih adds variables for what upstream's settles at build time.
-	nm --extern-only "$ROOT/lib/libinih.a" | awk '$2 ~ /[BD]/ { print $3 }' >variables
+	nm --extern-only "$ROOT/lib/libinih.a" | awk '$2 ~ /^[BD]$/ { print $3 }' >variables
 	grep -qx ini_max_line variables
 	expect_eq "$(nm -u "$EL8/obj/libgsad.a" | matching -wFf variables)" ""
 }
