@@ -150,7 +150,7 @@ test_events_outlast_a_kill_and_are_chosen_by_node_and_time() {
 	kill -KILL "$(pgrep -P "$NODE_PID" || echo "$NODE_PID")"
 	wait "$NODE_PID" || true
 	gsactl link down leaf3:3
-	printf '{"time":"20' >>state/fabric-events.jsonl
+	printf '{"time":"20' >>state/fabric/fabric-events.jsonl
 	start_watcher
 	expect_match "$(<node.log)" 'skipping 1 damaged line of'
 	wait_for prints 'leaf3.*while gsad was away' node fabric events
