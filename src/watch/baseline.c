@@ -67,7 +67,7 @@ static int add_managers(struct fabric *baseline, const struct fabric *fabric,
 	return err;
 }
 
-int baseline_extend(struct fabric *baseline, const struct fabric *fabric)
+static int add_all(struct fabric *baseline, const struct fabric *fabric)
 {
 	uint32_t *places;
 	int err;
@@ -82,4 +82,20 @@ int baseline_extend(struct fabric *baseline, const struct fabric *fabric)
 	}
 	free(places);
 	return fabric_index(baseline) ?: err;
+}
+
+/* No check asks a baseline for PortInfo, which would be half of its memory. */
+int baseline_extend(struct fabric *baseline, const struct fabric *fabric)
+{
+	int err = add_all(baseline, fabric);
+
+	fabric_for_each_node(node, baseline) {
+		fabric_for_all_ports(port, node) {
+			free(port->info);
+			port->info = NULL;
+			port->have &= (uint16_t)~PART_PORT_INFO;
+		}
+	}
+	baseline->have &= (uint16_t)~PART_PORT_INFO;
+	return err;
 }

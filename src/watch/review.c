@@ -84,12 +84,22 @@ static void take_verdict(struct watcher *watcher, json_t *verdict)
 	release(review, NULL);
 }
 
+/* Not while the child runs, since each page that is written is then copied. */
+static void drop_tables(struct watcher *watcher)
+{
+	if (watcher->review.sweep_ended || !(watcher->watch.fabric.have & PARTS_OF_DETAIL))
+		return;
+	fabric_drop_detail(&watcher->watch.fabric);
+	malloc_trim(0);
+}
+
 static void done(struct worker *worker, json_t *verdict)
 {
 	struct watcher *watcher = watcher_of(worker, review.worker);
 	struct review *review = &watcher->review;
 	uint64_t now = watcher_now(watcher);
 
+	drop_tables(watcher);
 	review->rest_until = now + MAX(now - review->began, LEAST_REST);
 	if (json_object_get(verdict, "findings")) {
 		take_verdict(watcher, verdict);
@@ -139,8 +149,6 @@ static void begin(struct timer *timer)
 	review->began = watcher_now(watcher);
 	review->saving = watcher->changes;
 	err = serve_waiters(watcher) ?: worker_start(&review->worker, watcher->options.loop);
-	if (review->sweep_ended)
-		fabric_drop_detail(&watcher->watch.fabric);
 	review->sweep_ended = false;
 	if (err) {
 		error_format(&error, "cannot run the fabric's checks: %s", strerror(-err));
