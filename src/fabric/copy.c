@@ -98,16 +98,21 @@ static void drop_node_detail(struct fabric_node *node)
 	}
 }
 
-void fabric_drop_detail(struct fabric *fabric)
+void fabric_hide_detail(struct fabric *fabric)
 {
 	uint32_t kept = 0;
 
-	fabric_for_each_node(node, fabric)
-		drop_node_detail(node);
 	for (uint32_t i = 0; i < fabric->gap_count; i++)
 		if (!(fabric->gaps[i].part & PARTS_OF_DETAIL))
 			fabric->gaps[kept++] = fabric->gaps[i];
 	fabric->gap_count = kept;
 	fabric->member_count = fabric->path_count = 0;
 	fabric->have &= (uint16_t)~PARTS_OF_DETAIL;
+}
+
+void fabric_drop_detail(struct fabric *fabric)
+{
+	fabric_hide_detail(fabric);
+	fabric_for_each_node(node, fabric)
+		drop_node_detail(node);
 }

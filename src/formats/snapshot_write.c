@@ -119,7 +119,8 @@ static void write_counters(FILE *out, const struct counts *counts)
 	fputc('\n', out);
 }
 
-static void write_port(FILE *out, const struct fabric_node *node, const struct fabric_port *port)
+static void write_port(FILE *out, const struct fabric_node *node, const struct fabric_port *port,
+		       const struct counts *counts)
 {
 	write_object(out, &port_object, port, port->have);
 	if (port->have & PART_PORT_INFO)
@@ -131,11 +132,20 @@ static void write_port(FILE *out, const struct fabric_node *node, const struct f
 	if (port->have & PART_SL2VL)
 		write_bytes(out, "sl2vl ", port->sl2vl,
 			    (port->sl2vl_varies ? node->port_count + 1U : 1) * (size_t)SL2VL_SIZE);
-	if (port->have & PART_COUNTERS)
-		write_counters(out, port->counters);
+	if (counts)
+		write_counters(out, counts);
 }
 
-static void write_node(FILE *out, const struct fabric_node *node)
+static const struct counts *own_counts(const struct counter_source *source UNUSED,
+				       const struct fabric_port *port)
+{
+	return port->have & PART_COUNTERS ? port->counters : NULL;
+}
+
+static const struct counter_source record_itself = { own_counts };
+
+static void write_node(FILE *out, const struct fabric_node *node,
+		       const struct counter_source *source)
 {
 	fputc('\n', out);
 	write_object(out, &node_object, node, node->have);
@@ -147,10 +157,11 @@ static void write_node(FILE *out, const struct fabric_node *node)
 		write_mft(out, node);
 	fabric_for_all_ports(port, node)
 		if (port->have || port->guid || port->peer_port || port->state || port->lid)
-			write_port(out, node, port);
+			write_port(out, node, port, source->counts_of(source, port));
 }
 
-void snapshot_write(FILE *out, const struct fabric *fabric)
+static void write_fabric(FILE *out, const struct fabric *fabric,
+			 const struct counter_source *source)
 {
 	fprintf(out, SNAPSHOT_MAGIC " %d\n", SNAPSHOT_VERSION);
 	write_object(out, &fabric_object, fabric, 0);
@@ -159,13 +170,18 @@ void snapshot_write(FILE *out, const struct fabric *fabric)
 		fprintf(out, " %s", counter_name(counter));
 	fputc('\n', out);
 	fabric_for_each_node(node, fabric)
-		write_node(out, node);
+		write_node(out, node, source);
 	fputc('\n', out);
 	write_objects(out, &manager_object, fabric->managers, fabric->manager_count);
 	write_objects(out, &gap_object, fabric->gaps, fabric->gap_count);
 	write_objects(out, &member_object, fabric->members, fabric->member_count);
 	write_objects(out, &path_object, fabric->paths, fabric->path_count);
 	fputs("end\n", out);
+}
+
+void snapshot_write(FILE *out, const struct fabric *fabric)
+{
+	write_fabric(out, fabric, &record_itself);
 }
 
 static ssize_t write_packed(void *packer, const char *data, size_t size)
@@ -193,7 +209,8 @@ static FILE *open_stream(int fd, bool gzipped)
 	return out;
 }
 
-int snapshot_save(const struct fabric *fabric, const char *path, struct error *error)
+int snapshot_save_with(const struct fabric *fabric, const struct counter_source *source,
+		       const char *path, struct error *error)
 {
 	const char *suffix = strrchr(path, '.');
 	struct replacement replacement;
@@ -205,7 +222,7 @@ int snapshot_save(const struct fabric *fabric, const char *path, struct error *e
 		return err;
 	out = open_stream(replacement.fd, suffix && !strcmp(suffix, ".gz"));
 	if (out) {
-		snapshot_write(out, fabric);
+		write_fabric(out, fabric, source);
 		failed = ferror(out);
 		failed |= fclose(out) != 0;
 	}
@@ -214,4 +231,9 @@ int snapshot_save(const struct fabric *fabric, const char *path, struct error *e
 	err = error_set(error, EIO, "cannot write %s: %m", path);
 	replacement_abandon(&replacement);
 	return err;
+}
+
+int snapshot_save(const struct fabric *fabric, const char *path, struct error *error)
+{
+	return snapshot_save_with(fabric, &record_itself, path, error);
 }

@@ -16,9 +16,12 @@ struct trial {
 static bool recent_counts(const struct trial *trial, const struct watch_port *counted,
 			  struct counts *counts)
 {
-	uint64_t now = trial->now;
-	float wait =
-		now - MIN(counted->read_at, now) < COUNTER_WINDOW ? counted->rates.xmit_wait : 0;
+	uint64_t age = trial->now - MIN(counted->read_at, trial->now);
+	/* A reading stands until the next is overdue, however long the interval is. */
+	bool stands = age < 2 * MAX(trial->watcher->watch.config->interval,
+				    trial->watcher->watch.stats.round_time);
+	uint64_t now = stands ? counted->read_at : trial->now;
+	float wait = stands || age < COUNTER_WINDOW ? counted->rates.xmit_wait : 0;
 	double waited = wait * (double)trial->window / (double)SECOND;
 	uint64_t any = counted->totals.saturated;
 
@@ -51,8 +54,7 @@ static int give_counts(const struct trial *trial, struct fabric_port *port)
 	return fabric_set_counters(port, &recent);
 }
 
-/* To save memory, only the links that have something to judge; and one, to show that all were read.
- */
+/* Only links with something to judge, to save memory; and one to show that all were read. */
 static int give_node_counts(const struct trial *trial, struct fabric_node *node)
 {
 	struct watcher *watcher = trial->watcher;
@@ -92,7 +94,7 @@ static int give_all_counts(const struct trial *trial)
 	return 0;
 }
 
-/* Leaves the record without its tables. */
+/* Hides the tables from the next. */
 static json_t *report_on(struct watcher *watcher, uint64_t now)
 {
 	struct fabric *fabric = &watcher->watch.fabric;
@@ -110,8 +112,7 @@ static json_t *report_on(struct watcher *watcher, uint64_t now)
 		report = findings_json(fabric, &result, 0);
 	check_result_free(&result);
 	match_free(&trial.baseline);
-	fabric_drop_detail(fabric);
-	fabric_drop_detail(&watcher->baseline);
+	fabric_hide_detail(fabric);
 	return report;
 }
 

@@ -26,18 +26,17 @@ static void tick(struct timer *timer)
 	run(watcher_of(timer, poller.timer));
 }
 
-static void retire(struct reader *reader)
-{
-	reader->account->busy = false;
-	reader->watcher->poller.readers--;
-	list_remove(&reader->link);
-	free(reader);
-}
-
 static void move_reader(struct reader *reader, struct list *list)
 {
 	list_remove(&reader->link);
 	list_append(list, &reader->link);
+}
+
+static void retire(struct reader *reader)
+{
+	reader->account->busy = false;
+	reader->watcher->poller.readers--;
+	move_reader(reader, &reader->watcher->poller.idle);
 }
 
 static void answered(struct transaction *transaction, int error, const struct mad *response)
@@ -75,6 +74,17 @@ static uint64_t weight_of(const struct watcher *watcher, const struct account *a
 	return account_node(watcher, account) ? 2U * account->port_count + 1 : 0;
 }
 
+static struct reader *take_reader(struct poller *poller)
+{
+	struct reader *reader;
+
+	if (list_empty(&poller->idle))
+		return malloc(sizeof(*reader));
+	reader = list_first(&poller->idle, struct reader, link);
+	list_remove(&reader->link);
+	return reader;
+}
+
 static void take_turn(struct watcher *watcher, struct account *account)
 {
 	struct poller *poller = &watcher->poller;
@@ -84,7 +94,7 @@ static void take_turn(struct watcher *watcher, struct account *account)
 	poller->done += weight;
 	if (!weight || account->busy || port_state(watcher->local) != PORT_ACTIVE)
 		return;
-	reader = malloc(sizeof(*reader));
+	reader = take_reader(poller);
 	if (!reader)
 		return;
 	reader_init(reader, watcher, account);
@@ -173,6 +183,9 @@ void poller_stop(struct watcher *watcher)
 		transaction_cancel(&reader->transaction);
 	list_for_each_safe(reader, &poller->ready, link)
 		retire(reader);
+	list_for_each_safe(reader, &poller->idle, link)
+		free(reader);
+	list_init(&poller->idle);
 	timer_stop(watcher->options.timers, &poller->timer);
 	free(poller->bounces);
 	poller->bounces = NULL;

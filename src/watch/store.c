@@ -67,6 +67,8 @@ static int save(const struct watcher *watcher, const char *name, const struct fa
 
 int store_records(struct watcher *watcher, struct error *error)
 {
+	fabric_drop_detail(&watcher->watch.fabric);
+	fabric_drop_detail(&watcher->baseline);
 	return save(watcher, "latest" SUFFIX, &watcher->watch.fabric, error)
 		       ?: save(watcher, "baseline" SUFFIX, &watcher->baseline, error);
 }
@@ -79,38 +81,34 @@ static struct tm date_of(const struct watcher *watcher)
 	return *gmtime_r(&seconds, &date);
 }
 
-/* Lends the record each port's totals, or takes them back. */
-static void lend_totals(struct watcher *watcher, bool lent)
+struct totals {
+	struct counter_source source;
+	const struct watch *watch;
+};
+
+static const struct counts *totals_of(const struct counter_source *source,
+				      const struct fabric_port *port)
 {
-	struct fabric *fabric = &watcher->watch.fabric;
+	const struct watch_port *counted =
+		watch_port(container_of(source, struct totals, source)->watch, port);
 
-	fabric_for_each_node(node, fabric) {
-		fabric_for_each_port(port, node) {
-			struct watch_port *counted = ledger_port(&watcher->ledger, fabric, port);
-
-			if (!counted || !counted->read_at || !port->info)
-				continue;
-			port->counters = lent ? &counted->totals : NULL;
-			port->have = lent ? port->have | PART_COUNTERS
-					  : port->have & (uint16_t)~PART_COUNTERS;
-			fabric->have |= PART_COUNTERS;
-		}
-	}
-	fabric->taken_at = watcher_date(watcher);
+	return counted && port->info ? &counted->totals : NULL;
 }
 
 int store_daily(struct watcher *watcher, struct error *error)
 {
 	const struct tm date = date_of(watcher);
+	const struct totals totals = { { totals_of }, &watcher->watch };
+	struct fabric fabric = watcher->watch.fabric;
 	char name[NAME_MAX], path[PATH_MAX];
 	int err;
 
 	strftime(name, sizeof(name), "day-%F" SUFFIX, &date);
 	if (!store_path(watcher, name, path) || !access(path, F_OK))
 		return 0;
-	lend_totals(watcher, true);
-	err = snapshot_save(&watcher->watch.fabric, path, error);
-	lend_totals(watcher, false);
+	fabric.have |= watcher->watch.stats.rounds ? PART_COUNTERS : 0;
+	fabric.taken_at = watcher_date(watcher);
+	err = snapshot_save_with(&fabric, &totals.source, path, error);
 	if (!err)
 		remove_old(watcher, "day-*" SUFFIX, KEPT);
 	return err;

@@ -206,6 +206,7 @@ int watch_create(struct watch **created, const struct watch_options *options, st
 	list_init(&watcher->watch.listeners);
 	list_init(&watcher->poller.ready);
 	list_init(&watcher->poller.busy);
+	list_init(&watcher->poller.idle);
 	review_init(watcher);
 	watch_configure(&watcher->watch);
 

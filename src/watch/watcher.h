@@ -18,7 +18,8 @@ struct poller {
 	struct pace pace;
 	struct timer timer;
 	struct list ready, busy; /* of readers, which wait for the budget or for an answer */
-	uint32_t readers;
+	struct list idle;
+	uint32_t readers;     /* that are not idle */
 	uint32_t next;	      /* the account whose turn comes */
 	uint64_t began;	      /* the round */
 	uint64_t done, total; /* of its weight */
@@ -174,10 +175,7 @@ void review_within(struct watcher *watcher, uint64_t delay);
 void review_sweep(struct watcher *watcher);
 void review_stop(struct watcher *watcher);
 
-/*
- * Gives check's report, with "swept" for what only the record's tables show; or NULL. The record
- * is left without its tables.
- */
+/* For the child. Gives check's report, with "swept" for what only the tables show; or NULL. */
 json_t *judge(struct watcher *watcher);
 
 /* A new array, of the @items that equal none of the @others. */

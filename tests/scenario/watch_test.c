@@ -394,9 +394,20 @@ TEST(errors_are_judged_as_rates)
 	stop_watcher();
 	start_watcher();
 	expect_findings(1, "SymbolErrorCounter up by 500");
-	pass(COUNTER_WINDOW);
+	pass(COUNTER_WINDOW + config.interval);
 	expect_findings(0, "");
 	assert_int_equal(seen.opened, 1);
+}
+
+TEST(errors_that_go_on_stay_open_between_rare_readings)
+{
+	config.interval = 3600 * SECOND;
+	config.sweep_interval = COUNTER_WINDOW;
+	start("fat-tree:2,4", true);
+	sim_fault(&sim, "counter ramp leaf1:3 SymbolErrorCounter 1");
+	pass(3 * config.interval);
+	assert_int_equal(seen.opened, 1);
+	assert_int_equal(seen.closed, 0);
 }
 
 TEST(congestion_ends_with_the_next_reading)
@@ -455,11 +466,23 @@ TEST(a_restart_keeps_since_and_tells_what_changed_meanwhile)
 
 TEST(the_last_days_are_kept)
 {
+	struct fabric saved;
+	char path[PATH_MAX];
+	struct error error;
+
 	config.interval = config.sweep_interval = DAY / 2;
 	start("fat-tree:2,4", true);
+	sim_fault(&sim, "counter set leaf1:3 SymbolErrorCounter 5");
 	pass(9 * DAY);
 	assert_int_equal(files("day-*.snap.gz", false), 7);
-	assert_int_equal(files("day-2024-10-13.snap.gz", false), 1);
+	snprintf(path, sizeof(path), "%s/day-2024-10-13.snap.gz", directory);
+	assert_int_equal(fabric_load(&saved, path, NULL, &error), 0);
+	assert_int_equal(~saved.have & (PART_LFT | PART_COUNTERS), 0);
+	assert_int_equal(saved.nodes[port_named("leaf1:3")->node]
+				 .ports[3]
+				 .counters->values[COUNTER_SYMBOL_ERRORS],
+			 5);
+	fabric_free(&saved);
 }
 
 static unsigned int below(unsigned int limit)
@@ -516,6 +539,7 @@ int main(void)
 		WATCH_TEST(dead_nodes_delay_no_other),
 		WATCH_TEST(totals_count_on_across_resets_and_restarts),
 		WATCH_TEST(errors_are_judged_as_rates),
+		WATCH_TEST(errors_that_go_on_stay_open_between_rare_readings),
 		WATCH_TEST(congestion_ends_with_the_next_reading),
 		WATCH_TEST(what_is_accepted_stays_so_until_it_grows_worse),
 		WATCH_TEST(a_restart_keeps_since_and_tells_what_changed_meanwhile),

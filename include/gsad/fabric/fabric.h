@@ -343,6 +343,8 @@ int fabric_copy(struct fabric *copy, const struct fabric *fabric);
 
 /* Leaves what a copy would have. */
 void fabric_drop_detail(struct fabric *fabric);
+/* The same for those who ask the record's own `have` first. It writes to no node. */
+void fabric_hide_detail(struct fabric *fabric);
 
 /* Takes an indexed record, and drops what its origin does not reach. Index it again afterwards. */
 int fabric_prune(struct fabric *fabric);
