@@ -52,21 +52,21 @@ struct port_load {
 	uint64_t waited;
 };
 
-/* What counts the same as a total while all packets are unicast, and on SL 0. */
-static const enum counter twins[] = {
-	[COUNTER_XMIT_DATA] = COUNTER_XMIT_DATA_SL,
-	[COUNTER_RCV_DATA] = COUNTER_RCV_DATA_SL,
-	[COUNTER_XMIT_PACKETS] = COUNTER_UNICAST_XMIT_PACKETS,
-	[COUNTER_RCV_PACKETS] = COUNTER_UNICAST_RCV_PACKETS,
-};
-
-static enum counter total_of(enum counter counter)
+/* The total that @counter is the same as while all packets are unicast and on SL 0, or itself. */
+static ALWAYS_INLINE enum counter total_of(enum counter counter)
 {
-	for (enum counter total = FIRST_LOADED; counter > LAST_LOADED && total < LAST_LOADED;
-	     total++)
-		if (twins[total] == counter)
-			return total;
-	return counter;
+	switch (counter) {
+	case COUNTER_XMIT_DATA_SL:
+		return COUNTER_XMIT_DATA;
+	case COUNTER_RCV_DATA_SL:
+		return COUNTER_RCV_DATA;
+	case COUNTER_UNICAST_XMIT_PACKETS:
+		return COUNTER_XMIT_PACKETS;
+	case COUNTER_UNICAST_RCV_PACKETS:
+		return COUNTER_RCV_PACKETS;
+	default:
+		return counter;
+	}
 }
 
 static struct port_load *load_of(const struct node_port *port)
@@ -75,7 +75,7 @@ static struct port_load *load_of(const struct node_port *port)
 }
 
 /* Most ports only ever carry packets on SL 0, and need nothing more than their totals. */
-static uint64_t read_totals(const struct node_port *port, enum counter counter)
+static ALWAYS_INLINE uint64_t read_totals(const struct node_port *port, enum counter counter)
 {
 	switch (total_of(counter)) {
 	case COUNTER_XMIT_DATA:
@@ -135,8 +135,8 @@ static uint64_t read_stored(struct port_counters *counters, enum counter counter
 }
 
 /* Without what it has from its leaders. */
-static ALWAYS_INLINE uint64_t read_own(const struct node_port *port, enum counter counter,
-				       enum counter_view view, uint64_t now)
+static uint64_t read_own(const struct node_port *port, enum counter counter, enum counter_view view,
+			 uint64_t now)
 {
 	uint64_t value = port->counters ? read_stored(port->counters, counter, view, now)
 					: read_totals(port, counter);
@@ -155,8 +155,8 @@ static uint64_t sum_of_leaders(const struct node_port *port, const struct follow
 	return sum;
 }
 
-uint64_t counter_read(const struct node_port *port, enum counter counter, enum counter_view view,
-		      uint64_t now)
+static NOINLINE uint64_t read_with_leaders(const struct node_port *port, enum counter counter,
+					   enum counter_view view, uint64_t now)
 {
 	uint64_t own = read_own(port, counter, view, now);
 
@@ -168,6 +168,15 @@ uint64_t counter_read(const struct node_port *port, enum counter counter, enum c
 					      sum_of_leaders(port, &followers[i], now) + offset);
 	}
 	return own;
+}
+
+uint64_t counter_read(const struct node_port *port, enum counter counter, enum counter_view view,
+		      uint64_t now)
+{
+	/* The common case is kept short, since one Get reads some twenty counters. */
+	if (counter < BASIC_COUNTERS && !port->counters && !port->node->loads)
+		return read_totals(port, counter);
+	return read_with_leaders(port, counter, view, now);
 }
 
 static void add(struct port_counters *counters, enum counter counter, uint64_t amount)
@@ -228,16 +237,13 @@ static void book_load(struct node_port *port, uint64_t now)
 				     &port->transmitted.packets, &port->received.packets,
 				     &load->waited };
 
-	for (enum counter counter = FIRST_LOADED; counter <= LAST_LOADED; counter++) {
-		uint64_t amount = unbooked_load(load, counter, now);
-		uint64_t *total = totals[counter - FIRST_LOADED];
+	for (enum counter counter = 0; port->counters && counter < BASIC_COUNTERS; counter++)
+		add(port->counters, counter, unbooked_load(load, counter, now));
+	for (size_t i = 0; i < ARRAY_SIZE(totals); i++) {
+		uint64_t amount = ramp_unbooked(&load->ramps[i], now);
 
-		load->ramps[counter - FIRST_LOADED].booked += amount;
-		*total = saturating_add(*total, amount);
-		if (port->counters)
-			add(port->counters, counter, amount);
-		if (port->counters && counter < ARRAY_SIZE(twins))
-			add(port->counters, twins[counter], amount);
+		load->ramps[i].booked += amount;
+		*totals[i] = saturating_add(*totals[i], amount);
 	}
 }
 
