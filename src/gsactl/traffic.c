@@ -57,7 +57,7 @@ static void print_flows(const json_t *flows)
 	json_array_foreach(flows, index, flow) {
 		const char *from = json_string_at(flow, "from"), *to = json_string_at(flow, "to");
 
-		printf("%-3lld %-11s %s -> %s: %g of %g Gb/s\n", json_integer_at(flow, "id"),
+		printf("%-3lld %-11s %s -> %s: %.8g of %.8g Gb/s\n", json_integer_at(flow, "id"),
 		       json_string_at(flow, "pattern"), *from ? from : "all", *to ? to : "all",
 		       json_number_value(json_object_get(flow, "carried_gbps")),
 		       json_number_value(json_object_get(flow, "asked_gbps")));

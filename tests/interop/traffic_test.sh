@@ -42,7 +42,7 @@ test_check_traces_congestion_to_where_it_starts() {
 	gsactl traffic many-to-one h7 20
 	expect_eq "$(congestion)" ''
 	gsactl traffic many-to-one h7 100
-	expect_match "$(gsactl traffic list)" '^2 +many-to-one all -> h7: 166.667 of 700 Gb/s$'
+	expect_match "$(gsactl traffic list)" '^2 +many-to-one all -> h7: 166.66667 of 700 Gb/s$'
 	expect_eq "$(congestion | wc -l)" 1
 	expect_match "$(congestion)" 'congestion starts at leaf3:2, .* holds up 11 more ports'
 
