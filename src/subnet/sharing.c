@@ -253,12 +253,12 @@ static void load_inlet(struct sharing *sharing, struct branch *branch,
 
 static void send_through_switches(struct sharing *sharing, const struct flow_member *receiver)
 {
-	const struct branch *home = branch_beyond(sharing, receiver->port);
+	const struct branch *home = receiver->sends ? branch_beyond(sharing, receiver->port) : NULL;
 
 	sharing->trees++;
 	for (uint32_t i = 0; i < sharing->inlets.count; i++) {
 		struct branch *branch = sharing->inlets.items[i];
-		const struct flow_member *own = receiver->sends && branch == home ? receiver : NULL;
+		const struct flow_member *own = home && branch == home ? receiver : NULL;
 
 		if (own && branch->inlet.senders == 1)
 			continue;
