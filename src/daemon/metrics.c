@@ -14,6 +14,7 @@ struct metrics {
 	struct daemon *daemon;
 	struct metrics_server server;
 	struct timer retry;
+	struct scraped_nodes *scraped_nodes;
 };
 
 static void write_page(struct metrics_server *server, struct metrics_page *page)
@@ -27,12 +28,12 @@ static void write_page(struct metrics_server *server, struct metrics_page *page)
 
 static int open_fabric(struct metrics_server *server, struct metrics_source **source)
 {
-	const struct watch *watch =
-		daemon_watch(container_of(server, struct metrics, server)->daemon);
+	struct metrics *metrics = container_of(server, struct metrics, server);
+	const struct watch *watch = daemon_watch(metrics->daemon);
 
 	if (!watch)
 		return -ENOENT;
-	*source = exporter_open(watch, wall_clock());
+	*source = exporter_open(watch, &metrics->scraped_nodes, wall_clock());
 	return *source ? 0 : -ENOMEM;
 }
 

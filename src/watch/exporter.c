@@ -5,12 +5,20 @@
 #include "exporter_summary.h"
 #include "gsad/io/json.h"
 
-#define SLICE_LINES 1024
+#define SLICE_LINES 384
 #define BYTES_PER_MEGABIT 125000
 #define DIGITS 20
 #define GUID_DIGITS 16
 /* Two names, and all else. */
 #define LINE_SIZE (2 * METRICS_VALUE_SIZE + 256)
+
+struct scraped_nodes {
+	struct scraped_nodes **latest;
+	uint64_t generation;
+	size_t users;
+	size_t count;
+	uint64_t guids[];
+};
 
 struct exporter {
 	struct metrics_source source;
@@ -25,8 +33,7 @@ struct exporter {
 	size_t step; /* the summary, the findings, and then each family */
 	size_t next; /* a finding or a node */
 	json_t *findings, *keys_written;
-	size_t node_count;
-	uint64_t guids[];
+	struct scraped_nodes *nodes;
 };
 
 struct family {
@@ -171,9 +178,9 @@ static bool write_family(struct exporter *exporter, const struct family *family)
 		return true;
 	if (!exporter->next)
 		metrics_family(exporter->page, family->name, family->help);
-	while (exporter->next < exporter->node_count && exporter->lines < SLICE_LINES)
-		write_node(exporter, family, exporter->guids[exporter->next++]);
-	return exporter->next == exporter->node_count;
+	while (exporter->next < exporter->nodes->count && exporter->lines < SLICE_LINES)
+		write_node(exporter, family, exporter->nodes->guids[exporter->next++]);
+	return exporter->next == exporter->nodes->count;
 }
 
 static bool write_findings(struct exporter *exporter)
@@ -220,23 +227,51 @@ static bool write_slice(struct metrics_source *source, struct metrics_page *page
 	       STEP_FAMILIES + (exporter->series == SERIES_SUMMARY ? 0 : ARRAY_SIZE(families));
 }
 
+static struct scraped_nodes *list_nodes(const struct watch *watch, struct scraped_nodes **latest)
+{
+	const struct fabric *fabric = &watch->fabric;
+	struct scraped_nodes *nodes;
+
+	if (*latest && (*latest)->generation == watch->generation)
+		return *latest;
+	nodes = malloc(sizeof(*nodes) + fabric->node_count * sizeof(*nodes->guids));
+	if (!nodes)
+		return NULL;
+	*nodes = (struct scraped_nodes){ .latest = latest, .generation = watch->generation };
+	/* Of two nodes with one GUID, only the first has series. */
+	fabric_for_each_node(node, fabric)
+		if (fabric_node_by_guid(fabric, node->guid) == node)
+			nodes->guids[nodes->count++] = node->guid;
+	*latest = nodes;
+	return nodes;
+}
+
 static void close_exporter(struct metrics_source *source)
 {
 	struct exporter *exporter = container_of(source, struct exporter, source);
+	struct scraped_nodes *nodes = exporter->nodes;
 
+	if (!--nodes->users) {
+		if (*nodes->latest == nodes)
+			*nodes->latest = NULL;
+		free(nodes);
+	}
 	json_decref(exporter->findings);
 	json_decref(exporter->keys_written);
 	free(exporter);
 }
 
-struct metrics_source *exporter_open(const struct watch *watch, uint64_t now)
+struct metrics_source *exporter_open(const struct watch *watch, struct scraped_nodes **latest,
+				     uint64_t now)
 {
-	const struct fabric *fabric = &watch->fabric;
-	struct exporter *exporter =
-		malloc(sizeof(*exporter) + fabric->node_count * sizeof(*exporter->guids));
+	struct exporter *exporter = malloc(sizeof(*exporter));
+	struct scraped_nodes *nodes = exporter ? list_nodes(watch, latest) : NULL;
 
-	if (!exporter)
+	if (!nodes) {
+		free(exporter);
 		return NULL;
+	}
+	nodes->users++;
 	*exporter = (struct exporter){
 		.source = { write_slice, close_exporter },
 		.watch = watch,
@@ -244,10 +279,7 @@ struct metrics_source *exporter_open(const struct watch *watch, uint64_t now)
 		.series = watch->config->series,
 		.findings = json_incref(json_object_get(watch->report, "findings")),
 		.keys_written = json_object(),
+		.nodes = nodes,
 	};
-	/* Of two nodes with one GUID, only the first has series. */
-	fabric_for_each_node(node, fabric)
-		if (fabric_node_by_guid(fabric, node->guid) == node)
-			exporter->guids[exporter->node_count++] = node->guid;
 	return &exporter->source;
 }

@@ -7,5 +7,10 @@
 #include "gsad/io/metrics_page.h"
 #include "gsad/watch/watch.h"
 
-/* NULL without memory. @now is in ns since 1970. */
-struct metrics_source *exporter_open(const struct watch *watch, uint64_t now);
+/* The list of GUIDs, which scrapes that overlap share. */
+struct scraped_nodes;
+
+/* NULL without memory. *@latest starts as NULL, and outlasts all scrapes. @now is in ns since 1970.
+ */
+struct metrics_source *exporter_open(const struct watch *watch, struct scraped_nodes **latest,
+				     uint64_t now);
