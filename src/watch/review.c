@@ -87,10 +87,13 @@ static void take_verdict(struct watcher *watcher, json_t *verdict)
 /* Not while the child runs, since each page that is written is then copied. */
 static void drop_tables(struct watcher *watcher)
 {
-	if (watcher->review.sweep_ended || !(watcher->watch.fabric.have & PARTS_OF_DETAIL))
-		return;
-	fabric_drop_detail(&watcher->watch.fabric);
-	malloc_trim(0);
+	bool had_tables = watcher->watch.fabric.have & PARTS_OF_DETAIL;
+
+	if (had_tables && !watcher->review.sweep_ended)
+		fabric_drop_detail(&watcher->watch.fabric);
+	/* Each change leaves a record's worth of holes. */
+	if (watcher->review.saved != watcher->changes || had_tables)
+		malloc_trim(0);
 }
 
 static void done(struct worker *worker, json_t *verdict)

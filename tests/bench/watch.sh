@@ -27,6 +27,10 @@ follow_memory() {
 	done
 }
 
+is_alone() {
+	[[ ! $(<"/proc/$WATCHER_PID/task/$WATCHER_PID/children") ]]
+}
+
 # await MEMBER COUNT
 await() {
 	until (($(watched "$1") >= $2)); do
@@ -64,10 +68,14 @@ bench_watch() {
 
 	start_gsad --topology "$LARGE"
 	start_watcher
-	await rounds 1
+	# From the end of a round, once the checks of the sweep are over.
+	wait_for is_alone
+	await rounds $(($(watched rounds) + 1))
+	wait_for is_alone
 	first=$(watched rounds)
 	cpu=$(watcher_cpu)
 	await rounds $((first + SLOW_ROUNDS))
+	wait_for is_alone
 	bound "Watcher, 11,664 hosts: CPU time of a round, with its checks" \
 		"$(calculate "($(watcher_cpu) - $cpu) / $SLOW_ROUNDS")" s 1
 
