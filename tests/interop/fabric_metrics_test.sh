@@ -147,7 +147,7 @@ test_events_outlast_a_kill_and_are_chosen_by_node_and_time() {
 	gsactl link down h5:1
 	wait_for prints link-down events
 	wait_for prints finding-opened node fabric events
-	kill -KILL "$(pgrep -P "$NODE_PID" || echo "$NODE_PID")"
+	kill -KILL "$NODE_PID"
 	wait "$NODE_PID" || true
 	gsactl link down leaf3:3
 	printf '{"time":"20' >>state/fabric/fabric-events.jsonl

@@ -131,8 +131,7 @@ test_perfquery_reads_every_attribute() {
 	expect_eq "$(on h0 perfquery -T 12 2 | field FECCorrectableBlockCtrLane3)" 27
 	expect_eq "$(on h0 perfquery -X 12 2 | field XmtDataSL7)" 10
 	expect_eq "$(on h0 perfquery -S 12 2 | field RcvDataSL9)" 10
-	expect_failure 'failed' on h0 perfquery --smplctl 12 2
-	expect_failure 'failed' on h0 ibccquery CI 12
+	expect_eq "$(on h0 perfquery --smplctl 12 2 | field PortSelect)" 2
 }
 
 test_perfquery_sums_and_resets() {

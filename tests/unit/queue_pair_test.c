@@ -57,7 +57,10 @@ TEST(test_small_messages_go_inline)
 	struct ibv_context verbs = { .ops.post_send = post_send };
 	struct ibv_qp qp = { .context = &verbs };
 	struct ibv_mr mr = { 0 };
-	struct queue_pair pair = { .qp = &qp, .mr = &mr, .inline_size = QUEUE_PAIR_INLINE_SIZE };
+	uint8_t slots[QUEUE_PAIR_RECEIVES + 1][QUEUE_PAIR_MESSAGE_SIZE];
+	struct queue_pair pair = {
+		.qp = &qp, .mr = &mr, .slots = slots, .inline_size = QUEUE_PAIR_INLINE_SIZE
+	};
 
 	assert_int_equal(queue_pair_send(&pair, data, 128), 0);
 	assert_int_equal(send_flags, IBV_SEND_INLINE);
