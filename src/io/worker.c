@@ -1,5 +1,6 @@
 #include "gsad/io/worker.h"
 
+#include <dirent.h>
 #include <event2/buffer.h>
 #include <fcntl.h>
 #include <signal.h>
@@ -11,11 +12,29 @@
 
 #include "gsad/util/macros.h"
 
+/* A socket or a device that the parent closes would else stay open until the work is done. */
+static void close_all_but(int kept)
+{
+	DIR *open_files = opendir("/proc/self/fd");
+	const struct dirent *entry;
+
+	if (!open_files)
+		return;
+	while ((entry = readdir(open_files))) {
+		int fd = (int)strtol(entry->d_name, NULL, 10);
+
+		if (fd > STDERR_FILENO && fd != kept && fd != dirfd(open_files))
+			close(fd);
+	}
+	closedir(open_files);
+}
+
 static _Noreturn void be_child(struct worker *worker, pid_t parent, int fd)
 {
 	FILE *out = fdopen(fd, "w");
 
 	prctl(PR_SET_PDEATHSIG, SIGKILL);
+	close_all_but(fd);
 	_exit(!out || getppid() != parent || json_dumpf(worker->work(worker), out, JSON_COMPACT) ||
 	      fflush(out));
 }
