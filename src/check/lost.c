@@ -3,7 +3,12 @@
 
 #include "checker.h"
 
-static const char new_baseline_advice[] = "see ibquery diff; if this is right, take a new baseline";
+static const char *advice_on_change(const struct checker *checker)
+{
+	return checker->input->watched
+		       ? "see gsactl fabric events; if this is right, run gsactl fabric accept"
+		       : "see ibquery diff; if this is right, take a new baseline";
+}
 
 /* Nodes of the baseline that went together. */
 struct loss {
@@ -153,7 +158,7 @@ static void report_loss(struct checker *checker, const struct loss *loss)
 	} else if (stumps.recabled == stumps.count) {
 		finding->severity = SEVERITY_WARNING;
 		finding_append(finding, " is gone, and another node is at ");
-		finding_advise(finding, "%s", new_baseline_advice);
+		finding_advise(finding, "%s", advice_on_change(checker));
 	} else {
 		finding_append(finding, " is gone: the link is down at ");
 		finding_advise(finding, "check its power, and then its cable%s",
@@ -216,7 +221,7 @@ static void report_moved(struct checker *checker, const struct fabric_port *left
 					   "is down, and %s has moved from there to %s",
 					   port_label(fabric, moved).text,
 					   port_label(fabric, fabric_peer(fabric, moved)).text),
-		       "%s", new_baseline_advice);
+		       "%s", advice_on_change(checker));
 }
 
 /* Links that are up, but lead elsewhere, are gathered in *@recabled. */
@@ -268,7 +273,7 @@ static void find_losses(struct checker *checker)
 		fabric_for_each_link(port, baseline)
 			judge_link(checker, port, &recabled);
 		checker_conclude(checker, recabled, "cabled to other ports than in the baseline");
-		finding_advise(recabled, "%s", new_baseline_advice);
+		finding_advise(recabled, "%s", advice_on_change(checker));
 		find_lost_hosts(checker, nodes, taken);
 	}
 	free(taken);

@@ -286,6 +286,9 @@ static void judge_fabric(struct judge *judge)
 			     "some switch's table was not read");
 	else if (!(fabric->have & PART_MEMBERS) && judge->checker->unmanaged)
 		checker_omit(judge->checker, "multicast members", "there is no SA to list them");
+	else if (judge->checker->input->watched)
+		checker_omit(judge->checker, "multicast members",
+			     "only ibquery check asks the SA for them");
 	else if (!(fabric->have & PART_MEMBERS))
 		checker_omit(judge->checker, "multicast members",
 			     "the SA did not list them all; above 1,024 hosts that takes --smkey");

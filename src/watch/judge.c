@@ -100,7 +100,8 @@ static json_t *report_on(struct watcher *watcher, uint64_t now)
 	struct fabric *fabric = &watcher->watch.fabric;
 	const struct check_input input = { .fabric = fabric,
 					   .earlier = &watcher->baseline,
-					   .baseline = &watcher->baseline };
+					   .baseline = &watcher->baseline,
+					   .watched = true };
 	struct trial trial = { .watcher = watcher,
 			       .now = now,
 			       .window = ledger_window(&watcher->ledger, now) };

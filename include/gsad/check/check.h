@@ -12,6 +12,7 @@ struct check_input {
 	const struct fabric *baseline; /* as it should be */
 	const struct cabling *plan;
 	const struct host_set *hosts; /* only the links that their routes use are judged */
+	bool watched; /* by gsad, which keeps the baseline itself and does not ask the SA */
 };
 
 /* A check, or a part of one, that could not run. The strings are constants. */
