@@ -35,6 +35,14 @@ static void remember(struct changes *changes, uint64_t guid, void *place)
 	map_put(&changes->places, guid, place ?: ANYWHERE);
 }
 
+/* NULL for a new node. Events do not give the GUIDs of those that went with a switch. */
+static const void *last_place(const struct changes *changes, uint64_t guid)
+{
+	const void *place = map_get(&changes->places, guid);
+
+	return !place && fabric_node_by_guid(changes->baseline, guid) ? ANYWHERE : place;
+}
+
 void changes_recall(struct changes *changes, const json_t *event)
 {
 	const json_t *places = json_object_get(event, "places"), *far = json_array_get(places, 1);
@@ -144,9 +152,9 @@ static void add_company(const struct absence *absence, const struct fabric_node 
 static void tell_group(const struct absence *absence, const struct fabric_node *node)
 {
 	const struct fabric_port *port = first_with_stump(absence, node);
-	enum event_kind kind = !absence->arriving				? EVENT_NODE_GONE
-			       : map_get(&absence->changes->places, node->guid) ? EVENT_NODE_BACK
-										: EVENT_NODE_NEW;
+	enum event_kind kind = !absence->arriving			  ? EVENT_NODE_GONE
+			       : last_place(absence->changes, node->guid) ? EVENT_NODE_BACK
+									  : EVENT_NODE_NEW;
 	struct findings one = { 0 };
 	struct finding *about = findings_add(&one, &(struct finding){ 0 }, "%s %s",
 					     node_type_name(node->type), node_label(node).text);
@@ -188,7 +196,7 @@ static void tell_host_link(const struct absence *absence, const struct fabric_po
 /* A host goes with its link, and that is how people think of it. */
 static void tell_host(const struct absence *absence, const struct fabric_node *node)
 {
-	const void *was_at = map_get(&absence->changes->places, node->guid);
+	const void *was_at = last_place(absence->changes, node->guid);
 	void *is_at = NULL;
 
 	fabric_for_each_port(port, node) {

@@ -4,10 +4,11 @@
 #include "gsad/fabric/fabric.h"
 #include "gsad/watch/event.h"
 
-/* Embedded in its owner, who zeroes it and sets tell(). */
+/* Embedded in its owner, who zeroes it and sets tell() and `baseline`. */
 struct changes {
 	/* A link's event has its ends as subjects, and that of a switch has it first. */
 	void (*tell)(struct changes *changes, enum event_kind kind, struct finding *about);
+	const struct fabric *baseline;
 	struct map places; /* of the nodes that have gone, to know them from new ones */
 };
 

@@ -74,6 +74,10 @@ static void fold_reboot(const struct timeline *list, size_t index)
 	     since && entry < end && entry->time <= until; entry++) {
 		if (entry->folded || entry->time + SLACK < since)
 			continue;
+		/* The findings that follow may be of this fault. */
+		if (entry > reboot &&
+		    (entry->kind == EVENT_NODE_GONE || entry->kind == EVENT_LINK_WENT_DOWN))
+			break;
 		if (entry < reboot && is_loss(entry->kind))
 			entry->folded = event_is_at(entry->event, guid);
 		else if (entry->kind == EVENT_FINDING_OPENED && names(entry->event, name))

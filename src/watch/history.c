@@ -356,7 +356,7 @@ struct history *history_start(struct watch *watch, struct timers *timers, uint64
 			      .bounced = hear_bounce,
 			      .finding = hear_finding,
 			      .accepted = hear_acceptance },
-		.changes.tell = tell,
+		.changes = { .tell = tell, .baseline = watch->baseline },
 		.bounces = json_array(),
 	};
 	if (event_file_open(&history->file, watch->directory, &error))

@@ -193,11 +193,14 @@ static void remember(struct watch_port *port, const uint64_t *rises, uint64_t no
 		memset(port->rises[(now / STEP - age) % WINDOW_STEPS], 0, sizeof(port->rises[0]));
 	for (enum counter counter = 0; counter < MAIN_COUNTERS; counter++) {
 		unsigned int place = place_of(counter);
+		uint64_t accepted = counter == COUNTER_LINK_DOWNED && port->loss_accepted;
 
-		if (rises[counter] && place < WINDOW_COUNTERS)
-			row[place] = (uint32_t)MIN(row[place] + (double)rises[counter] * share,
-						   UINT32_MAX);
+		if (rises[counter] > accepted && place < WINDOW_COUNTERS)
+			row[place] = (uint32_t)MIN(
+				row[place] + (double)(rises[counter] - accepted) * share,
+				UINT32_MAX);
 	}
+	port->loss_accepted = false;
 }
 
 static struct watch_rates rates_of(const uint64_t *rises, uint64_t span)
@@ -261,6 +264,10 @@ uint64_t ledger_window(const struct ledger *ledger, uint64_t now)
 
 void ledger_forget_recent(struct ledger *ledger)
 {
-	for (uint32_t i = 0; i < ledger->file->count; i++)
-		memset(ledger->file->ports[i].rises, 0, sizeof(ledger->file->ports[i].rises));
+	for (uint32_t i = 0; i < ledger->file->count; i++) {
+		struct watch_port *port = &ledger->file->ports[i];
+
+		memset(port->rises, 0, sizeof(port->rises));
+		port->loss_accepted = port->seen_down;
+	}
 }

@@ -117,12 +117,13 @@ static void end_round(struct watcher *watcher)
 	review_within(watcher, 0);
 }
 
-static void begin_round(struct watcher *watcher)
+static void begin_round(struct watcher *watcher, bool hurried)
 {
 	struct poller *poller = &watcher->poller;
 
 	poller->began = watcher_now(watcher);
 	poller->in_round = true;
+	poller->hurried = hurried;
 	poller->next = 0;
 	poller->done = 0;
 	poller->total = 1;
@@ -140,6 +141,8 @@ static uint64_t advance(struct watcher *watcher, uint64_t now)
 	uint64_t due = poller->began + (uint64_t)(part * (double)interval);
 	uint64_t tick_time = MIN(LONGEST_TICK, interval / MIN_TICKS);
 
+	if (poller->hurried && (!all_begun || !poller->readers))
+		due = now;
 	if (poller->in_round && all_begun && (!poller->readers || now >= due))
 		end_round(watcher);
 	if (now < due)
@@ -147,7 +150,7 @@ static uint64_t advance(struct watcher *watcher, uint64_t now)
 	if (poller->readers >= MAX_READERS)
 		return tick_time;
 	if (all_begun)
-		begin_round(watcher);
+		begin_round(watcher, false);
 	else
 		take_turn(watcher, watcher->ledger.accounts[poller->next++]);
 	return 0;
@@ -169,8 +172,9 @@ static void run(struct watcher *watcher)
 
 void poller_start(struct watcher *watcher)
 {
+	/* A port's errors count from its first reading, so only the budget may delay that. */
 	if (!timer_running(&watcher->poller.timer))
-		begin_round(watcher);
+		begin_round(watcher, true);
 	watcher_schedule(watcher, &watcher->poller.timer, 0, tick);
 }
 
@@ -200,6 +204,14 @@ void poller_note_bounce(struct watcher *watcher, uint64_t guid, uint8_t port, ui
 		*bounce = (struct bounce){ guid, port, times };
 }
 
+/* Whether the survey has found the port's link as it was. */
+static bool is_unexplained(const struct watcher *watcher, const struct fabric_port *port)
+{
+	const struct watch_port *counted = watch_port(&watcher->watch, port);
+
+	return port->peer_port && counted && !counted->seen_down;
+}
+
 void poller_tell_bounces(struct watcher *watcher)
 {
 	struct poller *poller = &watcher->poller;
@@ -213,7 +225,7 @@ void poller_tell_bounces(struct watcher *watcher)
 		if (set_has(&watcher->survey.suspects, bounce.guid))
 			poller->bounces[kept++] = bounce;
 		else if (node && bounce.port <= node->port_count &&
-			 node->ports[bounce.port].peer_port)
+			 is_unexplained(watcher, &node->ports[bounce.port]))
 			watcher_tell(watcher, bounced, &node->ports[bounce.port], bounce.times);
 	}
 	poller->bounce_count = kept;

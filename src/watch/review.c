@@ -41,11 +41,10 @@ static void complain(struct review *review, const char *text)
 	error_format(&review->trouble, "%s", text);
 }
 
-static void release(struct review *review, const struct error *error)
+static void release(struct list *waiters, const struct error *error)
 {
-	while (!list_empty(&review->served)) {
-		struct watch_waiter *waiter =
-			list_first(&review->served, struct watch_waiter, link);
+	while (!list_empty(waiters)) {
+		struct watch_waiter *waiter = list_first(waiters, struct watch_waiter, link);
 
 		list_remove(&waiter->link);
 		waiter->done(waiter, error);
@@ -56,7 +55,7 @@ static void fail(struct review *review, const char *text)
 {
 	fabric_free(&review->accepted);
 	complain(review, text);
-	release(review, &review->trouble);
+	release(&review->served, &review->trouble);
 }
 
 static void accept_state(struct watcher *watcher)
@@ -81,7 +80,7 @@ static void take_verdict(struct watcher *watcher, json_t *verdict)
 	tracker_update(watcher, verdict, accepting);
 	if (tracker_awaits_sweep(&watcher->tracker))
 		sweep_within(watcher, SWEEP_SOON);
-	release(review, NULL);
+	release(&review->served, NULL);
 }
 
 /* Not while the child runs, since each page that is written is then copied. */
@@ -173,6 +172,13 @@ void review_sweep(struct watcher *watcher)
 {
 	watcher->review.sweep_ended = true;
 	review_within(watcher, 0);
+}
+
+void review_fail(struct watcher *watcher, const struct error *error)
+{
+	complain(&watcher->review, error->text);
+	if (!watcher->watch.fabric.node_count)
+		release(&watcher->review.waiting, error);
 }
 
 void watch_wait(struct watch *watch, struct watch_waiter *waiter)

@@ -1,5 +1,4 @@
 /* Discovers the whole fabric, beside the surveys, and hands the result to the next one. */
-#include "gsad/io/log.h"
 #include "watcher.h"
 
 /* The counters are the poller's, and questions to the SA would escape the budget. */
@@ -10,12 +9,17 @@ static void done(void *context, int error)
 {
 	struct watcher *watcher = context;
 	struct sweep *sweep = &watcher->sweep;
+	struct error why;
 
 	discovery_stop(sweep->discovery);
 	sweep->discovery = NULL;
 	if (error) {
-		log_warning("%s: cannot discover the fabric: %s", watcher->port->name,
-			    strerror(-error));
+		error_format(&why, "%s: cannot discover the fabric: %s%s", watcher->port->name,
+			     strerror(-error),
+			     error == -ETIMEDOUT
+				     ? "; if the subnet has an M_Key, set MKey in [fabric]"
+				     : "");
+		review_fail(watcher, &why);
 		sweep_end(watcher, false);
 		return;
 	}

@@ -35,18 +35,28 @@ struct discovery_request watcher_request(struct watcher *watcher, struct pace *p
 	};
 }
 
+/* A link goes down to change its rate or its far end. */
+static bool link_has_lasted(const struct fabric *before, const struct fabric_port *old,
+			    const struct fabric *after)
+{
+	const struct fabric_node *node = fabric_node_by_guid(after, before->nodes[old->node].guid);
+	const struct fabric_port *port =
+		node && old->number <= node->port_count ? &node->ports[old->number] : NULL;
+
+	return port && port->peer_port == old->peer_port &&
+	       after->nodes[port->peer].guid == before->nodes[old->peer].guid &&
+	       port->rate.width == old->rate.width && port->rate.speed == old->rate.speed;
+}
+
 /* A loss that was seen must not be told again when it shows in a counter. */
 static void note_lost_links(struct watcher *watcher, const struct fabric *before)
 {
 	fabric_for_each_node(old, before) {
-		const struct fabric_node *node =
-			fabric_node_by_guid(&watcher->watch.fabric, old->guid);
-
 		fabric_for_each_port(port, old) {
 			struct watch_port *counted;
 
-			if (!port->peer_port || (node && port->number <= node->port_count &&
-						 node->ports[port->number].peer_port))
+			if (!port->peer_port ||
+			    link_has_lasted(before, port, &watcher->watch.fabric))
 				continue;
 			counted = ledger_port(&watcher->ledger, before, port);
 			if (counted)
@@ -75,16 +85,16 @@ static void take_over(struct watcher *watcher, struct fabric *fabric, bool diffe
 	watcher->last = *fabric = (struct fabric){ 0 };
 	watch->generation++;
 	watcher->changes += differs;
-	err = name_map_name_fabric(watcher->options.names, &watch->fabric) ?:
-	      baseline_extend(&watcher->baseline, &watch->fabric) ?:
-	      ledger_enter(&watcher->ledger, &watch->fabric);
-	if (err)
-		log_error("cannot watch all of the fabric: %s", strerror(-err));
+	err = name_map_name_fabric(watcher->options.names, &watch->fabric)
+		      ?: ledger_enter(&watcher->ledger, &watch->fabric);
 	note_lost_links(watcher, &before);
 	watcher->sweep.rerouted |= !first && records_rerouted(&before, &watch->fabric);
 	if (before.node_count && differs)
 		watcher_tell(watcher, changed, &before, &watch->fabric, first);
 	fabric_free(&before);
+	err = baseline_extend(&watcher->baseline, &watch->fabric) ?: err;
+	if (err)
+		log_error("cannot watch all of the fabric: %s", strerror(-err));
 	review_within(watcher, !first && is_unsettled(&watch->fabric) ? SETTLING_TIME : 0);
 }
 
@@ -198,6 +208,7 @@ int watch_create(struct watch **created, const struct watch_options *options, st
 		return error_no_memory(error);
 	watcher->options = *options;
 	watcher->watch.config = options->config;
+	watcher->watch.baseline = &watcher->baseline;
 	watcher->watch.directory = options->directory;
 	watcher->listener.event = follow_port;
 	watcher->poller.pace.whole = &watcher->watch.budget;

@@ -23,7 +23,7 @@ struct poller {
 	uint32_t next;	      /* the account whose turn comes */
 	uint64_t began;	      /* the round */
 	uint64_t done, total; /* of its weight */
-	bool in_round;
+	bool in_round, hurried;
 	struct bounce *bounces;
 	uint32_t bounce_count;
 };
@@ -173,6 +173,8 @@ void review_init(struct watcher *watcher);
 void review_within(struct watcher *watcher, uint64_t delay);
 /* A full sweep has ended. */
 void review_sweep(struct watcher *watcher);
+/* Discovery has failed. Those who wait for the first are told. */
+void review_fail(struct watcher *watcher, const struct error *error);
 void review_stop(struct watcher *watcher);
 
 /* For the child. Gives check's report, with "swept" for what only the tables show; or NULL. */

@@ -87,6 +87,23 @@ test_a_wrong_route_is_found_by_the_sweep() {
 	wait_for node fabric
 }
 
+test_a_subnet_with_an_m_key() {
+	printf '%s\n' 'm_key 0x1234' 'm_key_protection_level 2' 'm_key_lease_period 0' >opensm.conf
+	start_gsad --topology fat-tree:2,4 --cold
+	manage h0
+	start_node '[fabric]' 'Watch = yes'
+	expect_failure 'set MKey in \[fabric\]' node fabric
+	stop_node
+
+	start_node '[fabric]' 'Watch = yes' 'MKey = 0x1234'
+	wait_for prints 'only ibquery check asks the SA' node fabric
+	expect_match "$(node fabric)" '^No findings in 6 switches, 8 adapters and 16 links$'
+	gsactl link remove h6:1
+	gsactl link remove h1:1
+	gsactl link add h6:1 leaf0:2
+	wait_for prints 'if this is right, run gsactl fabric accept' node fabric
+}
+
 test_damaged_state_is_set_aside() {
 	local file
 

@@ -17,7 +17,8 @@
 
 static struct sim sim;
 static struct config_fabric config;
-static struct watch watch = { .config = &config };
+static struct fabric baseline;
+static struct watch watch = { .config = &config, .baseline = &baseline };
 static struct history *history;
 
 static uint64_t read_wall_clock(void)
@@ -45,6 +46,7 @@ static int tear_down(void **state UNUSED)
 {
 	history_stop(history);
 	fabric_free(&watch.fabric);
+	fabric_free(&baseline);
 	sim_stop(&sim);
 	return 0;
 }
@@ -144,6 +146,33 @@ TEST(a_host_that_was_never_seen_is_new)
 	history = history_start(&watch, &sim.timers, read_wall_clock);
 	after("link up h4:1");
 	expect("node-new h4:1 - leaf1:2, at 4xHDR\n");
+}
+
+TEST(a_host_that_went_with_its_switch_is_known_after_a_restart)
+{
+	sim_record(&sim, &baseline, PARTS);
+	after("node down leaf1");
+	after("link down h4:1");
+	history_stop(history);
+	history = history_start(&watch, &sim.timers, read_wall_clock);
+	after("node up leaf1");
+	after("link up h4:1");
+	expect("node-back switch leaf1, with 2 hosts\nlink-up h4:1 - leaf1:2, at 4xHDR\n");
+}
+
+TEST(a_reboot_does_not_hide_the_finding_of_a_later_fault)
+{
+	after("node down leaf1");
+	after("node up leaf1");
+	after("link down leaf1:4");
+	tell_finding("cut", "leaf1", true);
+	after("link up leaf1:4");
+	tell_finding("cut", "leaf1", false);
+	expect("switch-reboot switch leaf1, with 3 hosts, was away for 1 s\n"
+	       "link-down leaf1:4 - spine0:2\n"
+	       "finding-opened cut\n"
+	       "link-up leaf1:4 - spine0:2\n"
+	       "finding-closed cut\n");
 }
 
 TEST(a_reboot_is_one_event_however_its_links_return)
@@ -303,6 +332,8 @@ int main(void)
 		TEST_OF(links_go_and_come_and_change_their_rate),
 		TEST_OF(a_host_is_known_again_in_another_place),
 		TEST_OF(a_host_that_was_never_seen_is_new),
+		TEST_OF(a_host_that_went_with_its_switch_is_known_after_a_restart),
+		TEST_OF(a_reboot_does_not_hide_the_finding_of_a_later_fault),
 		TEST_OF(a_reboot_is_one_event_however_its_links_return),
 		TEST_OF(a_reboot_between_two_looks_is_one_event),
 		TEST_OF(a_reboot_is_known_though_counters_are_seldom_read),

@@ -326,6 +326,39 @@ TEST(without_reports_the_counters_point_at_changes)
 	expect_findings(0, "");
 }
 
+static void change_links_in_place(bool reports)
+{
+	start("fat-tree:2,4", reports);
+	sim_fault(&sim, "link rate leaf1:3 1xHDR");
+	sim_fault(&sim, "node replace h3");
+	sim_fault(&sim, "node replace spine1");
+	pass(3 * config.interval);
+	expect_as_discovered();
+	assert_int_equal(seen.bounces, 0);
+	sim_fault(&sim, "link down leaf1:3");
+	sim_fault(&sim, "link up leaf1:3");
+	pass(2 * config.interval);
+	assert_int_equal(seen.bounces, 1);
+}
+
+TEST(a_new_rate_or_part_is_no_bounce)
+{
+	change_links_in_place(true);
+}
+
+TEST(nor_is_it_when_the_counters_show_it_first)
+{
+	change_links_in_place(false);
+}
+
+TEST(errors_count_from_the_first_seconds)
+{
+	start("fat-tree:2,4", true);
+	fabric_for_each_link(port, &watch->fabric)
+		assert_non_null(watch_port(watch, port));
+	assert_in_range(watch->stats.round_time, 0, SECOND);
+}
+
 TEST(a_switch_that_dies_or_hangs_is_one_change)
 {
 	static const char *const faults[][2] = { { "node down leaf3", "node up leaf3" },
@@ -445,6 +478,19 @@ TEST(what_is_accepted_stays_so_until_it_grows_worse)
 	assert_int_equal(files("before-*.snap.gz", false), 7);
 }
 
+TEST(a_loss_stays_accepted_when_its_counter_is_read)
+{
+	start("fat-tree:2,8", true);
+	sim_fault(&sim, "link down leaf2:5");
+	pass(SECOND);
+	expect_findings(1, "leaf2:5");
+	assert_int_equal(counted("leaf2:5")->totals.values[COUNTER_LINK_DOWNED], 0);
+	accept_state();
+	pass(2 * config.interval);
+	assert_int_equal(counted("leaf2:5")->totals.values[COUNTER_LINK_DOWNED], 1);
+	expect_findings(0, "");
+}
+
 TEST(a_restart_keeps_since_and_tells_what_changed_meanwhile)
 {
 	char since[64];
@@ -473,7 +519,7 @@ TEST(the_last_days_are_kept)
 	config.interval = config.sweep_interval = DAY / 2;
 	start("fat-tree:2,4", true);
 	sim_fault(&sim, "counter set leaf1:3 SymbolErrorCounter 5");
-	pass(9 * DAY);
+	pass(9 * DAY + 3600 * SECOND);
 	assert_int_equal(files("day-*.snap.gz", false), 7);
 	snprintf(path, sizeof(path), "%s/day-2024-10-13.snap.gz", directory);
 	assert_int_equal(fabric_load(&saved, path, NULL, &error), 0);
@@ -535,6 +581,9 @@ int main(void)
 		WATCH_TEST(the_budget_bounds_discovery_counters_and_repeats),
 		WATCH_TEST(a_cut_link_is_known_at_once_and_stays_a_finding_until_it_returns),
 		WATCH_TEST(without_reports_the_counters_point_at_changes),
+		WATCH_TEST(a_new_rate_or_part_is_no_bounce),
+		WATCH_TEST(nor_is_it_when_the_counters_show_it_first),
+		WATCH_TEST(errors_count_from_the_first_seconds),
 		WATCH_TEST(a_switch_that_dies_or_hangs_is_one_change),
 		WATCH_TEST(dead_nodes_delay_no_other),
 		WATCH_TEST(totals_count_on_across_resets_and_restarts),
@@ -542,6 +591,7 @@ int main(void)
 		WATCH_TEST(errors_that_go_on_stay_open_between_rare_readings),
 		WATCH_TEST(congestion_ends_with_the_next_reading),
 		WATCH_TEST(what_is_accepted_stays_so_until_it_grows_worse),
+		WATCH_TEST(a_loss_stays_accepted_when_its_counter_is_read),
 		WATCH_TEST(a_restart_keeps_since_and_tells_what_changed_meanwhile),
 		WATCH_TEST(the_last_days_are_kept),
 		WATCH_TEST(after_any_faults_the_record_equals_a_fresh_discovery_without_a_sweep),

@@ -26,6 +26,7 @@ struct watch_port {
 	uint8_t number;
 	uint8_t port_count;
 	bool seen_down;	      /* since its last reading */
+	bool loss_accepted;   /* that loss, which the next reading will count */
 	uint64_t read_at;     /* in ns since 1970 */
 	struct counts totals; /* never fall; `saturated` is of the port's own counters */
 	struct watch_rates {  /* a second, between the last two readings */
@@ -71,6 +72,8 @@ struct watch {
 	 */
 	struct fabric fabric;
 	uint64_t generation;
+	/* The nodes that are expected. New ones join it after changed() has told of them. */
+	const struct fabric *baseline;
 	/* As findings_json() makes it, with "since" in each finding. NULL before the first. */
 	json_t *report;
 	struct watch_stats stats;
