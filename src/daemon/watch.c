@@ -55,6 +55,11 @@ static void hear_report(struct report_listener *listener, const uint8_t *notice)
 	watch_hear(container_of(listener, struct watching, reports)->watch, notice);
 }
 
+static void catch_up(struct report_listener *listener)
+{
+	watch_catch_up(container_of(listener, struct watching, reports)->watch);
+}
+
 /* A soft subnet tells at first hand, which leaves its Reports to the attached programs. */
 static void hear_event(struct port_listener *listener, struct node_port *port,
 		       enum port_event event)
@@ -228,7 +233,7 @@ static int start(void *state, struct daemon *daemon, struct error *error)
 	watching->daemon = daemon;
 	if (!daemon->config.fabric.watch)
 		return 0;
-	watching->reports.hear = hear_report;
+	watching->reports = (struct report_listener){ hear_report, catch_up };
 	watching->events.event = hear_event;
 	options.directory = make_directory(watching);
 	err = name_map_load(&watching->names, daemon->options->name_map, &log_warner, error)

@@ -55,9 +55,13 @@ static void take_report(struct sa_registration *registration, const uint8_t *not
 static void subscription_answered(struct sa_registration *registration,
 				  const struct sa_answer *answer)
 {
+	struct sa_port *sa = sa_port_of(registration);
+
 	if (answer->error == -EREMOTEIO)
-		log_warning("%s: the SA refuses to send Reports: %s",
-			    sa_port_of(registration)->client.port->name, sa_answer_text(answer));
+		log_warning("%s: the SA refuses to send Reports: %s", sa->client.port->name,
+			    sa_answer_text(answer));
+	if (!answer->error && sa->listener)
+		sa->listener->subscribed(sa->listener);
 }
 
 static int32_t trap_wanted(const struct sa_port *sa, const struct config_sa *config)

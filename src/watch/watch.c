@@ -150,6 +150,22 @@ void watch_hear(struct watch *watch, const uint8_t *notice)
 	}
 }
 
+/* A link that was lost shows in a counter, but one that has returned may carry nothing yet. */
+void watch_catch_up(struct watch *watch)
+{
+	struct watcher *watcher = watcher_of(watch, watch);
+	const struct fabric *record = watch->fabric.node_count ? &watch->fabric : &watcher->last;
+
+	fabric_for_each_node(expected, &watcher->baseline) {
+		const struct fabric_node *node = fabric_node_by_guid(record, expected->guid);
+
+		fabric_for_each_port(port, expected)
+			if (port->peer_port && node && port->number <= node->port_count &&
+			    !node->ports[port->number].peer_port)
+				survey_doubt(watcher, node->guid);
+	}
+}
+
 static void follow_port(struct port_listener *listener, struct node_port *local,
 			enum port_event event UNUSED)
 {

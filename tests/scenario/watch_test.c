@@ -326,6 +326,18 @@ TEST(without_reports_the_counters_point_at_changes)
 	expect_findings(0, "");
 }
 
+TEST(a_link_that_returned_before_reports_began_is_found)
+{
+	start("fat-tree:2,4", false);
+	sim_fault(&sim, "link down h5:1");
+	pass(2 * config.interval);
+	expect_findings(1, "h5");
+	sim_fault(&sim, "link up h5:1");
+	watch_catch_up(watch);
+	pass(2 * SECOND);
+	expect_as_discovered();
+}
+
 static void change_links_in_place(bool reports)
 {
 	start("fat-tree:2,4", reports);
@@ -581,6 +593,7 @@ int main(void)
 		WATCH_TEST(the_budget_bounds_discovery_counters_and_repeats),
 		WATCH_TEST(a_cut_link_is_known_at_once_and_stays_a_finding_until_it_returns),
 		WATCH_TEST(without_reports_the_counters_point_at_changes),
+		WATCH_TEST(a_link_that_returned_before_reports_began_is_found),
 		WATCH_TEST(a_new_rate_or_part_is_no_bounce),
 		WATCH_TEST(nor_is_it_when_the_counters_show_it_first),
 		WATCH_TEST(errors_count_from_the_first_seconds),

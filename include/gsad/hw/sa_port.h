@@ -7,6 +7,8 @@
 
 struct report_listener {
 	void (*hear)(struct report_listener *listener, const uint8_t *notice);
+	/* Reports come from now on, at first or from a new manager. */
+	void (*subscribed)(struct report_listener *listener);
 };
 
 struct sa_port {

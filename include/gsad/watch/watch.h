@@ -111,6 +111,8 @@ void watch_configure(struct watch *watch);
 /* Something may have changed: at the node with this GUID or port GUID, or as a Report says. */
 void watch_suspect(struct watch *watch, uint64_t guid);
 void watch_hear(struct watch *watch, const uint8_t *notice);
+/* Reports may have been missed until now. */
+void watch_catch_up(struct watch *watch);
 
 /* Embedded in whoever waits for a report. To give up, remove the link. */
 struct watch_waiter {
