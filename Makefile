@@ -1,6 +1,7 @@
 # make              the programs and the preload library, under build/
 # make run          a small soft subnet answering stock tools
 # make shell        a shell on such a subnet
+# make guest        a root shell in a QEMU guest with the kernel module; SCRIPT=FILE runs that
 # make test         the test suite; TESTS=WORD runs the files whose path has WORD
 # make test-vm      the tests on a real kernel, in QEMU
 # make lint         formatting, static analysis and the direction of includes
@@ -84,5 +85,5 @@ lint:
 clean:
 	rm -rf build
 
--include $(wildcard tests/*.mk tests/*/*.mk packaging/*.mk)
+-include $(wildcard tests/*.mk tests/*/*.mk guest/*.mk packaging/*.mk)
 -include $(wildcard $(BUILD)/obj/*/*/*.d)

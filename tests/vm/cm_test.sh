@@ -2,6 +2,7 @@
 # gsad's CM, its echo service and ibquery connect, against the kernel's CM.
 # shellcheck source=tests/vm/harness.sh
 . "$(dirname "$0")/harness.sh"
+needs_iwarp
 
 ECHO_PORT=18507
 # A guest is slow.

@@ -23,7 +23,7 @@ needs() {
 # add_infiniband [pairs=N] [present=0]: vib0 cabled to vib1, in Init until there is a manager.
 # shellcheck disable=SC2120
 add_infiniband() {
-	insmod /vib.ko "$@"
+	modprobe vib "$@"
 }
 
 # vib ADAPTER CONTROL [VALUE]: reads or writes one of the controls in module/controls.c.
@@ -42,9 +42,13 @@ add_roce() {
 	wait_for is_active rxe0
 }
 
-# add_iwarp: siw0 on eth0.
+needs_iwarp() {
+	:
+}
+
+# add_iwarp: siw0 on eth0. The file must call needs_iwarp, outside any test.
 add_iwarp() {
-	[[ -d /sys/module/siw ]] || { modprobe libcrc32c && insmod /siw.ko; }
+	modprobe siw
 	rdma link add siw0 type siw netdev eth0
 	wait_for is_active siw0
 }
@@ -125,8 +129,6 @@ serve_peer() {
 }
 
 boot_guest() {
-	echo "$GUEST" >/proc/sys/kernel/hostname
-	[[ -d /run/systemd/system ]] || mount -t debugfs debugfs /sys/kernel/debug
 	if [[ -e $(echo /dev/vport*p2) ]]; then
 		exec {PEER_LINE}<>/dev/vport*p2
 		modprobe virtio_net
@@ -134,7 +136,6 @@ boot_guest() {
 		modprobe dummy numdummies=0
 		ip link add eth0 type dummy
 	fi
-	ip link set lo up
 	echo 0 >/proc/sys/net/ipv6/conf/eth0/accept_dad
 }
 
@@ -161,7 +162,7 @@ check_kernel() {
 
 	messages=$(dmesg --read-clear)
 	[[ -z $messages ]] || tail -n 40 <<<"$messages"
-	[[ $messages != *'Call Trace:'* ]]
+	"$TOP/guest/kernel-faults" <<<"$messages" >/dev/null
 }
 
 # Ends the other guest's programs and prints their logs. Fails as check_kernel does, or if a
@@ -182,7 +183,7 @@ give_up_after() {
 		tail -vn 15 /tmp/tmp.*/{.output,*.log}
 		dmesg | tail -n 100
 	} 2>&1 | sed 's/^/#   /'
-	busybox poweroff -f
+	kill -KILL $$
 }
 
 run_guest_test() {
@@ -216,7 +217,6 @@ run_in_guest() {
 }
 
 run_under_systemd() {
-	unset INVOCATION_ID
 	run_in_guest "$@"
 }
 

@@ -2,6 +2,7 @@
 # Hardware mode on the real kernel.
 # shellcheck source=tests/vm/harness.sh
 . "$(dirname "$0")/harness.sh"
+needs_iwarp
 # shellcheck source=tests/support/hardware.sh
 . "$TOP/tests/support/hardware.sh"
 

@@ -2,6 +2,7 @@
 # Link health on the real kernel, and the soft sysfs tree beside the real one.
 # shellcheck source=tests/vm/harness.sh
 . "$(dirname "$0")/harness.sh"
+needs_iwarp
 
 finds() {
 	prints "$1" gsactl health

@@ -2,6 +2,7 @@
 # The Debian package and the RPM, each installed by its own tool, under systemd and udev.
 # shellcheck source=tests/vm/harness.sh
 . "$(dirname "$0")/harness.sh"
+needs_iwarp
 
 [[ -n ${GUEST-} ]] || make -sC "$TOP" deb rpm >/dev/null || exit
 
@@ -295,7 +296,7 @@ test_the_template_runs_soft_subnets_side_by_side() {
 
 test_an_unpacked_package_works_with_the_checkout_gone() {
 	dpkg-deb --extract "$TOP"/build/package/gsad_*.deb elsewhere
-	cp "$PEERS/usr/sbin/smpquery" .
+	cp /usr/sbin/smpquery .
 	chmod -R a+rX .
 	# shellcheck disable=SC2016
 	output=$(unshare --mount sh -ec 'for d in "$0" /usr/lib/gsad /etc/gsad; do

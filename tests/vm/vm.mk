@@ -5,5 +5,4 @@ test-vm:
 	@tests/support/packages install build test
 	@$(MAKE) --no-print-directory -j$(JOBS) all test-programs
 	@$(MAKE) --no-print-directory deb rpm
-	@tests/vm/prepare >/dev/null
 	@BUILD=$(BUILD) JOBS=$(JOBS) SUITES=vm tests/run $(TESTS)
