@@ -1,8 +1,8 @@
-C_FILES := $(shell find include packaging src tests -name '*.[ch]')
+C_FILES := $(shell find include kernel packaging src tests -name '*.[ch]')
 SCRIPTS := $(shell grep -rlE '^\#(!.*\b(ba)?sh\b| shellcheck shell=)' .ci guest packaging tests)
 
 # Kernel modules compile against the kernel's headers only; tests/vm checks those.
-TIDY_FILES := $(filter-out tests/vm/%,$(filter %.c,$(C_FILES)))
+TIDY_FILES := $(filter-out kernel/% tests/vm/%,$(filter %.c,$(C_FILES)))
 
 .PHONY: lint-all lint-format lint-scripts lint-layers
 
