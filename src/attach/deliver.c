@@ -74,22 +74,10 @@ static uint8_t *enqueue(struct client *client, const struct slot_header *header)
 	return message->data;
 }
 
-/* One segment of a program's own RMPP is a full packet with a number, and passes as it is. */
-static bool is_whole_message(const struct mad *mad)
-{
-	const struct umad_rmpp_packet *packet = (const void *)mad->data;
-
-	if (mad->length > MAD_SIZE)
-		return class_has_rmpp(mad->header->mgmt_class);
-	return segments_active(mad->data) &&
-	       mad->length >= segments_header_size(mad->header->mgmt_class) &&
-	       (mad->length < MAD_SIZE || !packet->rmpp_hdr.seg_num);
-}
-
 bool deliver_mad(struct agent *agent, const struct mad *mad)
 {
 	struct client *client = agent->client;
-	bool whole = is_whole_message(mad);
+	bool whole = segments_are_whole(mad->data, mad->length);
 	struct slot_header header = {
 		.kind = SLOT_MESSAGE,
 		.agent = agent_number(agent),

@@ -165,6 +165,16 @@ static void dispatch_request(struct port *port, struct mad *mad)
 	mad_shrink(&request);
 }
 
+void dispatch_in_place(struct port *port, struct mad *mad)
+{
+	struct mad request;
+	const struct exchange exchange = { find_service(port, mad), &request, mad };
+
+	turn_around(mad, &request);
+	mad->header->status = htobe16((uint16_t)serve(port, &exchange));
+	mad_shrink(&request);
+}
+
 void dispatch(struct port *port, struct mad *mad)
 {
 	bool smp = class_is_smp(mad->header->mgmt_class);

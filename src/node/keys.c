@@ -47,22 +47,30 @@ bool port_reveals_mkey(const struct node_port *port, uint64_t key)
 	return has_mkey(port, key) || port_info_m_key_protection(port->info) < PROTECT_KEY;
 }
 
+void port_count_bad_pkey(struct node_port *port)
+{
+	port_info_set_pkey_violations(port->info, one_more(port_info_pkey_violations(port->info)));
+}
+
+void port_count_bad_qkey(struct node_port *port)
+{
+	port_info_set_qkey_violations(port->info, one_more(port_info_qkey_violations(port->info)));
+}
+
 int port_check_pkey(struct node_port *port, uint16_t pkey)
 {
 	int index = port_match_pkey(port, pkey);
 
 	if (index < 0)
-		port_info_set_pkey_violations(port->info,
-					      one_more(port_info_pkey_violations(port->info)));
+		port_count_bad_pkey(port);
 	return index;
 }
 
 bool port_check_qkey(struct node_port *port, uint32_t qkey)
 {
-	if (qkey == UMAD_QKEY)
-		return true;
-	port_info_set_qkey_violations(port->info, one_more(port_info_qkey_violations(port->info)));
-	return false;
+	if (qkey != UMAD_QKEY)
+		port_count_bad_qkey(port);
+	return qkey == UMAD_QKEY;
 }
 
 bool port_check_inbound(struct node_port *port, uint16_t pkey)

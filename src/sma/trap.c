@@ -188,8 +188,8 @@ static void trap_bad_key(struct traps *traps, struct node_port *port, const stru
 	notice_key_set_destination_lid(notice, mad->transit.dlid);
 	notice_key_set_key(notice, key);
 	notice_key_set_sl(notice, mad->peer.sl);
-	notice_key_set_source_qp(notice, QP_GSI);
-	notice_key_set_destination_qp(notice, QP_GSI);
+	notice_key_set_source_qp(notice, mad->transit.source_qp ?: QP_GSI);
+	notice_key_set_destination_qp(notice, mad->peer.qp);
 	if (!mad->peer.global)
 		return;
 	port_gid(mad->transit.source, source_gid);
@@ -208,8 +208,8 @@ static void trap_bad_switch_pkey(struct traps *traps, struct node_port *port, co
 	notice_switch_key_set_destination_lid(notice, mad->transit.dlid);
 	notice_switch_key_set_key(notice, mad->transit.pkey);
 	notice_switch_key_set_sl(notice, mad->peer.sl);
-	notice_switch_key_set_source_qp(notice, QP_GSI);
-	notice_switch_key_set_destination_qp(notice, QP_GSI);
+	notice_switch_key_set_source_qp(notice, mad->transit.source_qp ?: QP_GSI);
+	notice_switch_key_set_destination_qp(notice, mad->peer.qp);
 	notice_switch_key_set_switch_lid(notice, port_lid(port));
 	notice_switch_key_set_port(notice, port->number);
 }

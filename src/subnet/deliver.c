@@ -80,6 +80,39 @@ static bool answers_a_program(const struct mad *mad)
 	return method_is_response(mad->header->method) && be64toh(mad->header->tid) >> 32;
 }
 
+/* gsad cannot know which agents a kernel has, so it keeps only what is surely its own. */
+static bool is_for_gsad(const struct subnet *subnet, const struct mad *mad)
+{
+	uint8_t mgmt_class = mad->header->mgmt_class;
+	bool has_built_in_sm =
+		!subnet->managers && port_info_capabilities(mad->local->info) & CAP_IS_SM;
+
+	if (method_is_response(mad->header->method))
+		return !answers_a_program(mad);
+	if (is_for_firmware(mad))
+		return !class_is_smp(mgmt_class) || !mad->local->node->driver->takes_smps;
+	if (class_is_smp(mgmt_class))
+		return has_built_in_sm;
+	if (mgmt_class == UMAD_CLASS_SUBN_ADM)
+		return has_built_in_sm && mad->header->method != UMAD_METHOD_REPORT;
+	return mgmt_class == MELLANOX_CLASS;
+}
+
+static void deliver_with_driver(struct subnet *subnet, struct node_driver *driver, struct mad *mad)
+{
+	bool smp = class_is_smp(mad->header->mgmt_class);
+
+	if (is_for_gsad(subnet, mad)) {
+		dispatch(&subnet->port, mad);
+		if (smp)
+			driver->look_again(driver);
+		return;
+	}
+	if (!smp || sma_admit(&subnet->sma, mad))
+		driver->receive(driver, mad);
+	mad_free(mad);
+}
+
 void deliver(struct subnet *subnet, struct mad *mad)
 {
 	enum drop_reason drop = check_arrival(subnet, mad);
@@ -91,7 +124,9 @@ void deliver(struct subnet *subnet, struct mad *mad)
 	readdress(mad);
 	port_count_received(&subnet->port, mad);
 
-	if (offer_to_programs(subnet, mad))
+	if (mad->local->node->driver)
+		deliver_with_driver(subnet, mad->local->node->driver, mad);
+	else if (offer_to_programs(subnet, mad))
 		mad_free(mad);
 	else if (answers_a_program(mad))
 		port_drop(&subnet->port, mad, DROP_UNEXPECTED_RESPONSE);

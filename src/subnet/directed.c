@@ -1,5 +1,7 @@
 #include "directed.h"
 
+#include "gsad/subnet/subnet.h"
+
 static bool is_returning(const struct umad_smp *smp)
 {
 	return be16toh(smp->status) & UMAD_SMP_DIRECTION;
@@ -8,6 +10,12 @@ static bool is_returning(const struct umad_smp *smp)
 bool directed_starts_by_lid(const struct umad_smp *smp)
 {
 	return be16toh(is_returning(smp) ? smp->dr_dlid : smp->dr_slid) != LID_PERMISSIVE;
+}
+
+void subnet_take_back_hop(struct umad_smp *smp)
+{
+	if (smp->mgmt_class == UMAD_CLASS_SUBN_DIRECTED_ROUTE && !directed_starts_by_lid(smp))
+		smp->hop_ptr = (uint8_t)(smp->hop_ptr + (is_returning(smp) ? 1 : -1));
 }
 
 /* Where the directed part ends: here, or at the end of one more LID-routed part. */

@@ -10,12 +10,6 @@
 #include "gsad/wire/segments.h"
 #include "link_fault.h"
 
-/* One node's decision: the port to leave by, NULL to deliver here, or why to drop. */
-struct hop {
-	struct node_port *exit;
-	enum drop_reason drop;
-};
-
 static const struct hop arrived = { NULL, NO_DROP };
 
 static struct hop leave_by(struct node_port *exit)
@@ -146,7 +140,7 @@ static struct port_traffic traffic_of(const struct mad *mad)
 							  (mad->peer.global ? GRH_WORDS : 0)) };
 }
 
-static struct hop check_exit(struct subnet *subnet, struct mad *mad, struct node_port *exit)
+struct hop forward_check_exit(struct subnet *subnet, struct mad *mad, struct node_port *exit)
 {
 	bool on_switch = node_is_switch(exit->node);
 
@@ -167,7 +161,8 @@ static struct hop check_exit(struct subnet *subnet, struct mad *mad, struct node
 	return leave_by(exit);
 }
 
-static enum drop_reason check_entry(struct subnet *subnet, struct mad *mad, struct node_port *entry)
+enum drop_reason forward_check_entry(struct subnet *subnet, struct mad *mad,
+				     struct node_port *entry)
 {
 	if (port_state(entry) < (is_smp(mad) ? PORT_INIT : PORT_ARMED))
 		return DROP_LINK_DOWN;
@@ -179,6 +174,23 @@ static enum drop_reason check_entry(struct subnet *subnet, struct mad *mad, stru
 	return NO_DROP;
 }
 
+static ALWAYS_INLINE struct hop next_hop(struct subnet *subnet, struct mad *mad, bool starting)
+{
+	struct node_port *at = mad->local;
+	struct hop hop;
+
+	mad->transit.in_port = at->number;
+	hop = refuse(starting ? NO_DROP : forward_check_entry(subnet, mad, at));
+	if (hop.drop == NO_DROP)
+		hop = route(subnet, mad, at, starting);
+	return hop.exit ? forward_check_exit(subnet, mad, hop.exit) : hop;
+}
+
+struct hop forward_next_hop(struct subnet *subnet, struct mad *mad, bool starting)
+{
+	return next_hop(subnet, mad, starting);
+}
+
 /* Carries it from mad->local until it arrives, is dropped or is held up. */
 static void travel(struct subnet *subnet, struct mad *mad, bool starting)
 {
@@ -186,14 +198,7 @@ static void travel(struct subnet *subnet, struct mad *mad, bool starting)
 	struct hop hop;
 
 	for (;; starting = false) {
-		struct node_port *at = mad->local;
-
-		mad->transit.in_port = at->number;
-		hop = refuse(starting ? NO_DROP : check_entry(subnet, mad, at));
-		if (hop.drop == NO_DROP)
-			hop = route(subnet, mad, at, starting);
-		if (hop.exit)
-			hop = check_exit(subnet, mad, hop.exit);
+		hop = next_hop(subnet, mad, starting);
 		if (!hop.exit)
 			break;
 

@@ -212,6 +212,25 @@ static bool is_corrupted(struct link_fault *fault, struct node_port *receiver)
 	return bad;
 }
 
+static enum drop_reason discard(struct node_port *sender, uint64_t packets)
+{
+	counter_add(sender, COUNTER_XMIT_DISCARDS, packets);
+	counter_add(sender, COUNTER_HOQ_LIFETIME_DISCARDS, packets);
+	return DROP_LINK_FULL;
+}
+
+enum drop_reason link_fault_pass(struct link_fault *fault, struct node_port *receiver,
+				 uint64_t packets, unsigned int tries)
+{
+	if (fault->stalled)
+		return discard(receiver->peer, packets);
+	for (uint64_t i = 0; fault->loss > 0 && i < packets; i++)
+		for (unsigned int tried = 1; is_corrupted(fault, receiver); tried++)
+			if (tried == tries)
+				return DROP_LINK_LOSS;
+	return NO_DROP;
+}
+
 bool link_fault_intercept(struct link_fault *fault, struct mad *mad)
 {
 	bool stuck = fault->stalled && !class_is_smp(mad->header->mgmt_class);
@@ -222,10 +241,7 @@ bool link_fault_intercept(struct link_fault *fault, struct mad *mad)
 	}
 	if (!fault->delay && !stuck)
 		return false;
-	if (stuck || !hold_up(fault, mad)) {
-		counter_add(mad->local->peer, COUNTER_XMIT_DISCARDS, 1);
-		counter_add(mad->local->peer, COUNTER_HOQ_LIFETIME_DISCARDS, 1);
-		port_drop(&fault->subnet->port, mad, DROP_LINK_FULL);
-	}
+	if (stuck || !hold_up(fault, mad))
+		port_drop(&fault->subnet->port, mad, discard(mad->local->peer, 1));
 	return true;
 }

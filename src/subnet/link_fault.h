@@ -48,5 +48,9 @@ void link_fault_set_delay(struct link_fault *fault, uint64_t delay);
 /* Loses what is in a link that has gone down. */
 void link_fault_drain(struct link_fault *fault);
 
+/* For data on its way to @receiver: why it is lost, if each packet may be sent @tries times. */
+enum drop_reason link_fault_pass(struct link_fault *fault, struct node_port *receiver,
+				 uint64_t packets, unsigned int tries);
+
 /* For a MAD that has just crossed to mad->local: true if the fault took it. */
 bool link_fault_intercept(struct link_fault *fault, struct mad *mad);

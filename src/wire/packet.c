@@ -6,17 +6,6 @@
 #define GRH_NEXT_TRANSPORT 0x1b
 #define OPCODE_UD_SEND_ONLY 0x64
 
-#define GRH_FIELDS(F, p)                                \
-	F(p, version, "IPVer", 0, 4, DECIMAL)           \
-	F(p, traffic_class, "TClass", 4, 8, DECIMAL)    \
-	F(p, flow_label, "FlowLabel", 12, 20, DECIMAL)  \
-	F(p, payload_length, "PayLen", 32, 16, DECIMAL) \
-	F(p, next_header, "NxtHdr", 48, 8, HEX)         \
-	F(p, hop_limit, "HopLmt", 56, 8, DECIMAL)       \
-	F(p, sgid, "SGID", 64, 128, GID)                \
-	F(p, dgid, "DGID", 192, 128, GID)
-GRH_FIELDS(FIELD_ACCESS, grh)
-
 #define TRANSPORT_FIELDS(F, p)                      \
 	F(p, opcode, "OpCode", 0, 8, HEX)           \
 	F(p, pkey, "P_Key", 16, 16, HEX)            \
@@ -25,7 +14,7 @@ GRH_FIELDS(FIELD_ACCESS, grh)
 	F(p, source_qp, "SrcQP", 136, 24, HEX)
 TRANSPORT_FIELDS(FIELD_ACCESS, transport)
 
-static void write_grh(uint8_t *grh, const struct packet_route *route)
+void packet_build_grh(uint8_t grh[static GRH_SIZE], const struct packet_route *route)
 {
 	grh_set_version(grh, GRH_VERSION);
 	grh_set_traffic_class(grh, route->traffic_class);
@@ -51,7 +40,7 @@ size_t packet_build(uint8_t packet[static PACKET_MAX_SIZE], const struct packet_
 	lrh_set_words(packet, words);
 	lrh_set_slid(packet, route->slid);
 	if (route->global)
-		write_grh(packet + LRH_SIZE, route);
+		packet_build_grh(packet + LRH_SIZE, route);
 
 	transport_set_opcode(transport, OPCODE_UD_SEND_ONLY);
 	transport_set_pkey(transport, route->pkey);

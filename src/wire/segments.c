@@ -2,11 +2,6 @@
 
 #include <infiniband/umad_sa.h>
 
-enum {
-	RMPP_FLAG_FIRST = 1 << 1,
-	RMPP_FLAG_LAST = 1 << 2,
-};
-
 uint32_t segments_header_size(uint8_t mgmt_class)
 {
 	switch (mgmt_class) {
@@ -33,6 +28,17 @@ bool segments_active(const uint8_t *mad)
 
 	return packet->rmpp_hdr.rmpp_rtime_flags & UMAD_RMPP_FLAG_ACTIVE &&
 	       class_has_rmpp(packet->mad_hdr.mgmt_class);
+}
+
+/* A lone segment is a full packet with a number. */
+bool segments_are_whole(const uint8_t *mad, uint32_t length)
+{
+	const struct umad_rmpp_packet *packet = (const void *)mad;
+
+	if (length > MAD_SIZE)
+		return class_has_rmpp(packet->mad_hdr.mgmt_class);
+	return segments_active(mad) && length >= segments_header_size(packet->mad_hdr.mgmt_class) &&
+	       (length < MAD_SIZE || !packet->rmpp_hdr.seg_num);
 }
 
 uint32_t segments_count(uint8_t mgmt_class, uint32_t length)

@@ -49,4 +49,7 @@ void service_stop(struct service *service);
 /* Takes a MAD that has arrived. Its buffer becomes the reply, so one can always be sent. */
 void dispatch(struct port *port, struct mad *mad);
 
+/* Turns a request into its reply, and sends nothing. For a class that defers none. */
+void dispatch_in_place(struct port *port, struct mad *mad);
+
 void dispatch_reply(struct port *port, struct mad *reply, enum mad_status status);

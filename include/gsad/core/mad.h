@@ -30,6 +30,7 @@ struct mad_transit {
 	struct node_port *source;
 	uint64_t due; /* when a slow link lets it go */
 	uint32_t hops;
+	uint32_t source_qp; /* of data; 0 for a MAD, which has its class's at both ends */
 	uint16_t slid, dlid, pkey;
 	uint8_t in_port; /* by which it entered its last node */
 };

@@ -15,6 +15,10 @@ int port_check_pkey(struct node_port *port, uint16_t pkey);
 /* Whether an end port's QP1 accepts @qkey. */
 bool port_check_qkey(struct node_port *port, uint32_t qkey);
 
+/* For a packet that another of its queue pairs has refused. */
+void port_count_bad_pkey(struct node_port *port);
+void port_count_bad_qkey(struct node_port *port);
+
 /* Whether a switch port that enforces partitions lets a packet with @pkey in, or out. */
 bool port_check_inbound(struct node_port *port, uint16_t pkey);
 bool port_check_outbound(struct node_port *port, uint16_t pkey);

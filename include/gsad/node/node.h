@@ -69,9 +69,10 @@ struct node {
 	uint64_t system_guid;
 	char description[NODE_DESCRIPTION_SIZE + 1]; /* padded with NULs; escape it to show it */
 	bool powered_off;
-	char *name;		 /* a node name map's, or NULL */
-	char *identifier;	 /* the topology file's name for it, or NULL */
-	struct switch_state *sw; /* switches only */
+	char *name;		    /* a node name map's, or NULL */
+	char *identifier;	    /* the topology file's name for it, or NULL */
+	struct switch_state *sw;    /* switches only */
+	struct node_driver *driver; /* while it is an adapter of the kernel */
 	/* Each is one allocation, and NULL until it is needed. A reset frees them. */
 	struct port_load *loads;	 /* by port: what flows of data add to the counters */
 	struct cc_port *congestion;	 /* by end port: the settings of congestion control */

@@ -31,6 +31,15 @@ struct subnet_programs {
 	bool (*offer)(struct subnet_programs *programs, const struct mad *mad);
 };
 
+/* Embedded in whoever makes a node an adapter of the kernel, which then stands for its programs. */
+struct node_driver {
+	/* Gets each MAD that is neither for the node's firmware nor for gsad, as offer() would. */
+	void (*receive)(struct node_driver *driver, const struct mad *mad);
+	/* An SMP may have changed the node, and has yet to be answered. */
+	void (*look_again)(struct node_driver *driver);
+	bool takes_smps; /* the firmware has no SMA */
+};
+
 /* Embedded in the built-in SM: the first program has taken issm, or the last has let it go. */
 struct subnet_sm {
 	void (*step_aside)(struct subnet_sm *sm);
@@ -69,6 +78,9 @@ void subnet_destroy(struct subnet *subnet);
 
 /* False for a directed route that the kernel would refuse to send, with EINVAL. */
 bool subnet_can_send(const struct node_port *local, const struct umad_smp *smp);
+
+/* The kernel moves a directed SMP's hop pointer over its own node. This moves it back. */
+void subnet_take_back_hop(struct umad_smp *smp);
 
 /*
  * Takes a program's MAD, in a buffer from port_receive_buffer() with `peer` filled in, and

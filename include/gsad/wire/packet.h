@@ -5,6 +5,8 @@
 
 #define LRH_SIZE 8
 #define GRH_SIZE 40
+#define BTH_SIZE 12
+#define AETH_SIZE 4	  /* in an acknowledgement */
 #define TRANSPORT_SIZE 20 /* BTH and DETH */
 #define ICRC_SIZE 4
 #define VCRC_SIZE 2
@@ -36,6 +38,8 @@ struct packet_route {
 size_t packet_build(uint8_t packet[static PACKET_MAX_SIZE], const struct packet_route *route,
 		    const uint8_t mad[static MAD_SIZE]);
 
+void packet_build_grh(uint8_t grh[static GRH_SIZE], const struct packet_route *route);
+
 /* The MAD in a packet of @size bytes that packet_build() made. */
 static inline const uint8_t *packet_mad(const uint8_t *packet, size_t size)
 {
@@ -50,3 +54,14 @@ static inline const uint8_t *packet_mad(const uint8_t *packet, size_t size)
 	F(p, words, "PktLen", 37, 11, DECIMAL)   \
 	F(p, slid, "SLID", 48, 16, DECIMAL)
 LRH_FIELDS(FIELD_ACCESS, lrh)
+
+#define GRH_FIELDS(F, p)                                \
+	F(p, version, "IPVer", 0, 4, DECIMAL)           \
+	F(p, traffic_class, "TClass", 4, 8, DECIMAL)    \
+	F(p, flow_label, "FlowLabel", 12, 20, DECIMAL)  \
+	F(p, payload_length, "PayLen", 32, 16, DECIMAL) \
+	F(p, next_header, "NxtHdr", 48, 8, HEX)         \
+	F(p, hop_limit, "HopLmt", 56, 8, DECIMAL)       \
+	F(p, sgid, "SGID", 64, 128, GID)                \
+	F(p, dgid, "DGID", 192, 128, GID)
+GRH_FIELDS(FIELD_ACCESS, grh)

@@ -3,12 +3,25 @@
 
 #include "gsad/wire/mad.h"
 
-#define RMPP_TYPE_DATA 1
+enum rmpp_type {
+	RMPP_TYPE_DATA = 1,
+	RMPP_TYPE_ACK,
+	RMPP_TYPE_STOP,
+	RMPP_TYPE_ABORT,
+};
+
+enum rmpp_flag {
+	RMPP_FLAG_FIRST = 1 << 1,
+	RMPP_FLAG_LAST = 1 << 2,
+};
 
 bool class_has_rmpp(uint8_t mgmt_class);
 
 /* Whether the MAD says that it is, or is part of, a message of segments. */
 bool segments_active(const uint8_t *mad);
+
+/* Whether it is a whole message, and not one segment of a program that does its own RMPP. */
+bool segments_are_whole(const uint8_t *mad, uint32_t length);
 
 /* The length of the headers that each segment of this class repeats. */
 uint32_t segments_header_size(uint8_t mgmt_class);
