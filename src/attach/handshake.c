@@ -81,7 +81,13 @@ static int find_host(const struct attach *attach, const struct attach_request *r
 {
 	int err = attach_find_host(attach->subnet, request->node, host, error);
 
-	return err ?: request->member < host->count ? 0 : -ENODEV;
+	if (err || request->member >= host->count)
+		return err ?: -ENODEV;
+	if (host->adapters[request->member]->driver)
+		return error_set(error, EBUSY,
+				 "that node is a kernel adapter; run the program without the "
+				 "preload library, or name another node");
+	return 0;
 }
 
 /* On success the connection has a new owner. */

@@ -14,6 +14,7 @@
 	X(nodes_part)        \
 	X(faults_part)       \
 	X(traffic_part)      \
+	X(kernel_part)       \
 	X(rehearse_part)     \
 	X(wait_part)         \
 	X(events_part)       \

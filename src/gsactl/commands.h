@@ -69,7 +69,10 @@ struct gsactl_command {
 	X(gsactl_play)                \
 	X(gsactl_wait)                \
 	X(gsactl_wait_subnet)         \
-	X(gsactl_chaos)
+	X(gsactl_chaos)               \
+	X(gsactl_kernel_add)          \
+	X(gsactl_kernel_remove)       \
+	X(gsactl_kernel_list)
 
 #define DECLARE_COMMAND(name) extern const struct gsactl_command name;
 GSACTL_COMMANDS(DECLARE_COMMAND)
