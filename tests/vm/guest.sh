@@ -144,6 +144,8 @@ reset_guest() {
 	local device
 
 	[[ ! -d /sys/module/vib ]] || rmmod vib
+	[[ ! -d /sys/module/ib_gsad ]] || rmmod ib_gsad
+	[[ ! -d /run/netns ]] || ip -all netns delete
 	for device in /sys/class/infiniband/*; do
 		[[ ! -e $device ]] || rdma link delete "${device##*/}"
 	done
