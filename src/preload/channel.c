@@ -111,6 +111,16 @@ static bool below_send_depth(struct channel *channel)
 	return cursors->sends_timed - cursors->sends_settled < ring->send_depth;
 }
 
+/* One packet that holds the headers of any class, as most answers of an SA are; and all of an SMP.
+ */
+static bool is_plain_length(const struct ring_slot *slot)
+{
+	uint32_t least = class_is_smp(slot->mad.mgmt_class) ? MAD_SIZE
+							    : offsetof(struct umad_dm_packet, data);
+
+	return slot->header.length >= least && slot->header.length <= MAD_SIZE;
+}
+
 /* A wholly directed request at its start, which leaves by the right port; or no such route. */
 static bool is_plain_route(const struct umad_smp *smp, uint32_t port)
 {
@@ -128,7 +138,7 @@ static bool is_plainly_good(struct channel *channel, const struct ring_slot *slo
 	struct ring *ring = channel->ring;
 
 	return header->agent < UMAD_CA_MAX_AGENTS && (ring->agents >> header->agent & 1) &&
-	       header->length == MAD_SIZE && !*ring_tid_bucket(ring, &slot->mad) &&
+	       is_plain_length(slot) && !*ring_tid_bucket(ring, &slot->mad) &&
 	       is_plain_route(&slot->smp, ring->port) && below_send_depth(channel);
 }
 

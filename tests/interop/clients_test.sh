@@ -50,6 +50,10 @@ test_stopped_with_replies_pending() {
 	play stopped
 }
 
+test_short_sends_do_not_wait_for_gsad() {
+	play short_sends_need_no_verdict
+}
+
 test_killed_at_any_moment() {
 	play killed
 }

@@ -11,6 +11,7 @@
 #include <stdio.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
+#include <sys/socket.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -211,6 +212,27 @@ static int send_whole(struct peer peer, struct packet head, int length, int time
 	result = umad_send(peer.fd, peer.agent, message, length, timeout_ms, 0);
 	free(message);
 	return result;
+}
+
+/* OpenSM's answers are short, and would each hold up all of its threads. */
+TEST(short_sends_need_no_verdict)
+{
+	const int shortest = offsetof(struct umad_dm_packet, data);
+	socklen_t size = sizeof(struct ucred);
+	struct ucred gsad;
+
+	assert_int_equal(getsockopt(client.fd, SOL_SOCKET, SO_PEERCRED, &gsad, &size), 0);
+	assert_int_equal(kill(gsad.pid, SIGSTOP), 0);
+	alarm(PATIENCE_MS / 1000);
+	for (int length = shortest; length <= PACKET_SIZE; length++) {
+		struct packet packet = vendor_packet(server.lid, ANSWERED_BY_NODE, length);
+
+		assert_int_equal(
+			umad_send(client.fd, client.agent, &packet, length, PATIENCE_MS, 0), 0);
+	}
+	alarm(0);
+	assert_int_equal(kill(gsad.pid, SIGCONT), 0);
+	expect_responses(client, shortest, PACKET_SIZE - shortest + 1);
 }
 
 static int send_to_self(struct peer peer)
@@ -626,7 +648,7 @@ TEST(byte_limit)
 				   length, -1))
 			assert_in_range(tid, 1, 100);
 	packet = vendor_packet(server.lid, UMAD_METHOD_REPORT, tid);
-	while (!umad_send(hoarder.fd, hoarder.agent, &packet, PACKET_SIZE - 1, -1, 0))
+	while (!umad_send(hoarder.fd, hoarder.agent, &packet, VENDOR_HEADER_SIZE, -1, 0))
 		packet.mad.tid = htobe64(++tid);
 	assert_int_equal(errno, ENOMEM);
 
@@ -647,6 +669,7 @@ int main(int argc, char **argv)
 		SCENE(wide_window),
 		SCENE(flood),
 		SCENE(stopped),
+		SCENE(short_sends_need_no_verdict),
 		SCENE(killed),
 		SCENE(killed_while_sharing),
 		SCENE(killed_at_the_doorbell),
