@@ -173,6 +173,7 @@ static void take_down(struct node_port *port)
 {
 	struct node_port *const ends[] = { port, port->peer };
 
+	node_set_forget_routes(port->node->nodes);
 	if (!link_is_up(port))
 		return;
 	for (size_t i = 0; i < ARRAY_SIZE(ends); i++) {

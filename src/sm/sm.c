@@ -71,6 +71,7 @@ static uint32_t sweep(struct sm *sm, uint32_t budget)
 		sm->stale = false;
 		sm->begun++;
 	}
+	node_set_forget_routes(&sm->subnet->nodes);
 	sm->writing = true;
 	work = sweep_continue(&sm->sweep, budget);
 	sm->writing = false;
@@ -88,6 +89,7 @@ static uint32_t follow_up(struct sm *sm)
 		sm->next_group = 0;
 		repair_begin(&sm->sweep.repair);
 	}
+	node_set_forget_routes(&sm->subnet->nodes);
 	for (; step && work < TURN_WORK; work += step)
 		step = repair_step(&sm->sweep.repair) ?: sa_update_group(sm->sa, &sm->next_group);
 	if (!step)

@@ -2,6 +2,7 @@
 
 #include "attribute.h"
 #include "gsad/node/keys.h"
+#include "gsad/node/node_set.h"
 
 #define SMA_METHODS (BIT(UMAD_METHOD_GET) | BIT(UMAD_METHOD_SET) | BIT(UMAD_METHOD_TRAP_REPRESS))
 
@@ -96,8 +97,10 @@ static enum mad_status serve_attribute(const struct sma_attribute *attribute,
 	    !check_mkey(sma_of(exchange), request.port, mad))
 		return MAD_SILENT;
 
-	if (mad->header->method == UMAD_METHOD_SET)
+	if (mad->header->method == UMAD_METHOD_SET) {
+		node_set_forget_routes(node->nodes);
 		set_status = attribute->set(&request, mad->smp->data);
+	}
 	get_status = attribute->get(&request, exchange->reply->smp->data);
 	return set_status ? set_status : get_status;
 }

@@ -177,6 +177,7 @@ int node_set_build(struct node_set *nodes, const struct fabric *fabric)
 	fabric_for_each_node(node, fabric)
 		fabric_for_each_port(port, node)
 			count += leads_to_silence(port);
+	nodes->epoch = 1;
 	nodes->all = calloc(count, sizeof(*nodes->all));
 	if (!nodes->all)
 		return -ENOMEM;

@@ -8,6 +8,7 @@
 #include "gsad/node/tables.h"
 #include "gsad/wire/packet.h"
 #include "gsad/wire/segments.h"
+#include "known_route.h"
 #include "link_fault.h"
 
 static const struct hop arrived = { NULL, NO_DROP };
@@ -191,8 +192,8 @@ struct hop forward_next_hop(struct subnet *subnet, struct mad *mad, bool startin
 	return next_hop(subnet, mad, starting);
 }
 
-/* Carries it from mad->local until it arrives, is dropped or is held up. */
-static void travel(struct subnet *subnet, struct mad *mad, bool starting)
+/* Carries it from mad->local until it arrives, is dropped or is held up. @known may be NULL. */
+static void travel(struct subnet *subnet, struct mad *mad, bool starting, struct known_route *known)
 {
 	const struct port_traffic traffic = traffic_of(mad);
 	struct hop hop;
@@ -203,27 +204,44 @@ static void travel(struct subnet *subnet, struct mad *mad, bool starting)
 			break;
 
 		counters_count_traffic(hop.exit, is_smp(mad) ? 0 : mad->peer.sl, traffic);
+		known_route_add(known, hop.exit);
 		mad->local = hop.exit->peer;
 		if (hop.exit->fault && link_fault_intercept(hop.exit->fault, mad))
 			return;
 	}
 
 	mad->local = port_end_port(mad->local);
-	if (hop.drop == NO_DROP)
-		deliver(subnet, mad);
-	else
+	if (hop.drop != NO_DROP) {
 		port_drop(&subnet->port, mad, hop.drop);
+		return;
+	}
+	known_route_keep(known, &subnet->nodes);
+	deliver(subnet, mad);
+}
+
+static void travel_again(struct subnet *subnet, struct mad *mad, const struct known_route *known)
+{
+	const struct port_traffic traffic = traffic_of(mad);
+	const struct node_port *entry = known->exits[known->links - 1]->peer;
+	uint8_t sl = is_smp(mad) ? 0 : mad->peer.sl;
+
+	for (uint32_t i = 0; i < known->links; i++)
+		counters_count_traffic(known->exits[i], sl, traffic);
+	mad->transit.in_port = entry->number;
+	mad->local = port_end_port(entry);
+	deliver(subnet, mad);
 }
 
 void forward_resume(struct subnet *subnet, struct mad *mad)
 {
-	travel(subnet, mad, false);
+	travel(subnet, mad, false, NULL);
 }
 
 void forward_depart(struct subnet *subnet, struct mad *mad)
 {
 	struct node_port *source = mad->local;
 	uint16_t path_bits = mad->peer.path_bits & (port_lid_count(source) - 1);
+	struct known_route *known;
 
 	mad->transit = (struct mad_transit){
 		.source = source,
@@ -239,5 +257,9 @@ void forward_depart(struct subnet *subnet, struct mad *mad)
 		return;
 	}
 	port_count_sent(&subnet->port, mad);
-	travel(subnet, mad, true);
+	known = is_directed(mad) ? NULL : known_route_of(subnet, mad);
+	if (known && known->epoch)
+		travel_again(subnet, mad, known);
+	else
+		travel(subnet, mad, true, known);
 }

@@ -32,6 +32,7 @@ struct link_fault *link_fault_get(struct subnet *subnet, struct node_port *port)
 	};
 	list_init(&fault->delayed);
 	port->fault = port->peer->fault = fault;
+	node_set_forget_routes(&subnet->nodes);
 	return fault;
 }
 

@@ -9,6 +9,7 @@
 #include "gsad/pma/pma.h"
 #include "gsad/subnet/fault.h"
 #include "gsad/vendor/mellanox.h"
+#include "known_route.h"
 #include "link_fault.h"
 #include "replay.h"
 
@@ -119,7 +120,9 @@ static int populate(struct subnet *subnet, const struct fabric *fabric, bool col
 {
 	struct node_set *nodes = &subnet->nodes;
 
-	if (node_set_build(nodes, fabric) || sma_start(&subnet->sma, &subnet->port) ||
+	subnet->known_routes = calloc(KNOWN_ROUTES, sizeof(*subnet->known_routes));
+	if (!subnet->known_routes || node_set_build(nodes, fabric) ||
+	    sma_start(&subnet->sma, &subnet->port) ||
 	    service_start(&subnet->pma, &subnet->port, &pma_class, NULL) ||
 	    service_start(&subnet->cc, &subnet->port, &cc_class, NULL) ||
 	    replay(subnet, fabric, cold))
@@ -172,5 +175,6 @@ void subnet_destroy(struct subnet *subnet)
 	timer_stop(subnet->port.core->timers, &subnet->outbox_timer);
 	port_destroy(&subnet->port);
 	node_set_free(&subnet->nodes);
+	free(subnet->known_routes);
 	free(subnet);
 }

@@ -20,10 +20,19 @@ struct node_set {
 		path_sls; /* those but 0 which that SM gave, by path_key(); each points to its SL */
 	void (*notify)(struct node_set *nodes, struct node_port *port, enum port_event event);
 	struct route_listener *route_listener; /* may be NULL */
+	uint64_t epoch;			       /* from 1 */
 };
 
-static inline void node_set_note_routes(const struct node_set *nodes)
+/* For any change that could stop or divert a packet which got through before. Takes NULL. */
+static inline void node_set_forget_routes(struct node_set *nodes)
 {
+	if (nodes)
+		nodes->epoch++;
+}
+
+static inline void node_set_note_routes(struct node_set *nodes)
+{
+	node_set_forget_routes(nodes);
 	if (nodes && nodes->route_listener)
 		nodes->route_listener->changed(nodes->route_listener);
 }

@@ -58,6 +58,7 @@ struct subnet {
 	struct list outbox; /* sent, and not yet on their way */
 	struct timer outbox_timer;
 	bool running;
+	struct known_route *known_routes;
 	struct {
 		struct list standing; /* see fault.h */
 		struct map by_place;
