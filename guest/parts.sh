@@ -13,6 +13,7 @@
 
 VM=$(realpath -m "$TOP/build/vm")
 ROOT=$VM/root
+LIBRARIES=$ROOT/usr/lib/x86_64-linux-gnu
 
 declare -A FLAVOURS=([6.1]=amd64 [6.12]=6.12-amd64)
 HOST_PACKAGES=(qemu-system-x86 qemu-system-common qemu-system-data seabios zstd)
@@ -26,7 +27,7 @@ ABSENT_HARDWARE=(sound gpu media staging wireless ethernet usb iio hwmon input h
 
 # unpacked COMMAND...: runs it with the unpacked programs and libraries at hand.
 unpacked() {
-	PATH=$PATH:$ROOT/usr/bin LD_LIBRARY_PATH=$ROOT/usr/lib/x86_64-linux-gnu "$@"
+	PATH=$PATH:$ROOT/usr/bin LD_LIBRARY_PATH=$LIBRARIES "$@"
 }
 
 # kmod PROGRAM ARGUMENT...: its symbolic links point out of the root.
@@ -92,6 +93,8 @@ build_kernel() {
 	# Named, so that they are unpacked even where this machine has them installed.
 	mapfile -t tools < <(dependencies "linux-headers-$RELEASE" | grep -E 'kbuild|-common$')
 	unpack "$ROOT" "linux-image-$RELEASE" "linux-headers-$RELEASE" "${tools[@]}"
+	# This Makefile names the common one by its installed path.
+	sed -i 's|/usr/src/|../|' "$ROOT/usr/src/linux-headers-$RELEASE/Makefile"
 	decompress_kernel "$ROOT/boot/vmlinuz-$RELEASE" >vmlinux
 
 	index_modules
@@ -117,7 +120,7 @@ index_modules() {
 	kmod depmod -b "$PWD" -C "$tree/depmod.conf" "$RELEASE"
 }
 
-# get_kernel SERIES: with QEMU and the stock programs. Sets RELEASE, which the others go by.
+# get_kernel SERIES: with QEMU and the stock programs. Sets RELEASE and HEADERS.
 get_kernel() {
 	[[ $HOSTTYPE == x86_64 && -e /etc/debian_version ]] ||
 		fail "guests run this machine's programs, so it must be Debian 12 on x86-64"
@@ -125,22 +128,15 @@ get_kernel() {
 	unpack "$ROOT" "${HOST_PACKAGES[@]}" "${GUEST_PACKAGES[@]}"
 	once "linux-$1" build_kernel "$1"
 	RELEASE=$(<"$PART/release")
-}
-
-# kbuild ARGUMENT...: make, in the kernel's headers.
-kbuild() {
-	local headers=$ROOT/usr/src/linux-headers-$RELEASE
-
-	# The Makefile beside the generated headers names the common one by its installed path.
-	env -i PATH="$PATH:$ROOT/usr/bin" LD_LIBRARY_PATH="$ROOT/usr/lib/x86_64-linux-gnu" \
-		make -s -j"$(nproc)" -C "$headers" -f "${headers%-amd64}-common/Makefile" \
-		KBUILD_OUTPUT="$headers" CONFIG_DEBUG_INFO_BTF_MODULES= "$@"
+	HEADERS=$ROOT/usr/src/linux-headers-$RELEASE
 }
 
 build_module() {
 	echo "Building $1 for Linux $RELEASE"
 	cp -rL "$1" source
-	kbuild M="$PWD/source" W=1 modules
+	# The caller's variables, such as DEBUG and MAKEFLAGS, are not for the kernel's make.
+	env -i PATH="$PATH" LD_LIBRARY_PATH="$LIBRARIES" make -s -j"$(nproc)" -C "$HEADERS" \
+		M="$PWD/source" W=1 CONFIG_DEBUG_INFO_BTF_MODULES= modules
 	mv source/*.ko .
 	strip --strip-debug ./*.ko
 	rm -r source

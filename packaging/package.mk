@@ -1,6 +1,6 @@
 # make install      under PREFIX, staged in DESTDIR
-# make deb          a Debian package, under build/package
-# make rpm          one for Enterprise Linux, likewise
+# make deb          the Debian packages gsad and gsad-dkms, under build/package
+# make rpm          gsad for Enterprise Linux, likewise
 .PHONY: install deb rpm
 
 PREFIX ?= /usr/local
@@ -51,7 +51,7 @@ ifneq ($(SYSTEM_WIDE),)
 	test -e "$(DESTDIR)/etc/gsad/gsa.conf" || $(call put,conf/gsa.conf,/etc/gsad)
 endif
 
-PACKAGE_SOURCES = Makefile LICENSE $(shell find conf docs include packaging src systemd)
+PACKAGE_SOURCES = Makefile LICENSE $(shell find conf docs include kernel packaging src systemd)
 
 deb: build/package/deb.built
 rpm: build/package/rpm.built
@@ -62,6 +62,6 @@ build/package/rpm.built: $(PACKAGE_SOURCES)
 	@touch $@
 
 build/package/deb.built: $(PACKAGE_SOURCES)
-	@tests/support/packages install build debhelper
+	@tests/support/packages install build debhelper dh-dkms
 	@packaging/build-deb $(VERSION) $(JOBS)
 	@touch $@

@@ -7,7 +7,7 @@
 make -sC "$TOP" deb >/dev/null || exit
 
 test_lintian_has_no_errors_or_warnings() {
-	lintian --allow-root --fail-on error,warning "$TOP"/build/package/gsad_*.deb
+	lintian --allow-root --fail-on error,warning "$TOP"/build/package/gsad{,-dkms}_*.deb
 }
 
 run_tests "$@"
