@@ -43,6 +43,21 @@ test_a_script_has_its_directories_arguments_streams_and_status() {
 	expect_match "$(<results/memory)" '^3[0-9]{5} kB'
 }
 
+test_the_recipe_for_ci_runs_as_printed() {
+	ln -s "$TOP" gsad
+	awk '/^```/ { code = !code; next } code' "$TOP/docs/guest.md" >recipe.sh
+	bash -e recipe.sh
+	expect_match "$(<results/ping.log)" '^192.0.2.2 : \[2\], 64 bytes'
+}
+
+test_make_runs_a_script_where_it_was_called() {
+	echo 'pwd; uname -r; nproc; cat /proc/cmdline; ls /dev/ib_gsad /sys/module; exit 3' >script
+	expect_eq "$(status_of make -sC "$TOP" guest SCRIPT=script KERNEL=6.12 DEBUG=1 CPUS=2)" 2
+	expect_match "$(<err)" 'Error 3$'
+	expect_match "$(head -n 4 out | xargs)" "^$(pwd -P) 6\.12\.[^ ]* 2 .*slub_debug"
+	expect_eq "$(grep -Ecx '/dev/ib_gsad|ib_(umad|uverbs|ipoib)|rdma_ucm' out)" 5
+}
+
 test_a_panic_fails() {
 	expect_eq "$(status_of guest --bare <<<'echo before; echo c >/proc/sysrq-trigger')" 125
 	expect_eq "$(<out)" before
