@@ -90,6 +90,9 @@ static void leave(struct work_struct *work)
 		rvt_unregister_device(&adapter->rvt);
 		root_device_unregister(adapter->rvt.ibdev.dev.parent);
 	}
+	/* Only this frees its name, which goes with its number. */
+	get_device(&adapter->rvt.ibdev.dev);
+	rvt_dealloc_device(&adapter->rvt);
 	mutex_lock(&adapters_mutex);
 	xa_erase(&adapters, adapter->number);
 	mutex_unlock(&adapters_mutex);
@@ -100,7 +103,7 @@ static void leave(struct work_struct *work)
 	spin_unlock_irq(&adapter->lock);
 
 	synchronize_rcu();
-	rvt_dealloc_device(&adapter->rvt);
+	put_device(&adapter->rvt.ibdev.dev);
 }
 
 static bool is_valid(const struct ib_gsad_adapter *wanted)
