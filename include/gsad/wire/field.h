@@ -81,11 +81,17 @@ static inline void field_set(const struct field *field, uint8_t *data, uint64_t 
 /* By name or label, in any case. NULL if there is none. */
 const struct field *layout_find(const struct layout *layout, const char *name);
 
+/*
+ * The narrowest type for each width in use. Computing it in each of a thousand accessors would
+ * triple the time that clang-tidy spends on these headers.
+ */
+typedef uint8_t field_u1, field_u2, field_u3, field_u4, field_u5, field_u6, field_u7, field_u8;
+typedef uint16_t field_u9, field_u11, field_u12, field_u15, field_u16;
+typedef uint32_t field_u20, field_u24, field_u27, field_u32;
+typedef uint64_t field_u56, field_u64;
+
 /* clang-format off */
-#define FIELD_TYPE(width)							\
-	__typeof__(__builtin_choose_expr((width) <= 8, (uint8_t)0,		\
-		   __builtin_choose_expr((width) <= 16, (uint16_t)0,		\
-		   __builtin_choose_expr((width) <= 32, (uint32_t)0, (uint64_t)0))))
+#define FIELD_TYPE(width) field_u##width
 
 #define FIELD_BY_VALUE(p, name, offset, width)					\
 	static inline FIELD_TYPE(width) p##_##name(const uint8_t *data)		\
