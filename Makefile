@@ -20,7 +20,8 @@ WARNINGS := -Wall -Wextra -Wshadow -Wconversion -Wno-sign-conversion -Wformat=2 
 	-Wstrict-prototypes -Wmissing-prototypes -Wwrite-strings $(if $(WERROR),-Werror)
 SANITIZERS := $(if $(SANITIZE),-fsanitize=address -fsanitize=undefined -fno-sanitize-recover=all)
 
-CFLAGS ?= $(if $(SANITIZE),-O1 -fno-omit-frame-pointer,-O2) -g
+# A sanitizer's report needs only line numbers.
+CFLAGS ?= $(if $(SANITIZE),-O1 -g1 -fno-omit-frame-pointer,-O2 -g)
 ALL_CPPFLAGS := -D_GNU_SOURCE -DGSAD_VERSION='"$(VERSION)"' -Iinclude \
 	$(patsubst -I%,-isystem %,$(shell pkg-config --cflags-only-I $(LIBRARIES) 2>/dev/null)) \
 	$(CPPFLAGS)
@@ -73,10 +74,11 @@ run shell:
 	@$(MAKE) --no-print-directory -j$(JOBS) all
 	@BUILD=$(BUILD) tests/demo $@
 
+# Three files to a processor, since most of them spend most of their time waiting.
 test:
 	@tests/support/packages install build test
 	@$(MAKE) --no-print-directory -j$(JOBS) all test-programs
-	@BUILD=$(BUILD) JOBS=$(JOBS) tests/run $(TESTS)
+	@BUILD=$(BUILD) JOBS=$$((3 * $(JOBS))) tests/run $(TESTS)
 
 lint:
 	@tests/support/packages install build test lint

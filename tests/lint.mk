@@ -17,10 +17,13 @@ lint-scripts:
 lint-layers:
 	$(call quiet,CHECK,includes)tests/support/check-layers
 
+# Most of the time goes to the analyzer, whose graphs are quicker to walk in huge pages.
+TIDY := GLIBC_TUNABLES=glibc.malloc.hugetlb=1 clang-tidy --quiet
+
 # The object stands in for the headers that the file includes.
 $(BUILD)/tidy/%.ok: %.c $(BUILD)/obj/%.o .clang-tidy
 	@mkdir -p $(@D)
-	$(call quiet,TIDY,$<)clang-tidy --quiet $< -- -std=c11 $(ALL_CPPFLAGS) -Itests >$@ 2>&1 || \
+	$(call quiet,TIDY,$<)$(TIDY) $< -- -std=c11 $(ALL_CPPFLAGS) -Itests >$@ 2>&1 || \
 		{ cat $@; exit 1; }
 
 format:
