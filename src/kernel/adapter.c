@@ -5,6 +5,7 @@
 
 #include "describe.h"
 #include "device.h"
+#include "gsad/node/name_index.h"
 #include "gsad/util/escape.h"
 #include "mads.h"
 #include "rmpp.h"
@@ -67,8 +68,10 @@ void adapter_hear_status(struct kernel_device *device, const struct ib_gsad_stat
 	bool has_moved = status->phase != device->status.phase;
 	int err;
 
-	if (memcmp(status->description, device->status.description, NODE_DESCRIPTION_SIZE) != 0)
+	if (memcmp(status->description, device->status.description, NODE_DESCRIPTION_SIZE) != 0) {
 		strncpy(node->description, status->description, NODE_DESCRIPTION_SIZE);
+		name_index_forget(node->nodes->names);
+	}
 	device->status = *status;
 	take_capabilities(adapter);
 	/* One device takes the other with it. */

@@ -1,5 +1,6 @@
 #include "gsad/node/guid.h"
 
+#include "gsad/node/name_index.h"
 #include "gsad/util/random.h"
 
 #define VENDOR_BITS UINT64_C(0xffffff0000000000)
@@ -43,6 +44,7 @@ void port_change_guid(struct node_port *port, uint64_t guid)
 	uint64_t old = port->guid;
 
 	port->guid = guid;
+	name_index_forget(nodes->names);
 	if (node_set_port_by_guid(nodes, old) == port)
 		hand_over(nodes, old);
 	if (!node_set_port_by_guid(nodes, guid))

@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "gsad/node/name.h"
+#include "gsad/node/name_index.h"
 #include "gsad/util/escape.h"
 
 static size_t first_word_length(const char *text)
@@ -37,10 +37,11 @@ static bool has_host_name(const struct node *node, const char *name)
 /* An adapter of the one host that has this name, or NULL. Letter case decides only between two. */
 static const struct node *find_member(const struct node_set *nodes, const char *name)
 {
+	struct name_cursor cursor = name_cursor_for_word(nodes, name);
 	const struct node *found = NULL;
 	bool several = false;
 
-	node_set_for_each(node, nodes) {
+	for (const struct node *node; (node = name_cursor_next(&cursor));) {
 		if (!has_host_name(node, name))
 			continue;
 		if (!strncmp(node->description, name, strlen(name)))
@@ -60,9 +61,11 @@ static int compare_adapters(const void *first, const void *second)
 
 static int gather(struct host *host, const struct node *member)
 {
+	struct name_cursor cursor = name_cursor_for_word(member->nodes, member->description);
+
 	host->whole = true;
 	host->count = 0;
-	node_set_for_each(node, member->nodes) {
+	for (struct node *node; (node = name_cursor_next(&cursor));) {
 		if (!host_has_both(member, node))
 			continue;
 		if (host->count == HOST_MAX_ADAPTERS)

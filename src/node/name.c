@@ -25,9 +25,14 @@ enum fit {
 	FIT_WHOLE, /* added where the colon, if there is one, is part of the node's name */
 };
 
+bool is_managed_switch(const char *description)
+{
+	return !strncmp(description, MANAGED_PREFIX, strlen(MANAGED_PREFIX));
+}
+
 char *node_short_name(const char *description, char name[static NODE_DESCRIPTION_SIZE + 1])
 {
-	bool managed = !strncmp(description, MANAGED_PREFIX, strlen(MANAGED_PREFIX));
+	bool managed = is_managed_switch(description);
 	size_t skipped = managed ? strlen(MANAGED_PREFIX) : 0;
 
 	snprintf(name, NODE_DESCRIPTION_SIZE + 1, "%.*s", (int)(NODE_DESCRIPTION_SIZE - skipped),

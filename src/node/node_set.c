@@ -1,6 +1,6 @@
 #include "gsad/node/node_set.h"
 
-#include "gsad/node/name.h"
+#include "gsad/node/name_index.h"
 
 static void offer_ports(struct name_search *search, struct node *node)
 {
@@ -26,10 +26,12 @@ static int find(const struct node_set *nodes, const char *name, enum name_kind k
 		struct node_port **port, struct error *error)
 {
 	struct name_search search;
+	struct name_cursor cursor;
 	int err;
 
 	name_search_start(&search, name, kind);
-	node_set_for_each(node, nodes)
+	cursor = name_cursor_for_search(nodes, &search);
+	for (struct node *node; (node = name_cursor_next(&cursor));)
 		offer_ports(&search, node);
 	err = name_search_finish(&search, error);
 	if (!err)

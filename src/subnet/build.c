@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "gsad/node/link.h"
+#include "gsad/node/name_index.h"
 #include "gsad/node/switch.h"
 
 /* Locally administered, so no vendor's. */
@@ -179,7 +180,8 @@ int node_set_build(struct node_set *nodes, const struct fabric *fabric)
 			count += leads_to_silence(port);
 	nodes->epoch = 1;
 	nodes->all = calloc(count, sizeof(*nodes->all));
-	if (!nodes->all)
+	nodes->names = name_index_create();
+	if (!nodes->all || !nodes->names)
 		return -ENOMEM;
 	fabric_for_each_node(node, fabric)
 		if (add_node(&builder, node))
@@ -195,6 +197,7 @@ void node_set_free(struct node_set *nodes)
 	for (uint32_t i = 0; i < nodes->count; i++)
 		node_destroy(nodes->all[i]);
 	free(nodes->all);
+	name_index_destroy(nodes->names);
 	map_clear(&nodes->ports_by_guid);
 	map_clear(&nodes->path_sls);
 }

@@ -8,7 +8,7 @@
 
 #define MIN_GBPS 0.001
 #define MAX_GBPS 100000
-/* In a list, a name that is no host's costs a look at every node. */
+/* In a list, a name that is no host's may cost a look at every node. */
 #define MAX_LOOKS 1000000
 
 static const struct form {

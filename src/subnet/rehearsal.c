@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "gsad/node/name_index.h"
 #include "gsad/util/array.h"
 
 /* What a port does not show at the moment: the truth while entered, and else the pretence. */
@@ -25,6 +26,8 @@ static void swap(struct pretence *pretence)
 	struct node_port *port = pretence->port;
 	const struct pretence shown = look_at(port);
 
+	if (shown.guid != pretence->guid || shown.node_guid != pretence->node_guid)
+		name_index_forget(port->node->nodes->names);
 	port->peer = pretence->peer;
 	port->guid = pretence->guid;
 	port->node->guid = pretence->node_guid;

@@ -76,6 +76,9 @@ bool name_search_offer(struct name_search *search, const struct name_candidate *
 /* Returns 0, -ENOENT, -ENOTUNIQ, or -EINVAL for a node where only a port will do. */
 int name_search_finish(const struct name_search *search, struct error *error);
 
+/* Whether it is a description such as "MF0;ib5:SX6036/U1". */
+bool is_managed_switch(const char *description);
+
 /* What people call the node: its host's name, or that of a managed switch. Returns @name. */
 char *node_short_name(const char *description, char name[static NODE_DESCRIPTION_SIZE + 1]);
 

@@ -16,6 +16,7 @@ struct node_set {
 	uint32_t switch_count;
 	bool configured; /* built with the LIDs, states and tables that an SM had given a fabric */
 	struct map ports_by_guid;
+	struct name_index *names;
 	struct map
 		path_sls; /* those but 0 which that SM gave, by path_key(); each points to its SL */
 	void (*notify)(struct node_set *nodes, struct node_port *port, enum port_event event);
