@@ -16,6 +16,12 @@ struct table {
 	void (*collect)(json_t *rows, const struct sample *sample);
 };
 
+/* Below 2^63, so that two can be added. */
+static uint64_t count_at(const json_t *object, const char *key)
+{
+	return (uint64_t)MAX(json_integer_at(object, key), 0);
+}
+
 /* Adds one port's counts, which are by name, to those of the others. */
 static void add_counts(json_t *rows, const char *heading, const char *key, json_t *counts)
 {
@@ -28,9 +34,8 @@ static void add_counts(json_t *rows, const char *heading, const char *key, json_
 		if (!json_object_get(rows, name))
 			json_object_set_new(rows, name, json_of({ heading, json_string(name) }));
 		row = json_object_get(rows, name);
-		json_object_set_new(
-			row, key,
-			json_integer(json_integer_at(row, key) + json_integer_value(count)));
+		json_object_set_new(row, key,
+				    json_count(count_at(row, key) + count_at(counts, name)));
 	}
 }
 
@@ -73,18 +78,18 @@ static const struct table tables[] = {
 };
 
 /* To a tenth where that matters. */
-static json_t *rate_json(long long rise, uint64_t span)
+static json_t *rate_json(uint64_t rise, uint64_t span)
 {
 	double rate = (double)rise * SECOND / (double)span;
 
 	if (rate >= 100)
-		return json_integer((json_int_t)(rate + 0.5));
+		return json_count((uint64_t)MIN(rate + 0.5, (double)INT64_MAX));
 	return json_real((double)(long long)(rate * 10 + 0.5) / 10);
 }
 
 struct ranked_row {
 	json_t *row;
-	long long rise;
+	uint64_t rise;
 	size_t place;
 };
 
@@ -98,17 +103,16 @@ static int compare_rows(const void *left, const void *right)
 }
 
 /* Returns the sum of the rises. A sum over ports falls when one goes, which is no rise. */
-static long long add_rates(json_t *row, const json_t *old, const struct table *table, uint64_t span)
+static uint64_t add_rates(json_t *row, const json_t *old, const struct table *table, uint64_t span)
 {
-	long long sum = 0;
+	uint64_t sum = 0;
 
 	for (const char *const *count = table->counts; *count; count++) {
-		long long rise =
-			MAX(json_integer_at(row, *count) - json_integer_at(old, *count), 0);
+		uint64_t now = count_at(row, *count), rise = now - MIN(count_at(old, *count), now);
 		char key[KEY_SIZE];
 
 		snprintf(key, sizeof(key), "%s_per_second", *count);
-		json_object_set_new(row, *count, json_integer(json_integer_at(row, *count)));
+		json_object_set_new(row, *count, json_count(now));
 		json_object_set_new(row, key, rate_json(rise, span));
 		sum += rise;
 	}
@@ -129,7 +133,7 @@ static json_t *table_json(const struct table *table, const struct sample *before
 	ranked = calloc(json_object_size(rows) + 1, sizeof(*ranked));
 	if (ranked) {
 		json_object_foreach(rows, name, row) {
-			long long rise = add_rates(row, json_object_get(old, name), table, span);
+			uint64_t rise = add_rates(row, json_object_get(old, name), table, span);
 
 			ranked[count] = (struct ranked_row){ row, rise, count };
 			count++;

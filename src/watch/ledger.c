@@ -1,6 +1,7 @@
 #include "ledger.h"
 
 #include <fcntl.h>
+#include <math.h>
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
@@ -65,6 +66,19 @@ static int add_account(struct ledger *ledger, uint32_t first)
 	return map_put(&ledger->by_guid, account->guid, account);
 }
 
+static bool is_rate(float rate)
+{
+	return isfinite(rate) && rate >= 0;
+}
+
+/* Any bytes make a count, but not every float is a rate. */
+static void mend_rates(struct watch_rates *rates)
+{
+	if (!is_rate(rates->xmit_bytes) || !is_rate(rates->rcv_bytes) ||
+	    !is_rate(rates->xmit_wait) || !is_rate(rates->xmit_discards))
+		*rates = (struct watch_rates){ 0 };
+}
+
 /* Keeps the file as far as it makes sense, which after a loss of power may not be all. */
 static int read_accounts(struct ledger *ledger, const char *path, uint64_t now)
 {
@@ -79,6 +93,8 @@ static int read_accounts(struct ledger *ledger, const char *path, uint64_t now)
 			return -ENOMEM;
 		next += file->ports[next].port_count;
 	}
+	for (uint32_t i = 0; i < next; i++)
+		mend_rates(&file->ports[i].rates);
 	if (next != file->count || (!ours && *file->magic))
 		log_warning("%s is damaged or of another version; counting starts anew", path);
 	*file = (struct ledger_file){ MAGIC, sizeof(struct watch_port), next,

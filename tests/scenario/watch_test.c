@@ -522,6 +522,18 @@ TEST(a_restart_keeps_since_and_tells_what_changed_meanwhile)
 	assert_int_equal(seen.opened, 2);
 }
 
+TEST(a_damaged_file_of_counters_gives_no_impossible_rate)
+{
+	struct watch_port *mapped;
+
+	start("fat-tree:2,4", true);
+	mapped = (struct watch_port *)watch_port(watch, port_named("leaf1:3"));
+	memset(&mapped->seen_down, 0xff, sizeof(*mapped) - offsetof(struct watch_port, seen_down));
+	stop_watcher();
+	start_watcher();
+	assert_true(watch_port(watch, port_named("leaf1:3"))->rates.xmit_bytes >= 0);
+}
+
 TEST(the_last_days_are_kept)
 {
 	struct fabric saved;
@@ -606,6 +618,7 @@ int main(void)
 		WATCH_TEST(what_is_accepted_stays_so_until_it_grows_worse),
 		WATCH_TEST(a_loss_stays_accepted_when_its_counter_is_read),
 		WATCH_TEST(a_restart_keeps_since_and_tells_what_changed_meanwhile),
+		WATCH_TEST(a_damaged_file_of_counters_gives_no_impossible_rate),
 		WATCH_TEST(the_last_days_are_kept),
 		WATCH_TEST(after_any_faults_the_record_equals_a_fresh_discovery_without_a_sweep),
 	};

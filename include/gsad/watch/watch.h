@@ -20,16 +20,17 @@
 /* The error counters, and uncorrected FEC blocks. */
 #define WINDOW_COUNTERS (ERROR_COUNTERS + 1)
 
-/* What has been counted on one port. The file of counters is an array of these. */
+/* What has been counted on one port. The file of counters is an array of these, so none is a bool.
+ */
 struct watch_port {
 	uint64_t guid; /* the node's */
 	uint8_t number;
 	uint8_t port_count;
-	bool seen_down;	      /* since its last reading */
-	bool loss_accepted;   /* that loss, which the next reading will count */
-	uint64_t read_at;     /* in ns since 1970 */
-	struct counts totals; /* never fall; `saturated` is of the port's own counters */
-	struct watch_rates {  /* a second, between the last two readings */
+	uint8_t seen_down;     /* since its last reading */
+	uint8_t loss_accepted; /* that loss, which the next reading will count */
+	uint64_t read_at;      /* in ns since 1970 */
+	struct counts totals;  /* never fall; `saturated` is of the port's own counters */
+	struct watch_rates {   /* a second, between the last two readings */
 		float xmit_bytes, rcv_bytes, xmit_wait, xmit_discards;
 	} rates;
 	uint64_t last[MAIN_COUNTERS]; /* as the port gave them */
