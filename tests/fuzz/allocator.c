@@ -126,12 +126,12 @@ void allocator_starve(uint64_t number, uint64_t seed)
 	made = 0;
 	first_failure = number;
 	later_failures.state = seed;
-	watching = true;
+	watching = fuzz_starving = true;
 }
 
 bool allocator_relent(size_t *leaked)
 {
-	watching = fuzz_starved = false;
+	watching = fuzz_starving = fuzz_starved = false;
 	*leaked = blocks.count;
 	map_clear(&blocks);
 	return made > first_failure;

@@ -6,6 +6,7 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
+#include "fuzz/directory.h"
 #include "fuzz/fuzz.h"
 #include "gsad/daemon/daemon.h"
 #include "support/scratch.h"
@@ -16,9 +17,16 @@
 
 static const char *script;
 static size_t script_size;
-static char directory[] = "/tmp/gsad-fuzz-XXXXXX";
 
 int __wrap_loop_run(struct loop *loop);
+int __wrap_kernel_open_device(void);
+
+/* No input adds an adapter to this machine's kernel. */
+int __wrap_kernel_open_device(void)
+{
+	errno = ENOENT;
+	return -1;
+}
 
 static void write_request(FILE *out, const char *line, size_t length)
 {
@@ -118,26 +126,17 @@ int __wrap_loop_run(struct loop *loop)
 	return 0;
 }
 
-static void remove_directory(void)
-{
-	rmdir(directory);
-}
-
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-	static char socket_path[sizeof(directory) + sizeof("/socket")];
+	char socket_path[PATH_MAX];
 	const struct daemon_options options = {
 		.config_path = scratch_text("[log]\nLevel = error\n"
 					    "[gsa]\nPreAllocRecvBuffersPerPort = 60\n"),
-		.socket_path = socket_path,
+		.socket_path = directory_path("socket", socket_path),
 		.topology = "fat-tree:2,4",
 	};
 
-	if (!*socket_path) {
-		require(mkdtemp(directory) && !atexit(remove_directory));
-		require(!unsetenv("NOTIFY_SOCKET"));
-		snprintf(socket_path, sizeof(socket_path), "%s/socket", directory);
-	}
+	require(!unsetenv("NOTIFY_SOCKET"));
 	script = (const char *)data;
 	script_size = size;
 	require(daemon_run(&options) == EXIT_SUCCESS || fuzz_starved);

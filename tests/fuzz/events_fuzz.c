@@ -1,10 +1,11 @@
 /* The fabric's history: whatever the file holds, it reads in order, prints safely and can grow. */
-#include <fcntl.h>
-
+#include "fuzz/directory.h"
 #include "fuzz/message.h"
+#include "gsad/io/log.h"
 #include "gsad/watch/event.h"
 #include "gsad/watch/event_file.h"
-#include "support/scratch.h"
+
+#define SMALL_FILE 1024 /* so that some inputs fill it */
 
 static json_t *read_all(const struct event_file *file)
 {
@@ -29,14 +30,19 @@ static void require_printable(const json_t *event)
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-	struct event_file file = { .fds = { -1, open(scratch_file(data, size), O_RDWR | O_APPEND) },
-				   .limit = EVENT_FILE_SIZE };
 	json_t *added = json_pack("{s:s, s:s, s:[]}", "time", "@1", "event", "accepted", "nodes");
 	json_t *events, *event;
+	struct event_file file;
+	char path[PATH_MAX];
 	struct error error;
 	uint64_t last = 0;
 	size_t index;
 
+	log_set_priority(LOG_EMERG);
+	directory_empty();
+	directory_save(EVENT_FILE_NAME, data, size);
+	require(!event_file_open(&file, directory_path("", path), &error));
+	file.limit = SMALL_FILE;
 	require(!event_file_append(&file, added, &error) || fuzz_starved);
 	events = read_all(&file);
 	require(json_equal(json_array_get(events, json_array_size(events) - 1), added) ||

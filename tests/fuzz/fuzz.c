@@ -1,3 +1,3 @@
 #include "fuzz/fuzz.h"
 
-bool fuzz_starved;
+bool fuzz_starving, fuzz_starved;

@@ -9,8 +9,8 @@
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
-/* Whether an allocation has been made to fail in this run; see replay.c. */
-extern bool fuzz_starved;
+/* Whether an allocation is to fail in this run, and whether one has; see replay.c. */
+extern bool fuzz_starving, fuzz_starved;
 
 /* A property that must hold for any input. */
 #define require(condition)                                                                         \

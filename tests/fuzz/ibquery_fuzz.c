@@ -58,6 +58,11 @@ static const char *const lines[] = {
 	"check",
 	"trace h0 h1:2",
 	"routes --without=s1",
+	"routes",
+	"routes --without=s0:3",
+	"check --hosts=h[0-1] --wait=1s",
+	"snapshot -",
+	"diff fat-tree:2,2",
 };
 
 /* What befalls an answer. Past the input's end, nothing does. */
@@ -297,10 +302,11 @@ static int parse_line(struct rig *rig)
 {
 	const char *line = lines[take_byte(&rig->input) % ARRAY_SIZE(lines)];
 	uint8_t style = take_byte(&rig->input);
+	bool has_json = !strstr(line, "--dot") && !strstr(line, "snapshot");
 	char *rest = rig->text;
 
 	snprintf(rig->text, sizeof(rig->text), "ibquery %s%s%s%s", line,
-		 style & 1 && !strstr(line, "--dot") ? " --json" : "", style & 2 ? " -n" : "",
+		 style & 1 && has_json ? " --json" : "", style & 2 ? " -n" : "",
 		 style & 4 ? " -K" : "");
 	for (size_t i = 0; rest; i++)
 		rig->words[i] = strsep(&rest, " ");

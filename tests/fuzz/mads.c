@@ -2,7 +2,6 @@
 
 #include <string.h>
 
-#include "fuzz/input.h"
 #include "gsad/formats/load.h"
 #include "gsad/node/switch.h"
 #include "gsad/node/tables.h"
@@ -11,7 +10,6 @@
 #include "support/scratch.h"
 #include "support/sim.h"
 
-#define END_PORTS 7
 #define MAX_STEPS 64
 
 /* Every kind of node, a loop of switches, mixed rates, an LMC and a port without a cable. */
@@ -29,16 +27,19 @@ enum step {
 	STEP_WAIT,
 	STEP_MANAGER,
 	STEP_FAULT,
-	STEP_COUNT = 8, /* the rest are requests too */
+	STEP_SOUND_REQUEST, /* one that gets as far as its handler */
+	STEP_SOUND_CHANGE,  /* likewise, with what a Get of the same gives as its data */
+	STEP_COUNT,
 };
 
 struct rig {
-	const struct fuzzed_class *classes;
+	const struct fuzzed_class *const *classes;
 	size_t class_count;
 	struct sim sim;
 	struct subnet *subnet;
 	struct subnet_programs programs;
 	struct vendor_service ping, sysstat;
+	struct health_service health;
 	struct node_port *ports[END_PORTS];
 	struct node_port *manager; /* whose issm is held */
 
@@ -142,27 +143,37 @@ static void inject(struct rig *rig, uint16_t length)
 		subnet_inject(rig->subnet, mad);
 }
 
-/* Patches rig->sent and sends it. Only an SA's messages may be longer or shorter than a packet. */
-static void send_patched(struct rig *rig, struct input *input)
+static struct umad_hdr *renew_tid(struct rig *rig)
 {
 	struct umad_hdr *header = (struct umad_hdr *)rig->sent;
-	uint16_t length = MAD_SIZE;
-	uint64_t before = 0;
-	bool is_set;
 
 	if (!method_is_response(header->method))
 		header->tid = htobe64(BIT(32) | ++rig->sequence);
+	return header;
+}
+
+static void send_and_judge(struct rig *rig, uint16_t length)
+{
+	const struct umad_hdr *header = (const struct umad_hdr *)rig->sent;
+	bool is_set = class_is_smp(header->mgmt_class) && header->method == UMAD_METHOD_SET;
+	uint64_t before = is_set ? hash_state(rig) : 0;
+
+	rig->answers = 0;
+	inject(rig, length);
+	require(rig->answers <= 1);
+	require(!is_set || !rig->answers || !rig->refused || hash_state(rig) == before);
+}
+
+/* Only an SA's messages may be longer or shorter than a packet. */
+static void send_patched(struct rig *rig, struct input *input)
+{
+	const struct umad_hdr *header = renew_tid(rig);
+	uint16_t length = MAD_SIZE;
+
 	take_patches(input, rig->sent);
 	if (header->mgmt_class == UMAD_CLASS_SUBN_ADM)
 		length = (uint16_t)((MAD_SIZE + 4 * take_byte(input)) % 1024);
-
-	is_set = class_is_smp(header->mgmt_class) && header->method == UMAD_METHOD_SET;
-	if (is_set)
-		before = hash_state(rig);
-	rig->answers = 0;
-	inject(rig, MAX(length, MAD_HEADER_SIZE));
-	require(rig->answers <= 1);
-	require(!is_set || !rig->answers || !rig->refused || hash_state(rig) == before);
+	send_and_judge(rig, MAX(length, MAD_HEADER_SIZE));
 }
 
 /* Two bits for each hop, of which there are up to three. */
@@ -187,26 +198,75 @@ static void take_address(struct rig *rig, uint8_t destination, uint8_t variation
 	port_gid(rig->ports[destination % END_PORTS], rig->peer.gid);
 }
 
-static void take_request(struct rig *rig, struct input *input)
+static const struct fuzzed_class *take_class(const struct rig *rig, struct input *input)
 {
-	const struct fuzzed_class *chosen = &rig->classes[take_byte(input) % rig->class_count];
-	struct umad_hdr *header = memset(rig->sent, 0, sizeof(rig->sent));
-	uint8_t destination, method;
-	uint16_t attribute;
+	return rig->classes[take_byte(input) % rig->class_count];
+}
 
-	rig->source = rig->ports[take_byte(input) % END_PORTS];
-	destination = take_byte(input);
-	take_address(rig, destination, take_byte(input));
-	method = take_byte(input);
-	attribute = take_word(input);
-	header_init(header, chosen->id, chosen->version, method, attribute, take_byte(input));
+static void start_request(struct rig *rig, const struct fuzzed_class *chosen, uint8_t route)
+{
+	struct umad_hdr *header = memset(rig->sent, 0, sizeof(rig->sent));
+
+	header_init(header, chosen->id, chosen->version, UMAD_METHOD_GET, 0, 0);
 	if (chosen->id == UMAD_CLASS_SUBN_DIRECTED_ROUTE) {
 		rig->peer.lid = LID_PERMISSIVE;
-		take_route((struct umad_smp *)header, destination);
+		take_route((struct umad_smp *)header, route);
 	}
 	if (class_has_oui(chosen->id))
 		bits_set(rig->sent, 8 * offsetof(struct umad_vendor_packet, oui), 24,
 			 UMAD_OPENIB_OUI);
+}
+
+static void take_request(struct rig *rig, struct input *input)
+{
+	const struct fuzzed_class *chosen = take_class(rig, input);
+	struct umad_hdr *header = (struct umad_hdr *)rig->sent;
+	uint8_t destination;
+
+	rig->source = rig->ports[take_byte(input) % END_PORTS];
+	destination = take_byte(input);
+	take_address(rig, destination, take_byte(input));
+	start_request(rig, chosen, destination);
+	header->method = take_byte(input);
+	header->attr_id = htobe16(take_word(input));
+	header->attr_mod = htobe32(take_byte(input));
+}
+
+/* Ports and blocks are small numbers in any of the modifier's bytes, and flags are its top bits. */
+static uint32_t take_modifier(struct input *input)
+{
+	uint32_t modifier = 0;
+
+	for (uint8_t bytes = take_byte(input) % 16, i = 0; bytes; bytes >>= 1, i++)
+		modifier |= bytes & 1 ? (uint32_t)take_byte(input) << 8 * i : 0;
+	return modifier;
+}
+
+static void send_sound(struct rig *rig, struct input *input, bool is_change)
+{
+	const struct fuzzed_class *chosen = take_class(rig, input);
+	struct umad_hdr *header = (struct umad_hdr *)rig->sent;
+	uint8_t destination = take_byte(input);
+	const struct node_port *target =
+		rig->ports[chosen->id == UMAD_CLASS_SUBN_ADM ? 0 : destination % END_PORTS];
+
+	rig->source = rig->ports[take_byte(input) % END_PORTS];
+	rig->peer = (struct mad_address){ .lid = port_lid(target), .qkey = UMAD_QKEY };
+	start_request(rig, chosen, destination);
+	header->attr_id = htobe16(chosen->attribute(take_byte(input)));
+	header->attr_mod = htobe32(take_modifier(input));
+	if (class_is_smp(chosen->id) && destination & 0x80)
+		((struct umad_smp *)header)->mkey = htobe64(port_info_m_key(target->info));
+	if (is_change) {
+		renew_tid(rig);
+		send_and_judge(rig, MAD_SIZE);
+		memcpy(rig->sent + chosen->data_offset, rig->received + chosen->data_offset,
+		       chosen->data_size);
+		header->method = UMAD_METHOD_SET;
+	}
+	chosen->take_data(chosen, input, rig->ports, rig->sent);
+	renew_tid(rig);
+	send_and_judge(rig, MAD_SIZE);
 }
 
 static void take_return(struct rig *rig, struct input *input)
@@ -249,7 +309,9 @@ static void make_fault(struct rig *rig, struct input *input)
 
 static void run_step(struct rig *rig, struct input *input)
 {
-	switch (take_byte(input) % STEP_COUNT) {
+	enum step step = take_byte(input) % STEP_COUNT;
+
+	switch (step) {
 	case STEP_REPEAT:
 		break;
 	case STEP_RETURN:
@@ -264,10 +326,21 @@ static void run_step(struct rig *rig, struct input *input)
 	case STEP_FAULT:
 		make_fault(rig, input);
 		return;
+	case STEP_SOUND_REQUEST:
+	case STEP_SOUND_CHANGE:
+		send_sound(rig, input, step == STEP_SOUND_CHANGE);
+		return;
 	default:
 		take_request(rig, input);
 	}
 	send_patched(rig, input);
+}
+
+static enum mad_status describe(struct health_service *health UNUSED,
+				struct node_port *local UNUSED, uint8_t index UNUSED,
+				uint8_t *answer UNUSED)
+{
+	return MAD_OK;
 }
 
 static void run(struct rig *rig, struct input *input)
@@ -281,21 +354,27 @@ static void run(struct rig *rig, struct input *input)
 			port->attached = (struct attach_point *)rig;
 			rig->ports[count++] = port;
 		}
+		if (node->type != NODE_ROUTER)
+			node->firmware.major = 1; /* so it has Mellanox's class */
 	}
 	require(count == END_PORTS);
 	rig->source = rig->ports[0];
 	vendor_start(&rig->ping, &rig->subnet->port, &ping_class, NULL);
 	vendor_start(&rig->sysstat, &rig->subnet->port, &sysstat_class, NULL);
+	rig->health.describe = describe;
+	service_start(&rig->health.service, &rig->subnet->port, &health_class, NULL);
 
 	for (int step = 0; step < MAX_STEPS && input->left; step++)
 		run_step(rig, input);
 	sim_advance(&rig->sim, 2 * SECOND);
 
+	service_stop(&rig->health.service);
 	service_stop(&rig->sysstat.service);
 	service_stop(&rig->ping.service);
 }
 
-int fuzz_mads(const struct fuzzed_class *classes, size_t count, const uint8_t *data, size_t size)
+int fuzz_mads(const struct fuzzed_class *const *classes, size_t count, const uint8_t *data,
+	      size_t size)
 {
 	static const struct gsa_settings settings = {
 		.send_depth = 32,

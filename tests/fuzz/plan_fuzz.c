@@ -1,6 +1,6 @@
 /* Cabling plans: read, and laid over a small fat tree. */
 #include "fuzz/message.h"
-#include "gsad/check/check.h"
+#include "fuzz/record.h"
 #include "gsad/formats/cabling.h"
 #include "gsad/formats/load.h"
 #include "support/scratch.h"
@@ -15,7 +15,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	if (cabling_read(&plan, scratch_file(data, size), &error)) {
 		require_clean(error.text);
 	} else if (!fabric_load(&fabric, "fat-tree:2,4", NULL, &error)) {
-		check_fabric(&(struct check_input){ .fabric = &fabric, .plan = &plan }, &result);
+		const struct check_input input = { .fabric = &fabric, .plan = &plan };
+
+		if (!check_fabric(&input, &result))
+			require_clean_reports(&fabric, &result);
 		check_result_free(&result);
 		fabric_free(&fabric);
 	}

@@ -50,6 +50,7 @@ void printed_end(enum printed_form form)
 	stdout = real_stdout;
 	if (form == PRINTED_JSON)
 		require_json();
-	require_harmless();
+	if (form != PRINTED_ANYHOW)
+		require_harmless();
 	free(text);
 }

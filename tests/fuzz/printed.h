@@ -3,7 +3,8 @@
 
 enum printed_form {
 	PRINTED_TEXT,
-	PRINTED_JSON, /* any number of objects */
+	PRINTED_JSON,	/* any number of objects */
+	PRINTED_ANYHOW, /* from a source that is trusted to have escaped it */
 };
 
 /* Takes over stdout, and silences the log. */

@@ -1,14 +1,9 @@
 /* The SA, while SMPs change the subnet under it. */
 #include "fuzz/mads.h"
-#include "gsad/util/macros.h"
-#include "gsad/wire/mad.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-	static const struct fuzzed_class classes[] = {
-		{ UMAD_CLASS_SUBN_ADM, 2 },
-		{ UMAD_CLASS_SUBN_LID_ROUTED, 1 },
-	};
+	static const struct fuzzed_class *const classes[] = { &fuzzed_sa, &fuzzed_lid_routed };
 
 	return fuzz_mads(classes, ARRAY_SIZE(classes), data, size);
 }

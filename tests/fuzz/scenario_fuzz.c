@@ -2,6 +2,7 @@
 #include "../../src/gsactl/scenario.h"
 
 #include "fuzz/message.h"
+#include "fuzz/printed.h"
 #include "gsad/subnet/rehearsal.h"
 #include "support/sim.h"
 
@@ -70,6 +71,16 @@ static void rehearse_all(const struct scenario *scenario)
 	rehearsal_free(&rehearsal);
 }
 
+static void print_standing(void)
+{
+	const struct standing_fault *entry;
+
+	printed_begin();
+	list_for_each(entry, &sim.subnet->faults.standing, link)
+		fault_print(&entry->fault, stdout);
+	printed_end(PRINTED_TEXT);
+}
+
 static void play_all(const struct scenario *scenario)
 {
 	struct error error;
@@ -81,6 +92,7 @@ static void play_all(const struct scenario *scenario)
 			fault_apply(sim.subnet, &fault, &error);
 		hash_of_cabling();
 	}
+	print_standing();
 	sim_advance(&sim, LONGEST);
 	require(list_empty(&sim.subnet->faults.timed));
 }

@@ -2,9 +2,10 @@
 #include <stdlib.h>
 
 #include "fuzz/message.h"
+#include "fuzz/record.h"
+#include "gsad/formats/load.h"
 #include "gsad/formats/snapshot.h"
 #include "gsad/sm/sm.h"
-#include "support/fabric_flaw.h"
 #include "support/scratch.h"
 #include "support/sim.h"
 
@@ -49,7 +50,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		require_clean(error.text);
 		return 0;
 	}
-	require(!fabric_flaw(&fabric));
+	use_record(&fabric);
 	replay(&fabric);
 	write_again(&fabric);
 	fabric_free(&fabric);
