@@ -101,7 +101,7 @@ static int conclude(const struct change *change)
 			return CALL_OPEN;
 	call->result = json_array();
 	for (size_t i = 0; i < change->count; i++)
-		if (kernel_list(change->kernel, change->nodes[i], call->result))
+		if (kernel_list_node(change->nodes[i], call->result))
 			return error_no_memory(&call->error);
 	return 0;
 }
@@ -189,7 +189,7 @@ static int run_remove(void *state, struct call *call)
 static int run_list(void *state, struct call *call)
 {
 	call->result = json_array();
-	return kernel_list(&((struct kernel_state *)state)->kernel, NULL, call->result)
+	return kernel_list(&((struct kernel_state *)state)->kernel, call->result)
 		       ? error_no_memory(&call->error)
 		       : 0;
 }

@@ -40,7 +40,7 @@ enum drop_reason device_drop_reason(int err)
 
 static void forget(struct delayed *delayed)
 {
-	timer_stop(&delayed->device->adapter->kernel->loop->timers, &delayed->timer);
+	timer_stop(timers_of(delayed->device->adapter), &delayed->timer);
 	list_remove(&delayed->link);
 	delayed->device->delayed_count--;
 	free(delayed);
@@ -68,7 +68,7 @@ int device_write_after(struct kernel_device *device, uint64_t delay, const void 
 	memcpy(delayed->message, message, size);
 	list_append(&device->delayed, &delayed->link);
 	device->delayed_count++;
-	timer_start(&device->adapter->kernel->loop->timers, &delayed->timer, delay, write_delayed);
+	timer_start(timers_of(device->adapter), &delayed->timer, delay, write_delayed);
 	return 0;
 }
 

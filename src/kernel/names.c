@@ -2,8 +2,12 @@
 #include <glob.h>
 #include <limits.h>
 #include <stdio.h>
+#include <stdlib.h>
 
+#include "gsad/hw/sysfs.h"
 #include "state.h"
+
+#define PARENTS "/sys/devices/" IB_GSAD_NAME "."
 
 #define QUIRK_NAME(constant, name) [QUIRK_##constant] = name,
 #define QUIRK_WORD(constant, name) " " name
@@ -33,14 +37,13 @@ static json_t *quirks_json(uint32_t quirks)
 }
 
 /* Asked each time, since udev and users rename them. */
-static json_t *children_json(const struct kernel_device *device, const char *sysfs_class)
+static json_t *children_json(const char *parent, const char *sysfs_class)
 {
 	json_t *names = json_array();
 	char pattern[PATH_MAX];
 	glob_t found;
 
-	snprintf(pattern, sizeof(pattern), "/sys/devices/" IB_GSAD_NAME ".%u/%s/*",
-		 device->status.number, sysfs_class);
+	snprintf(pattern, sizeof(pattern), "%s/%s/*", parent, sysfs_class);
 	if (glob(pattern, 0, NULL, &found))
 		return names;
 	for (size_t i = 0; i < found.gl_pathc; i++)
@@ -49,39 +52,71 @@ static json_t *children_json(const struct kernel_device *device, const char *sys
 	return names;
 }
 
-static json_t *device_json(const struct kernel_device *device)
+/* As the kernel has it, whichever gsad serves it. */
+static json_t *device_json(const char *parent, const char *state, uint32_t quirks)
 {
-	static const char *const phases[] = {
-		[IB_GSAD_ARRIVING] = "arriving",
-		[IB_GSAD_PRESENT] = "present",
-		[IB_GSAD_LEAVING] = "leaving",
-		[IB_GSAD_GONE] = "leaving",
-	};
-	const struct node *node = device->adapter->node;
-	json_t *names = children_json(device, "infiniband");
-	const struct json_member members[] = {
-		{ "device", json_incref(json_array_get(names, 0)) ?: json_null() },
-		{ "node", json_text(node->description, NODE_DESCRIPTION_SIZE) },
-		{ "guid", json_identifier(node->guid) },
-		{ "state", json_string(phases[device->status.phase]) },
-		{ "interfaces", children_json(device, "net") },
-		{ "quirks", quirks_json(device->adapter->quirks) },
-	};
+	json_t *names = children_json(parent, "infiniband");
+	json_t *name = json_incref(json_array_get(names, 0));
+	char directory[PATH_MAX], description[NODE_DESCRIPTION_SIZE + 1];
 
 	json_decref(names);
-	return json_from(members);
+	snprintf(directory, sizeof(directory), "/sys/class/infiniband/%s",
+		 json_string_value(name) ?: "");
+	sysfs_read(directory, "node_desc", description, sizeof(description));
+	return json_of({ "device", name ?: json_null() },
+		       { "node", json_text(description, sizeof(description)) },
+		       { "guid", json_identifier(sysfs_guid(directory, "node_guid")) },
+		       { "state", json_string(state) },
+		       { "interfaces", children_json(parent, "net") },
+		       { "quirks", quirks_json(quirks) });
 }
 
-int kernel_list(const struct kernel *kernel, const struct node *node, json_t *items)
+int kernel_list_node(const struct node *node, json_t *items)
 {
-	const struct kernel_adapter *adapter;
+	const struct kernel_adapter *adapter = adapter_of(node);
+	char parent[sizeof(PARENTS "65535")];
 
-	list_for_each(adapter, &kernel->adapters, link) {
-		if (node && adapter->node != node)
-			continue;
-		for (size_t i = 0; i < adapter->device_count; i++)
-			if (json_array_append_new(items, device_json(&adapter->devices[i])))
-				return -ENOMEM;
+	for (size_t i = 0; adapter && i < adapter->device_count; i++) {
+		snprintf(parent, sizeof(parent), PARENTS "%u", adapter->devices[i].status.number);
+		if (json_array_append_new(items, device_json(parent, "attached", adapter->quirks)))
+			return -ENOMEM;
 	}
 	return 0;
+}
+
+static const struct kernel_adapter *find_owner(const struct kernel *kernel, const char *parent)
+{
+	unsigned long number = strtoul(parent + strlen(PARENTS), NULL, 10);
+	const struct kernel_adapter *adapter;
+
+	list_for_each(adapter, &kernel->adapters, link)
+		for (size_t i = 0; i < adapter->device_count; i++)
+			if (adapter->devices[i].status.number == number)
+				return adapter;
+	return NULL;
+}
+
+static int compare_numbers(const void *a, const void *b)
+{
+	return strverscmp(*(char *const *)a, *(char *const *)b);
+}
+
+int kernel_list(const struct kernel *kernel, json_t *items)
+{
+	glob_t parents;
+	int err = 0;
+
+	if (glob(PARENTS "*", GLOB_NOSORT, NULL, &parents))
+		return 0;
+	qsort(parents.gl_pathv, parents.gl_pathc, sizeof(char *), compare_numbers);
+	for (size_t i = 0; !err && i < parents.gl_pathc; i++) {
+		const char *parent = parents.gl_pathv[i];
+		const struct kernel_adapter *owner = find_owner(kernel, parent);
+
+		err = json_array_append_new(items,
+					    owner ? device_json(parent, "attached", owner->quirks)
+						  : device_json(parent, "detached", 0));
+	}
+	globfree(&parents);
+	return err ? -ENOMEM : 0;
 }

@@ -28,17 +28,12 @@ static struct umad_rmpp_hdr *rmpp_header(uint8_t *mad)
 	return &((struct umad_rmpp_packet *)mad)->rmpp_hdr;
 }
 
-static struct timers *timers_of(const struct long_message *message)
-{
-	return &message->adapter->kernel->loop->timers;
-}
-
 /* Returns its MAD. */
 static struct mad *finish(struct long_message *message)
 {
 	struct mad *mad = message->mad;
 
-	timer_stop(timers_of(message), &message->timer);
+	timer_stop(timers_of(message->adapter), &message->timer);
 	list_remove(&message->link);
 	message->adapter->long_message_count--;
 	free(message);
@@ -72,7 +67,7 @@ static struct long_message *begin(struct kernel_adapter *adapter, struct mad *ma
 	if (message)
 		kept = mad_set_aside(mad);
 	if (!kept) {
-		mad_free(mad);
+		port_drop(&subnet_of(adapter)->port, mad, DROP_NO_BUFFER);
 		free(message);
 		return NULL;
 	}
@@ -126,7 +121,7 @@ static void fill_window(struct long_message *message)
 	while (message->sent < last &&
 	       !write_segment(message->adapter, message->mad, message->sent))
 		message->sent++;
-	timer_start(timers_of(message), &message->timer, PATIENCE, try_again);
+	timer_start(timers_of(message->adapter), &message->timer, PATIENCE, try_again);
 }
 
 static void try_again(struct timer *timer)
@@ -161,9 +156,8 @@ int rmpp_write(struct kernel_adapter *adapter, const struct mad *mad)
 	memcpy(copy->data, mad->data, mad->length);
 	copy->peer = mad->peer;
 	message = begin(adapter, copy, true);
-	if (!message)
-		return -ENOBUFS;
-	fill_window(message);
+	if (message)
+		fill_window(message);
 	return 0;
 }
 
@@ -246,7 +240,7 @@ static struct mad *advance(struct long_message *message, bool is_last)
 		acknowledge(message);
 	}
 	if (!is_last) {
-		timer_start(timers_of(message), &message->timer, MAX_TRIES * PATIENCE,
+		timer_start(timers_of(message->adapter), &message->timer, MAX_TRIES * PATIENCE,
 			    sender_is_gone);
 		return NULL;
 	}

@@ -9,7 +9,7 @@
 /* Takes a segment or an acknowledgement from the kernel. Returns a message that is now whole. */
 struct mad *rmpp_hear(struct kernel_adapter *adapter, struct mad *segment);
 
-/* Begins to give the kernel a whole message. Returns 0 or a negative errno. */
+/* Begins to give the kernel a whole message. An error is a drop for the caller to count. */
 int rmpp_write(struct kernel_adapter *adapter, const struct mad *mad);
 
 void rmpp_forget_all(struct kernel_adapter *adapter);

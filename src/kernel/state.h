@@ -50,6 +50,11 @@ static inline struct subnet *subnet_of(const struct kernel_adapter *adapter)
 	return adapter->kernel->subnet;
 }
 
+static inline struct timers *timers_of(const struct kernel_adapter *adapter)
+{
+	return subnet_of(adapter)->port.core->timers;
+}
+
 static inline struct kernel_device *device_with(struct kernel_adapter *adapter, uint32_t qp)
 {
 	return &adapter->devices[qp == QP_SMI ? adapter->device_count - 1 : 0];

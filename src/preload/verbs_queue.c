@@ -14,8 +14,9 @@ static void *refuse(const struct ibv_context *context, const char *what)
 	char text[sizeof(struct error)];
 
 	snprintf(text, sizeof(text),
-		 "cannot make %s on %s: a soft adapter carries management datagrams only", what,
-		 context->device->name);
+		 "cannot make %s on %s: a soft adapter carries management datagrams only; "
+		 "`gsactl kernel add` makes one that carries data",
+		 what, context->device->name);
 	complain(text);
 	errno = EOPNOTSUPP;
 	return NULL;

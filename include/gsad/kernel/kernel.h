@@ -57,5 +57,6 @@ int kernel_add(struct kernel *kernel, struct node *node, uint32_t quirks, struct
 int kernel_remove(struct kernel *kernel, struct node *node, struct error *error);
 bool kernel_is_under_way(const struct node *node);
 
-/* Adds an item for each device of @node, or of all nodes if that is NULL. Returns 0 or -ENOMEM. */
-int kernel_list(const struct kernel *kernel, const struct node *node, json_t *items);
+/* Add an item for each device of a node, or of the whole module. They return 0 or -ENOMEM. */
+int kernel_list_node(const struct node *node, json_t *items);
+int kernel_list(const struct kernel *kernel, json_t *items);
