@@ -193,7 +193,7 @@ static struct ibv_send_wr remote(enum ibv_wr_opcode opcode, size_t offset)
 
 static struct ibv_wc completion(const struct end *end, enum ibv_wc_status status)
 {
-	struct ibv_wc wc;
+	struct ibv_wc wc = { .status = IBV_WC_GENERAL_ERR };
 	struct ibv_cq *cq;
 	void *context;
 
