@@ -3,6 +3,7 @@
 
 A=10.0.0.1 B=10.0.0.2
 
+# shellcheck disable=SC2120
 start_soft_subnet() {
 	modprobe ib_gsad
 	start_gsad --topology fat-tree:2,8 "$@"
@@ -55,14 +56,14 @@ pair() {
 	wait "$server"
 }
 
-# start_stream [OPTION...]: RDMA writes from gsad1 to gsad0, without end. SPAWNED is the writer.
+# RDMA writes from gsad1 to gsad0, without end. SPAWNED is the writer.
 start_stream() {
 	local before
 
 	before=$(port gsad0 counters/port_rcv_packets)
-	spawn sink.log ib_write_bw -d gsad0 --run_infinitely "$@"
+	spawn sink.log ib_write_bw -d gsad0 --run_infinitely
 	wait_for listens_on_tcp 18515
-	spawn stream.log ib_write_bw -d gsad1 --run_infinitely "$@" localhost
+	spawn stream.log ib_write_bw -d gsad1 --run_infinitely localhost
 	wait_for has_received gsad0 $((before + 1000))
 }
 

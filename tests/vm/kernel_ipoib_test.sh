@@ -8,14 +8,14 @@
 test_ipv4_ipv6_and_librdmacm() {
 	start_soft_subnet
 	add_ipoib
-	wait_for reaches $B -s 2000
+	wait_for reaches "$B" -s 2000
 	ip -n a address add fd00::1/64 dev ib0 nodad
 	ip -n b address add fd00::2/64 dev ib1 nodad
 	wait_for reaches fd00::2
 
 	spawn server.log ip netns exec b rping -s -V -C 3 -p 7174
 	wait_for prints LISTEN in_b rdma resource show cm_id
-	expect_match "$(in_a rping -c -a $B -V -v -C 3 -p 7174)" 'rdma-ping-2'
+	expect_match "$(in_a rping -c -a "$B" -V -v -C 3 -p 7174)" 'rdma-ping-2'
 	wait "$SPAWNED"
 }
 
@@ -33,7 +33,7 @@ test_connected_mode() {
 	add_ipoib connected
 	ip -n a link set ib0 mtu 65520
 	ip -n b link set ib1 mtu 65520
-	wait_for reaches $B -s 65000 -M "do"
+	wait_for reaches "$B" -s 65000 -M "do"
 	expect_match "$(rdma resource show qp)" 'type RC state RTS'
 }
 
@@ -43,15 +43,15 @@ test_a_cut_stops_a_ping_and_a_reroute_brings_it_back() {
 	start_soft_subnet --cold
 	manage gsad0 --sweep 0
 	add_ipoib
-	wait_for reaches $B
+	wait_for reaches "$B"
 	uplink=$(ibtracert -C gsad0 "$(lid_of gsad0)" "$(lid_of gsad1)" | sed -n '3s/^\[\([0-9]*\)\].*/\1/p')
 
 	kill -STOP "$SPAWNED"
 	gsactl link down "leaf0:$uplink"
-	failing reaches $B
+	failing reaches "$B"
 	(($(drops link_down) > 0))
 	kill -CONT "$SPAWNED"
-	wait_for reaches $B
+	wait_for reaches "$B"
 }
 
 test_a_partition_has_its_own_network() {

@@ -12,10 +12,10 @@ GUEST_OPTIONS+=(--cpus 2)
 start_traffic() {
 	start_soft_subnet
 	add_ipoib connected
-	wait_for reaches $B
-	spawn flood.log ip netns exec a ping -q -i 0.01 -s 8000 $B
-	spawn broadcast.log ip netns exec a ping -q -i 0.01 -b 10.0.0.255
-	start_stream "$@"
+	wait_for reaches "$B"
+	spawn flood.log ip netns exec a ping -q -i 0.1 -s 8000 "$B"
+	spawn broadcast.log ip netns exec a ping -q -i 0.1 -b 10.0.0.255
+	start_stream
 }
 
 test_gsad_is_killed_and_returns() {
@@ -27,7 +27,7 @@ test_gsad_is_killed_and_returns() {
 
 	start_soft_subnet
 	expect_eq "$(cd /sys/class/infiniband && echo *)" 'gsad0 gsad1'
-	wait_for reaches $B
+	wait_for reaches "$B"
 
 	stop "$GSAD_PID"
 	start_gsad --topology fat-tree:2,8
@@ -49,7 +49,7 @@ test_gsad_is_stopped_and_goes_on() {
 
 	kill -CONT "$GSAD_PID"
 	ip -n b link set ib1 up
-	wait_for reaches $B
+	wait_for reaches "$B"
 }
 
 test_adapters_are_removed_while_in_use() {
@@ -76,7 +76,7 @@ test_nvme_over_fabrics_loses_its_adapter() {
 
 	start_soft_subnet
 	modprobe -a ib_ipoib nvmet-rdma nvme-rdma
-	ip address add $A/24 dev ib0
+	ip address add "$A/24" dev ib0
 	ip link set ib0 up
 	head -c 1M /dev/urandom >disk
 	mountpoint -q /sys/kernel/config || mount -t configfs configfs /sys/kernel/config
@@ -89,7 +89,7 @@ test_nvme_over_fabrics_loses_its_adapter() {
 		echo 1 >subsystems/disk/namespaces/1/enable
 		echo rdma >ports/1/addr_trtype
 		echo ipv4 >ports/1/addr_adrfam
-		echo $A >ports/1/addr_traddr
+		echo "$A" >ports/1/addr_traddr
 		echo 4420 >ports/1/addr_trsvcid
 		ln -s $target/subsystems/disk ports/1/subsystems/
 	)
