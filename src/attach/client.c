@@ -183,16 +183,19 @@ static void drain_doorbells(struct client *client)
 		recv(client->connection.fd, doorbells, MIN(unread - 1, DRAIN_SIZE), MSG_DONTWAIT);
 }
 
-static void socket_is_ready(struct connection *connection, uint32_t events)
+static void hung_up(struct connection *connection, uint32_t events UNUSED)
 {
 	struct client *client = container_of(connection, struct client, connection);
 
-	if (events & (EPOLLRDHUP | EPOLLHUP | EPOLLERR)) {
-		/* A program may send and exit at once. */
-		serve_requests(client, RING_SLOTS, TIME_NEVER);
-		client_close(client);
-		return;
-	}
+	/* A program may send and exit at once. */
+	serve_requests(client, RING_SLOTS, TIME_NEVER);
+	client_close(client);
+}
+
+static void doorbell_rang(evutil_socket_t fd UNUSED, short what UNUSED, void *context)
+{
+	struct client *client = context;
+
 	if (++client->doorbells == DOORBELLS_PER_DRAIN)
 		drain_doorbells(client);
 	schedule_turn(client);
@@ -223,6 +226,18 @@ static int create_ring(struct client *client)
 	return memory;
 }
 
+/* The doorbell is in the loop's own set, since a look at ours would cost a call for each wake-up. */
+static int listen_to(struct client *client)
+{
+	struct attach *attach = client->attach;
+
+	client->doorbell = event_new(event_get_base(attach->epoll_event), client->connection.fd,
+				     EV_READ | EV_ET | EV_PERSIST, doorbell_rang, client);
+	if (!client->doorbell || event_add(client->doorbell, NULL))
+		return -ENOMEM;
+	return connection_add(attach, &client->connection, EPOLLRDHUP);
+}
+
 static void free_client(struct client *client)
 {
 	if (client->ring)
@@ -241,7 +256,7 @@ int client_open(struct attach *attach, struct connection connection, struct node
 
 	if (!client)
 		return -ENOMEM;
-	connection.ready = socket_is_ready;
+	connection.ready = hung_up;
 	client->connection = connection;
 	client->attach = attach;
 	client->info = (struct attach_client){
@@ -259,10 +274,10 @@ int client_open(struct attach *attach, struct connection connection, struct node
 
 	client->point = point_get(port);
 	memory = client->point ? create_ring(client) : -ENOMEM;
-	result = memory < 0 ? memory
-			    : connection_add(attach, &client->connection,
-					     EPOLLIN | EPOLLRDHUP | EPOLLET);
+	result = memory < 0 ? memory : listen_to(client);
 	if (result) {
+		if (client->doorbell)
+			event_free(client->doorbell);
 		free_client(client);
 	} else {
 		list_append(&attach->clients, &client->link);
@@ -291,6 +306,7 @@ void client_close(struct client *client)
 	list_remove(&client->unpublished_link);
 	client->attach->client_count--;
 
+	event_free(client->doorbell);
 	connection_close(client->attach, &client->connection);
 	client->ring->closed = true;
 	free_client(client);

@@ -82,6 +82,7 @@ struct client {
 	struct attach_client info;
 	struct list link, busy_link, unpublished_link;
 	struct ring *ring;
+	struct event *doorbell;
 	unsigned int doorbells; /* since the socket was last drained */
 	struct spin spin;
 	size_t bytes_held;
