@@ -82,10 +82,10 @@ bool deliver_mad(struct agent *agent, const struct mad *mad)
 		.kind = SLOT_MESSAGE,
 		.agent = agent_number(agent),
 		.length = whole && agent_has_rmpp(agent) ? mad->length : MAD_SIZE,
-		.address = address_to_umad(&mad->peer),
 	};
 	uint8_t *data;
 
+	address_to_umad(&header.address, &mad->peer);
 	/* Linux does not report it. */
 	header.address.qkey = 0;
 	data = enqueue(client, &header);

@@ -43,7 +43,7 @@ static void transmit(struct message *message)
 		return;
 	}
 	memcpy(mad->data, message->data, length);
-	mad->peer = address_from_umad(&message->header.address);
+	address_from_umad(&mad->peer, &message->header.address);
 	mad->timeout_ms = message->header.timeout_ms;
 	subnet_inject(subnet, mad);
 }
@@ -51,9 +51,11 @@ static void transmit(struct message *message)
 void send_settle(struct client *client, const struct slot_header *header,
 		 const struct umad_hdr *mad)
 {
+	_Atomic uint16_t *settled = &client->ring->tids_settled[ring_tid_bucket(mad)];
+
 	if (!header->timeout_ms)
 		return;
-	--*ring_tid_bucket(client->ring, mad);
+	atomic_store_explicit(settled, (uint16_t)(*settled + 1), memory_order_relaxed);
 	client->sends_settled++;
 	schedule_publishing(client);
 }

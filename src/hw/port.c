@@ -53,7 +53,7 @@ static void deliver(struct umad_device *device, const struct ib_user_mad *umad, 
 	mad = port_receive_buffer(port, hw->link->local, class_queue_pair(header->mgmt_class));
 	if (!mad)
 		return;
-	mad->peer = address_from_umad(&umad->addr);
+	address_from_umad(&mad->peer, &umad->addr);
 	if (mad_resize(mad, length)) {
 		memcpy(mad->data, umad->data, MAD_SIZE);
 		port_drop(port, mad, DROP_NO_BUFFER);

@@ -42,7 +42,8 @@ int umad_device_send(struct umad_device *device, const struct mad *mad)
 		return agent;
 	if (!message_init(&message, mad->length))
 		return -ENOMEM;
-	*message.umad = (struct ib_user_mad){ .addr = address_to_umad(&mad->peer) };
+	*message.umad = (struct ib_user_mad){ 0 };
+	address_to_umad(&message.umad->addr, &mad->peer);
 	memcpy(message.umad->data, mad->data, mad->length);
 	/* No retries: transactions make their own, with back-off. */
 	if (umad_send(device->fd, agent, message.umad, (int)mad->length + header_skew(),

@@ -135,10 +135,11 @@ static bool is_plain_route(const struct umad_smp *smp, uint32_t port)
 static bool is_plainly_good(struct channel *channel, const struct ring_slot *slot)
 {
 	const struct slot_header *header = &slot->header;
+	uint32_t bucket = ring_tid_bucket(&slot->mad);
 	struct ring *ring = channel->ring;
 
 	return header->agent < UMAD_CA_MAX_AGENTS && (ring->agents >> header->agent & 1) &&
-	       is_plain_length(slot) && !*ring_tid_bucket(ring, &slot->mad) &&
+	       is_plain_length(slot) && ring->tids_sent[bucket] == ring->tids_settled[bucket] &&
 	       is_plain_route(&slot->smp, ring->port) && below_send_depth(channel);
 }
 
@@ -148,7 +149,7 @@ static void prepare_send(struct channel *channel, struct ring_slot *slot)
 		slot->header.kind = SLOT_CHECKED_SEND;
 	if (slot->header.timeout_ms) {
 		channel->cursors->sends_timed++;
-		++*ring_tid_bucket(channel->ring, &slot->mad);
+		channel->ring->tids_sent[ring_tid_bucket(&slot->mad)]++;
 	}
 }
 

@@ -16,6 +16,9 @@
 /* Newer than the headers that we build with. Every soft port has QP0. */
 int open_smi_port(const char *ca_name, int portnum) __asm__("umad_open_smi_port");
 
+/* Read when a port is opened, since getenv() would cost as much as the rest of a send. */
+static atomic_bool requires_grh;
+
 int umad_init(void)
 {
 	return 0;
@@ -32,6 +35,7 @@ int descriptor_open(const struct adapter *adapter, int port, int flags)
 	struct attach_reply reply;
 	int fd, memory, result;
 
+	requires_grh = attached_requires_grh();
 	adapter_request(adapter, ATTACH_OPEN, port, &request);
 	fd = call_daemon(&request, &reply, &memory);
 	if (fd < 0)
@@ -182,7 +186,7 @@ int descriptor_send(int fd, const struct ib_user_mad *header, const void *data, 
 
 	if (length < SEND_MIN_LENGTH)
 		return -EINVAL;
-	if (!header->addr.grh_present && header->addr.qpn != QP_SMI && attached_requires_grh())
+	if (!header->addr.grh_present && header->addr.qpn != QP_SMI && requires_grh)
 		return -EINVAL;
 	return length > MAD_MAX_LENGTH ? -EMSGSIZE : request(fd, &slot, data);
 }

@@ -168,7 +168,7 @@ static void use_ring(struct world *world, struct program *program, enum action a
 		}
 		break;
 	case POKE:
-		count = take_byte(world) * sizeof(uint16_t) % offsetof(struct ring, pending_tids);
+		count = take_byte(world) * sizeof(uint16_t) % offsetof(struct ring, tids_sent);
 		take_bytes(world, (uint8_t *)ring + count, sizeof(uint16_t));
 		break;
 	default:

@@ -15,7 +15,7 @@
 /* The socket's other users begin with '{', which this does in neither byte order. */
 #define ATTACH_MAGIC UINT32_C(0x01616d01)
 /* Raise it with any change to this header or to ring.h. */
-#define ATTACH_VERSION 5
+#define ATTACH_VERSION 6
 
 #define ATTACH_NODE_NAME_SIZE 256
 #define ATTACH_PROGRAM_NAME_SIZE 32

@@ -84,8 +84,10 @@ struct ring { /* NOLINT(clang-analyzer-optin.performance.Padding) */
 	alignas(RING_CACHE_LINE) _Atomic uint64_t delivery_state;
 	alignas(RING_CACHE_LINE) _Atomic bool daemon_asleep;
 	_Atomic uint32_t program_waiting; /* a futex, woken after gsad's next turn */
-	/* The program counts each send with a timeout in, and gsad counts it out. */
-	alignas(RING_CACHE_LINE) _Atomic uint16_t pending_tids[RING_TID_BUCKETS];
+
+	/* The sends with a timeout, by TID: those that the program has made, and gsad has ended. */
+	alignas(RING_CACHE_LINE) uint16_t tids_sent[RING_TID_BUCKETS];
+	_Atomic uint16_t tids_settled[RING_TID_BUCKETS];
 
 	struct ring_slot requests[RING_SLOTS];
 	struct ring_slot deliveries[RING_SLOTS];
@@ -101,10 +103,10 @@ static inline void slot_copy(uint8_t *to, const uint8_t *from, size_t size)
 }
 
 /* Consecutive TIDs get neighbouring buckets. The top half is left out, as gsad overwrites it. */
-static inline _Atomic uint16_t *ring_tid_bucket(struct ring *ring, const struct umad_hdr *mad)
+static inline uint32_t ring_tid_bucket(const struct umad_hdr *mad)
 {
 	uint32_t tid = (uint32_t)be64toh(mad->tid);
 
 	tid += tid / RING_TID_BUCKETS * UINT32_C(0x9e3779b1) >> 20;
-	return &ring->pending_tids[tid % RING_TID_BUCKETS];
+	return tid % RING_TID_BUCKETS;
 }

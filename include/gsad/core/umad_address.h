@@ -8,9 +8,9 @@
 #define PATH_BITS_MASK 0x7f
 
 /* Cuts each field to its width on the wire. */
-static inline struct mad_address address_from_umad(const ib_mad_addr_t *from)
+static inline void address_from_umad(struct mad_address *to, const ib_mad_addr_t *from)
 {
-	struct mad_address address = {
+	*to = (struct mad_address){
 		.lid = be16toh(from->lid),
 		.pkey_index = from->pkey_index,
 		.qp = be32toh(from->qpn) & QP_NUMBER_MASK,
@@ -20,19 +20,18 @@ static inline struct mad_address address_from_umad(const ib_mad_addr_t *from)
 		.global = from->grh_present,
 	};
 
-	if (address.global) {
-		address.gid_index = from->gid_index;
-		address.hop_limit = from->hop_limit;
-		address.traffic_class = from->traffic_class;
-		address.flow_label = be32toh(from->flow_label);
-		memcpy(address.gid, from->gid, GID_SIZE);
+	if (to->global) {
+		to->gid_index = from->gid_index;
+		to->hop_limit = from->hop_limit;
+		to->traffic_class = from->traffic_class;
+		to->flow_label = be32toh(from->flow_label);
+		memcpy(to->gid, from->gid, GID_SIZE);
 	}
-	return address;
 }
 
-static inline ib_mad_addr_t address_to_umad(const struct mad_address *from)
+static inline void address_to_umad(ib_mad_addr_t *to, const struct mad_address *from)
 {
-	ib_mad_addr_t address = {
+	*to = (ib_mad_addr_t){
 		.qpn = htobe32(from->qp),
 		.qkey = htobe32(from->qkey),
 		.lid = htobe16(from->lid),
@@ -43,11 +42,10 @@ static inline ib_mad_addr_t address_to_umad(const struct mad_address *from)
 	};
 
 	if (from->global) {
-		address.gid_index = from->gid_index;
-		address.hop_limit = from->hop_limit;
-		address.traffic_class = from->traffic_class;
-		address.flow_label = htobe32(from->flow_label);
-		memcpy(address.gid, from->gid, GID_SIZE);
+		to->gid_index = from->gid_index;
+		to->hop_limit = from->hop_limit;
+		to->traffic_class = from->traffic_class;
+		to->flow_label = htobe32(from->flow_label);
+		memcpy(to->gid, from->gid, GID_SIZE);
 	}
-	return address;
 }
