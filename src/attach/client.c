@@ -149,12 +149,16 @@ static bool has_requests(const void *context)
 /* Returns false if a request came first. */
 static bool fall_asleep(struct client *client)
 {
+	struct ring *ring = client->ring;
+
+	spin_show(&client->spin, &ring->daemon_processor, client->answered_at_once);
 	if (list_empty(&client->attach->busy))
-		spin_until(&client->spin, SPIN_LIMIT, has_requests, client);
+		spin_until(&client->spin, ring->program_processor, SPIN_LIMIT, has_requests,
+			   client);
 	if (has_requests(client))
 		return false;
 	/* A request written before the program sees the flag comes with no doorbell. */
-	client->ring->daemon_asleep = true;
+	ring->daemon_asleep = true;
 	return !has_requests(client);
 }
 
@@ -226,7 +230,8 @@ static int create_ring(struct client *client)
 	return memory;
 }
 
-/* The doorbell is in the loop's own set, since a look at ours would cost a call for each wake-up. */
+/* The doorbell is in the loop's own set, since a look at ours would cost a call for each wake-up.
+ */
 static int listen_to(struct client *client)
 {
 	struct attach *attach = client->attach;

@@ -210,7 +210,8 @@ int send_submit(struct message *message)
 	/* Most requests are answered from inside, and never need a timer or a place in the map. */
 	client->leaving = message;
 	transmit(message);
-	if (!client->leaving)
+	client->answered_at_once = !client->leaving;
+	if (client->answered_at_once)
 		return 0;
 	client->leaving = NULL;
 	if (message->header.timeout_ms)

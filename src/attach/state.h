@@ -85,6 +85,7 @@ struct client {
 	struct event *doorbell;
 	unsigned int doorbells; /* since the socket was last drained */
 	struct spin spin;
+	bool answered_at_once; /* its last send */
 	size_t bytes_held;
 
 	uint32_t requests_read;

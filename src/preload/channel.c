@@ -189,6 +189,7 @@ int channel_request(struct channel *channel, struct slot_header *header, const v
 	if (result)
 		return result;
 	lock(channel, &channel->cursors->send_lock);
+	atomic_store_explicit(&channel->cursors->last_sender, pthread_self(), memory_order_relaxed);
 	result = write_request(channel, header, data);
 	if (!result && header->kind != SLOT_MESSAGE)
 		result = await_daemon(channel, is_answered) ?: channel->ring->answer;
@@ -299,7 +300,8 @@ static void spin_on_ring(struct channel *channel)
 	if (*state != empty ||
 	    !atomic_compare_exchange_strong(state, &empty, empty | RING_SPINNING))
 		return;
-	spin_until(&channel->cursors->spin, SPIN_LIMIT, spin_is_over, channel->ring);
+	spin_until(&channel->cursors->spin, channel->ring->daemon_processor, SPIN_LIMIT,
+		   spin_is_over, channel->ring);
 	if (!spin_is_over(channel->ring))
 		*state &= ~RING_SPINNING;
 }
@@ -311,6 +313,8 @@ int channel_receive(struct channel *channel, const struct receipt *receipt, bool
 	if (result)
 		return result;
 	lock(channel, &channel->cursors->receive_lock);
+	spin_show(&channel->cursors->spin, &channel->ring->program_processor,
+		  pthread_equal(channel->cursors->last_sender, pthread_self()));
 	if (spin && receipt->capacity >= MAD_SIZE)
 		spin_on_ring(channel);
 	result = read_message(channel, receipt);

@@ -18,6 +18,7 @@ struct channel_cursors {
 	uint32_t deliveries_read;
 	struct spin spin;
 
+	_Atomic pthread_t last_sender;
 	atomic_uint header_form;
 };
 

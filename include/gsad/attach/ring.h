@@ -70,8 +70,10 @@ struct ring { /* NOLINT(clang-analyzer-optin.performance.Padding) */
 	uint32_t port;		 /* its number: 0 on a switch */
 	_Atomic uint32_t agents; /* a bit for each registered agent */
 	_Atomic bool closed;
+	_Atomic int daemon_processor; /* see spin.h */
 
 	/* The program writes these. */
+	_Atomic int program_processor; /* seldom */
 	alignas(RING_CACHE_LINE) _Atomic uint32_t requests_written;
 	alignas(RING_CACHE_LINE) _Atomic uint32_t deliveries_read;
 
