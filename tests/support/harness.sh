@@ -10,6 +10,8 @@
 SKIPPED=77
 # Patience, not a timing: only a failing test waits this long.
 PATIENCE=${PATIENCE:-120}
+# Between the tries of wait_for.
+PAUSE=0.05
 
 export LC_ALL=C
 export ASAN_OPTIONS=verify_asan_link_order=0:${ASAN_OPTIONS-}
@@ -84,7 +86,7 @@ wait_for() {
 
 	until FAILURES='' "$@" >/dev/null 2>&1; do
 		((SECONDS < deadline)) || fail "gave up waiting for: $*"
-		sleep 0.05
+		sleep "$PAUSE"
 	done
 }
 
@@ -115,7 +117,7 @@ start_gsad() {
 }
 
 gsad_started() {
-	gsactl status || ! kill -0 "$GSAD_PID"
+	{ [[ -S $GSAD_SOCKET ]] && gsactl status; } || ! kill -0 "$GSAD_PID"
 }
 
 # on NODE COMMAND...: runs a program attached to that node.

@@ -1,7 +1,7 @@
 /*
  * resolve_routes SGID DGID COUNT [PORT]: has the kernel resolve COUNT routes, as librdmacm would,
- * and prints the DLID of each. It writes to the device itself, since librdmacm refuses an adapter
- * that has no queue pairs.
+ * and prints the DLID of each. It writes to the device itself, since librdmacm would ask ibacm
+ * before the kernel.
  */
 #include <arpa/inet.h>
 #include <err.h>

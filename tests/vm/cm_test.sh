@@ -5,6 +5,9 @@
 needs_iwarp
 
 ECHO_PORT=18507
+IPOIB=198.51.100.2
+# Around the inline limit, up to the largest, and more of them than there are receives.
+SIZES=(0 1 127 128 129 1024 16 16 16 16)
 # A guest is slow.
 SLOW=(-t 20000)
 
@@ -28,9 +31,8 @@ expect_echo() {
 	expect_match "$(ibquery connect "${SLOW[@]}" "$@")" 'echo .* 16 bytes came back'
 }
 
-# Around the inline limit, up to the largest, and more of them than there are receives.
 expect_all_sizes() {
-	peer timeout 30 echo_client "$IP" "$ECHO_PORT" 0 1 127 128 129 1024 16 16 16 16
+	peer timeout 30 echo_client "$IP" "$ECHO_PORT" "${SIZES[@]}"
 }
 
 test_roce_the_kernel_connects_to_our_cm() {
@@ -155,39 +157,135 @@ test_iwarp() {
 	stop "$GSAD_PID"
 }
 
-# The test module has no queue pairs for programs, so only private data travels.
-test_infiniband_in_both_directions() {
+test_infiniband_without_verbs_private_data_travels_in_both_directions() {
 	local service=0x013f1234 kernel ours output
 
 	unload_kernel_cm
-	add_infiniband present=0
-	vib vib1 verbs 0
-	vib vib0 present 1
-	vib vib1 present 1
-	manage vib0
-	wait_for is_active vib0 vib1
-	start_echo '[port vib1/1]' 'TakeClass = yes'
+	start_subnet
+	subnet kernel add h0
+	subnet kernel add h1 --quirks no-verbs
+	start_echo '[port gsad1/1]' 'TakeClass = yes'
 	expect_match "$(lsmod)" '^ib_cm'
-	kernel=$(port vib0 gids/0) ours=$(port vib1 gids/0)
+	kernel=$(port gsad0 gids/0) ours=$(port gsad1 gids/0)
 
 	output=$(cm_kernel_peer connect "$kernel" "$ours" $((0x01060000 + ECHO_PORT)) '. hello')
 	expect_match "$output" 'CONNECT_RESPONSE 0  hello'
 	expect_match "$output" 'DISCONNECTED 0'
 	expect_match "$(cm_kernel_peer connect "$kernel" "$ours" "$service" hello)" 'REJECTED 8'
 
-	# ib_cm stays out of vib1.
+	# ib_cm stays out of gsad1.
 	stop "$GSAD_PID"
 	spawn accept.log cm_kernel_peer accept "$kernel" "$service" ''
-	wait_for grep -q listening accept.log
-	expect_match "$(ibquery connect "${SLOW[@]}" -C vib1 --raw-cm --service "$service" "$kernel")" \
+	wait_for has_text accept.log listening
+	expect_match "$(ibquery connect "${SLOW[@]}" -C gsad1 --raw-cm --service "$service" "$kernel")" \
 		'private data came back'
 	wait "$SPAWNED"
 	expect_match "$(<accept.log)" ESTABLISHED
 
 	spawn reject.log cm_kernel_peer reject "$kernel" "$service" $'not \e[1mtoday'
-	wait_for grep -q listening reject.log
+	wait_for has_text reject.log listening
 	expect_failure 'refused by the service \(reason 28\); not .x1b\[1mtoday' \
-		ibquery connect "${SLOW[@]}" -C vib1 --raw-cm --service "$service" "$(lid_of vib0)"
+		ibquery connect "${SLOW[@]}" -C gsad1 --raw-cm --service "$service" "$(lid_of gsad0)"
+}
+
+# gsad0 and gsad1 are four links apart. Their path has SL 3, MTU 4096 and the 56 Gb/s of one link.
+add_distant_pair() {
+	start_subnet --cold
+	subnet link rate h7:1 4xFDR
+	subnet kernel add h0,h7
+	echo 'Default=0x7fff, ipoib, sl=3: ALL=full;' >partitions.conf
+	manage gsad0 --qos
+	# The offsets are those of struct ib_qp_attr.
+	# shellcheck disable=SC2016
+	probe rvt_modify_qp 'state=+0($arg2):u32 mtu=+8($arg2):u32 sl=+96($arg2):u8 rate=+97($arg2):u8'
+}
+
+# gsad0 goes to the namespace "client", so that the kernel takes gsad1's address for another node's.
+add_ipoib() {
+	modprobe -a ib_ipoib rdma_ucm
+	ip -batch - <<-EOT
+		netns add client
+		link set ib0 netns client
+		address add $IPOIB/24 dev ib1
+		link set ib1 up
+	EOT
+	ip -n client -batch - <<-EOT
+		address add 198.51.100.1/24 dev ib0
+		link set ib0 up
+	EOT
+	wait_for client ping -c 1 -W 1 "$IPOIB"
+}
+
+client() {
+	ip netns exec client "$@"
+}
+
+# expect_paths COUNT: the driver has made so many queue pairs Ready to Receive with that path.
+expect_paths() {
+	expect_eq "$(probed rvt_modify_qp | grep -c ' state=2 mtu=5 sl=3 rate=12$')" "$1"
+}
+
+expect_echo_over_ipoib() {
+	expect_match "$(client ibquery connect "${SLOW[@]}" "$IPOIB")" 'echo .* 16 bytes came back'
+}
+
+test_infiniband_data_through_librdmacm() {
+	local before
+
+	add_distant_pair
+	add_ipoib
+	start_echo
+	expect_eq "$(class echo)" 'true: through librdmacm'
+	expect_echo_over_ipoib
+	expect_paths 2
+	before=$(port gsad1 counters/port_xmit_data)
+	client echo_client "$IPOIB" "$ECHO_PORT" "${SIZES[@]}" 1024 1024 1024
+	(($(port gsad1 counters/port_xmit_data) - before >= 1024)) || fail "no data has crossed the link"
+
+	subnet link down h7:1
+	expect_failure 'step failed' client ibquery connect -t 500 --retries 0 "$IPOIB"
+	subnet link up h7:1
+	wait_for client ibquery connect "$IPOIB"
+}
+
+test_infiniband_data_on_our_cm() {
+	unload_kernel_cm
+	add_distant_pair
+	start_echo '[ports]' 'Include = gsad1' '[port gsad1/1]' 'TakeClass = yes'
+	expect_eq "$(class echo)" "true: on gsad's own CM"
+	expect_echo -C gsad0 --raw-cm "$(lid_of gsad1)"
+	expect_paths 2
+
+	# Now the kernel's CM calls. It stays out of gsad1, whose IPoIB can do without it.
+	add_ipoib
+	expect_echo_over_ipoib
+	expect_paths 4
+	client echo_client "$IPOIB" "$ECHO_PORT" "${SIZES[@]}"
+	expect_failure '1025 bytes' client echo_client "$IPOIB" "$ECHO_PORT" 1025
+	wait_for prints '^0 of 4$' connections
+}
+
+# expect_rping ADDRESS PORT
+expect_rping() {
+	peer spawn rping.log rping -s -a "$1" -p "$2" -C 3
+	peer wait_for is_listening "$2"
+	expect_match "$(rping -c -a "$1" -p "$2" -C 3 -v)" 'ping data: rdma-ping-2'
+}
+
+# No gsad runs here.
+test_the_guests_reach_each_other() {
+	add_roce
+	peer add_roce
+	expect_rping "$PEER_IP" 7000
+	expect_rping "$PEER_IP6" 7001
+
+	expect_eq "$(peer uname -n)" beta
+	expect_failure 'No such file' peer cat missing
+	expect_failure 'expected: 2' peer expect_eq 1 2
+	peer wait
+	peer unload_kernel_cm
+	expect_no_match "$(peer lsmod)" '^ib_cm'
+	expect_match "$(lsmod)" '^ib_cm'
 }
 
 run_in_two_guests "$@"

@@ -3,6 +3,10 @@
 
 # A guest is often twenty times slower than its host, but no test takes this many seconds.
 HUNG=400
+# Each try starts programs, which is most of what a guest costs.
+# shellcheck disable=SC2034
+PAUSE=0.25
+TRACING=/sys/kernel/debug/tracing
 
 # With two guests, the addresses of this one's eth0 and of the other's.
 # shellcheck disable=SC2034
@@ -12,27 +16,50 @@ else
 	IP=192.0.2.2 IP6=2001:db8::2 PEER_IP=192.0.2.1 PEER_IP6=2001:db8::1
 fi
 
-needs() {
-	local package
+# The guest has its packages under /usr, and each further place to look slows every program's start.
+PATH=$BUILD/bin:$BUILD/tests/tools:/usr/sbin:/usr/bin
+unset LD_LIBRARY_PATH
 
-	for package; do
-		[[ -e $PEERS/.apt/done/$package ]] || fail "call 'needs $package' outside any test"
-	done
+needs() {
+	:
 }
 
-# add_infiniband [pairs=N] [present=0]: vib0 cabled to vib1, in Init until there is a manager.
+# start_subnet [OPTION...]: a soft subnet beside the gsad under test. Host hN has LID N + 1, and
+# each leaf has two hosts, on its ports 1 and 2. The built-in SM is on h0, unless it is --cold.
+start_subnet() {
+	modprobe ib_gsad
+	SUBNET_SOCKET=$PWD/subnet.sock
+	spawn subnet.log "$BUILD/bin/gsad" --socket "$SUBNET_SOCKET" -c /dev/null \
+		--topology "${TOPOLOGY:-fat-tree:2,4}" "$@"
+	wait_for has_text subnet.log listening
+}
+
+# has_text FILE TEXT: a condition that starts no program.
+has_text() {
+	[[ -e $1 && $(<"$1") == *"$2"* ]]
+}
+
+# subnet COMMAND...: gsactl for that subnet.
+subnet() {
+	"$BUILD/bin/gsactl" --socket "$SUBNET_SOCKET" "$@"
+}
+
+# add_infiniband [OPTION...]: such a subnet, whose h0 and h1 are the kernel's gsad0 and gsad1.
 # shellcheck disable=SC2120
 add_infiniband() {
-	modprobe vib "$@"
+	start_subnet "$@"
+	subnet kernel add h0,h1
 }
 
-# vib ADAPTER CONTROL [VALUE]: reads or writes one of the controls in module/controls.c.
-vib() {
-	if (($# > 2)); then
-		echo "$3" >"/sys/kernel/debug/vib/$1/$2"
-	else
-		cat "/sys/kernel/debug/vib/$1/$2"
-	fi
+# probe FUNCTION [NAME=FETCH...]: notes each call of this function of the kernel's from now on.
+probe() {
+	echo "p:${1#*:} $*" >>"$TRACING/kprobe_events"
+	echo 1 >"$TRACING/events/kprobes/enable"
+}
+
+# probed FUNCTION: prints a line for each of those calls.
+probed() {
+	sed -n "s/.* $1: //p" "$TRACING/trace"
 }
 
 # add_roce: rxe0 on eth0. `rdma link delete rxe0` removes it.
@@ -55,7 +82,7 @@ add_iwarp() {
 
 # Guests start with ib_cm loaded, as stock nodes do. This frees the CM class for one test.
 unload_kernel_cm() {
-	modprobe -r rdma_ucm rdma_cm ib_cm
+	modprobe -r ib_ipoib rdma_ucm rdma_cm ib_cm
 }
 
 # port DEVICE FILE: from the port's directory in sysfs, such as state or gids/0.
@@ -89,14 +116,13 @@ is_listening() {
 	prints "LISTEN.*:$1 " rdma resource show cm_id
 }
 
-# start_opensm ADAPTER [OPTION...]: as on a soft subnet, so `manage ADAPTER` works too. With no
-# switch to send traps, it finds a returning link by sweeping.
+# start_opensm ADAPTER [OPTION...]: as on a soft subnet, so `manage ADAPTER` works too.
 start_opensm() {
 	mkdir -p "osm-$1"
 	touch opensm.conf
 	spawn "osm-$1/output.log" env OSM_TMP_DIR="$PWD/osm-$1" OSM_CACHE_DIR="$PWD/osm-$1" \
 		opensm -g "$(guid_of "$1")" -F opensm.conf -P partitions.conf -f "$PWD/opensm-$1.log" \
-		-d2 --sweep 2 --timeout 2000 "${@:2}"
+		-d2 --timeout 2000 "${@:2}"
 }
 
 # peer COMMAND...: runs it in the other guest, and passes on its output and status. That guest has
@@ -143,7 +169,11 @@ boot_guest() {
 reset_guest() {
 	local device
 
-	[[ ! -d /sys/module/vib ]] || rmmod vib
+	if [[ -d $TRACING/events/kprobes ]]; then
+		echo 0 >"$TRACING/events/kprobes/enable"
+		: >"$TRACING/kprobe_events"
+		: >"$TRACING/trace"
+	fi
 	[[ ! -d /sys/module/ib_gsad ]] || rmmod ib_gsad
 	[[ ! -d /run/netns ]] || ip -all netns delete
 	for device in /sys/class/infiniband/*; do

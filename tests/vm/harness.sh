@@ -23,7 +23,10 @@ fi
 KERNEL=${KERNEL:-6.1}
 GUEST_OPTIONS=(--kernel "$KERNEL" --bare --env "BUILD=$BUILD")
 [[ ${DEBUG-} != 1 ]] || GUEST_OPTIONS+=(--debug)
-[[ $KERNEL != 6.1 ]] || GUEST_OPTIONS+=(--module "$TOP/tests/vm/module")
+
+needs() {
+	GUEST_OPTIONS+=(--packages "$*")
+}
 
 # needs_iwarp: for a file that calls add_iwarp.
 needs_iwarp() {

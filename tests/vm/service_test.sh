@@ -62,12 +62,11 @@ as_nobody() {
 }
 
 answers() {
-	prints ' 1 received' ibping -C vib0 -t 5000 -f -c 1 "$(lid_of vib1)"
+	prints ' 1 received' ibping -C gsad0 -t 5000 -f -c 1 "$(lid_of gsad1)"
 }
 
 start_on_a_fabric() {
 	add_infiniband
-	manage vib0
 	systemctl start gsad
 	wait_for answers
 }
@@ -76,14 +75,13 @@ start_on_a_fabric() {
 test_a_fresh_installation_serves_without_privileges() {
 	follow_journal
 	add_infiniband
-	manage vib0
 	wait_for systemctl is-active rdma-hw.target
 
 	install_package
 	expect_eq "$(property ActiveState)" active
 	wait_for answers
-	expect_match "$(ibsysstat -C vib0 -t 5000 "$(lid_of vib1)" host)" '^alpha'
-	expect_match "$(ibsysstat -C vib0 -t 5000 "$(lid_of vib1)" cpu)" '^cpu 0: model .*QEMU'
+	expect_match "$(ibsysstat -C gsad0 -t 5000 "$(lid_of gsad1)" host)" '^alpha'
+	expect_match "$(ibsysstat -C gsad0 -t 5000 "$(lid_of gsad1)" cpu)" '^cpu 0: model .*QEMU'
 	expect_eq "$(stat -c '%U:%G %a' /dev/infiniband/{umad1,issm1})" $'root:gsad 660\nroot:root 600'
 	expect_eq "$(stat -c %U "/proc/$(property MainPID)")" gsad
 	expect_eq "$(process_status CapEff) $(process_status CapBnd)" "0000000000000000 0000000000000000"
@@ -98,13 +96,11 @@ test_hardware_starts_the_service_and_ports_may_come_and_go() {
 	add_infiniband
 	wait_for prints 'Serving 2 ports' property StatusText
 	pid=$(property MainPID)
-	vib vib0 present 0
-	vib vib1 present 0
+	# By their LIDs, since rdma-ndd has renamed them.
+	subnet kernel remove 1,2
 	wait_for prints 'Waiting for an RDMA port' property StatusText
 	# These devices belong to root until udev has seen them.
-	vib vib0 present 1
-	vib vib1 present 1
-	manage vib0
+	subnet kernel add 1,2
 	wait_for answers
 	expect_eq "$(property MainPID)" "$pid"
 
@@ -115,18 +111,18 @@ test_hardware_starts_the_service_and_ports_may_come_and_go() {
 test_a_reload_applies_what_it_can_and_a_bad_file_changes_nothing() {
 	set_up
 	start_on_a_fabric
-	expect_match "$(ibsysstat -C vib0 -t 5000 "$(lid_of vib1)" host)" alpha
+	expect_match "$(ibsysstat -C gsad0 -t 5000 "$(lid_of gsad1)" host)" alpha
 
 	configure '[gsa]' 'MaxRecvBuffers = 9000' '[vendor]' 'Sysstat = no'
 	systemctl reload gsad
-	expect_eq "$(ibsysstat -C vib0 "$(lid_of vib1)" host)" ""
+	expect_eq "$(ibsysstat -C gsad0 "$(lid_of gsad1)" host)" ""
 	logs '^\[gsa\] MaxRecvBuffers needs a restart'
 
 	configure '[vendor]' 'Ping = no' 'Sistat = yes'
 	expect_failure failed systemctl reload gsad
 	wait_for prints 'gsa.conf:3: unknown key' journalctl -p err "_PID=$(property MainPID)"
 	answers
-	expect_eq "$(ibsysstat -C vib0 "$(lid_of vib1)" host)" ""
+	expect_eq "$(ibsysstat -C gsad0 "$(lid_of gsad1)" host)" ""
 	expect_eq "$(property NRestarts)" 0
 }
 
@@ -137,13 +133,12 @@ test_reloads_lose_no_mad() {
 
 	set_up "${settings[@]}"
 	start_on_a_fabric
-	stop "$SPAWNED"
 	pid=$(property MainPID)
-	received=$(vib vib1 port_rcv_packets) sent=$(vib vib1 port_xmit_packets)
+	received=$(packets rcv) sent=$(packets xmit)
 
-	spawn ping.log ibping -C vib0 -t 20000 -f "$(lid_of vib1)"
+	spawn ping.log ibping -C gsad0 -t 20000 -f "$(lid_of gsad1)"
 	for depth in 1000 2000 3000 4000 5000; do
-		wait_for has_received $(($(vib vib1 port_rcv_packets) + 20))
+		wait_for has_received $(($(packets rcv) + 20))
 		configure "${settings[@]}" "RecvQDepth = $depth"
 		gsactl reload
 		kill -HUP "$pid"
@@ -152,12 +147,17 @@ test_reloads_lose_no_mad() {
 	wait_for all_were_answered $((received - sent))
 }
 
+# packets rcv|xmit
+packets() {
+	port gsad1 "counters/port_$1_packets"
+}
+
 has_received() {
-	(($(vib vib1 port_rcv_packets) >= $1))
+	(($(packets rcv) >= $1))
 }
 
 all_were_answered() {
-	(($(vib vib1 port_rcv_packets) - $(vib vib1 port_xmit_packets) == $1))
+	(($(packets rcv) - $(packets xmit) == $1))
 }
 
 test_the_journal_has_priorities_and_a_flood_is_cut() {
@@ -172,7 +172,7 @@ test_the_journal_has_priorities_and_a_flood_is_cut() {
 	logs 'gsa.conf:1: .*too many like this'
 	logs 'gsa.conf:1: .*\([0-9]+ like this were left out\)'
 	add_infiniband
-	logs 'vib1/1: serving'
+	logs 'gsad1/1: serving'
 }
 
 test_the_watchdog_restarts_a_stuck_daemon() {
@@ -217,12 +217,11 @@ test_udev_marks_management_functions_and_lets_the_site_choose_the_mode() {
 	echo 'KERNEL=="umad0", MODE="0666"' >/run/udev/rules.d/10-site.rules
 	udevadm control --reload
 	systemctl start gsad
-	add_infiniband present=0
-	vib vib1 management 1
-	vib vib0 present 1
-	vib vib1 present 1
-	wait_for prints '^management$' role_of vib1/1
-	wait_for prints '^fabric$' role_of vib0/1
+	start_subnet
+	subnet kernel add h0
+	subnet kernel add h1 --quirks management
+	wait_for prints '^management$' role_of gsad1/1
+	wait_for prints '^fabric$' role_of gsad0/1
 	expect_eq "$(stat -c %a /dev/infiniband/umad{0,1} | xargs)" "666 660"
 	rm /run/udev/rules.d/10-site.rules
 }
@@ -248,7 +247,7 @@ test_the_path_cache_needs_its_drop_in() {
 }
 
 resolves_from_the_cache() {
-	[[ $(resolve_routes "$(port vib1 gids/0)" "$(port vib0 gids/0)" 1) == "$(lid_of vib0)" ]] &&
+	[[ $(resolve_routes "$(port gsad1 gids/0)" "$(port gsad0 gids/0)" 1) == "$(lid_of gsad0)" ]] &&
 		gsactl status --json | jq -e '.ports[1].path_cache.hits > 0'
 }
 
@@ -322,7 +321,6 @@ test_with_rpm_the_service_is_the_same() {
 	rm -rf /etc/gsad
 	userdel gsad 2>/dev/null || true
 	add_infiniband
-	manage vib0
 	rpm --install --nodeps "$TOP"/build/package/gsad-*.rpm
 	systemctl is-enabled gsad
 	systemctl start gsad
