@@ -158,6 +158,13 @@ static bool schedule_send(struct rvt_qp *qp)
 	return true;
 }
 
+/* rdmavt would believe a program, which could then send from a queue pair that has no port. */
+static int check_change(struct rvt_qp *qp, struct ib_qp_attr *attr, int mask,
+			struct ib_udata *udata)
+{
+	return mask & IB_QP_CUR_STATE && attr->cur_qp_state != qp->state ? -EINVAL : 0;
+}
+
 /* What was posted while the queue was drained goes when it is ready again. */
 static void note_change(struct rvt_qp *qp, struct ib_qp_attr *attr, int mask,
 			struct ib_udata *udata)
@@ -210,6 +217,7 @@ const struct rvt_driver_provided queue_pair_hooks = {
 	.stop_send_queue = stop,
 	.notify_qp_reset = forget_messages,
 	.notify_error_qp = forget_messages,
+	.check_modify_qp = check_change,
 	.modify_qp = note_change,
 	.setup_wqe = check_send,
 	.do_send = start,

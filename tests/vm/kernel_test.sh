@@ -42,6 +42,8 @@ test_both_ports_of_an_adapter() {
 	modprobe ib_gsad
 	start_gsad --topology two.net
 	gsactl kernel add twin
+	# The built-in SM is on this very node.
+	expect_eq "$(saquery -t 20000 | grep -c 'NodeRecord dump')" 3
 	spawn server.log ibv_rc_pingpong -e -n 10 -i 1
 	wait_for listens_on_tcp 18515
 	expect_match "$(ibv_rc_pingpong -e -n 10 -i 2 localhost)" '^10 iters in'
@@ -110,8 +112,7 @@ test_the_verbs_contract() {
 
 test_soft_roce_agrees_with_the_contract() {
 	add_roce
-	# It calls that a "local QP operation error".
-	verbs_contract rxe0 rxe0 'a_message_too_long*'
+	verbs_contract rxe0 rxe0 'strictly_*'
 }
 
 test_the_pingpongs_and_perftest() {
