@@ -134,7 +134,7 @@ tenfold_size() (
 	local hosts=$(($1 ** 3 / 4)) switches=$((5 * $1 ** 2 / 4))
 	local tables=$((switches * (hosts + switches)))
 
-	trap kill_jobs EXIT
+	trap 'kill_now $(jobs -p)' EXIT
 	mkdir "$1"
 	cd "$1" || exit
 	start_gsad --topology "fat-tree:3,$1"
