@@ -32,6 +32,15 @@ static uint32_t traits_of(const struct kernel_device *device)
 	       (has_quirk(device, QUIRK_VIRTUAL) ? IB_GSAD_VIRTUAL : 0);
 }
 
+/* The kernel adds the bits that its software has set. Told of them, it would clear them late. */
+static uint32_t capabilities_of(const struct kernel_device *device, const struct node_port *port)
+{
+	uint32_t added = device->status.capabilities[port->number - 1];
+	uint32_t own = device->adapter->ports[port->number].own_capabilities;
+
+	return port_info_capabilities(port->info) & ~(added & ~own);
+}
+
 static void describe_port(const struct kernel_device *device, const struct node_port *port,
 			  struct ib_gsad_port *out)
 {
@@ -39,7 +48,7 @@ static void describe_port(const struct kernel_device *device, const struct node_
 
 	*out = (struct ib_gsad_port){
 		.gid_prefix = htobe64(port_info_gid_prefix(info)),
-		.capabilities = port_info_capabilities(info),
+		.capabilities = capabilities_of(device, port),
 		.capabilities2 = port_info_capabilities2(info),
 		.lid = port_info_lid(info),
 		.sm_lid = port_info_sm_lid(info),
