@@ -166,16 +166,20 @@ test_the_journal_has_priorities_and_a_flood_is_cut() {
 	pid=$(property MainPID)
 	wait_for prints 'no RDMA port yet' journalctl -p notice..notice "_PID=$pid"
 
+	start_subnet
 	configure junk
 	# shellcheck disable=SC2016
 	spawn flood.log bash -c 'while kill -HUP $0; do read -rt 0.005 <>/dev/ptmx; done' "$pid"
 	logs 'gsa.conf:1: .*too many like this'
 	logs 'gsa.conf:1: .*\([0-9]+ like this were left out\)'
-	add_infiniband
-	logs 'gsad1/1: serving'
+	subnet kernel add h0
+	logs 'gsad0/1: serving'
 }
 
 test_the_watchdog_restarts_a_stuck_daemon() {
+	# shellcheck disable=SC2034 # wait_for reads it, and these waits are long
+	local PAUSE=2
+
 	set_up
 	mkdir "$DROP_INS"
 	printf '%s\n' '[Service]' WatchdogSec=16 RestartSec=0 >"$DROP_INS"/watchdog.conf
