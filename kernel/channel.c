@@ -57,6 +57,7 @@ void channel_close(struct adapter *adapter)
 	list_for_each_entry_safe(letter, next, &channel->outbox, link)
 		kfree(letter);
 	INIT_LIST_HEAD(&channel->outbox);
+	channel->collected += channel->queued;
 	channel->queued = 0;
 	list_for_each_entry(query, &channel->queries, link)
 		complete(&query->done);
@@ -74,30 +75,41 @@ void *channel_draft(enum ib_gsad_type type, u32 port, size_t size)
 	return letter->message;
 }
 
-/* InfiniBand loses nothing to congestion, so a sender waits for as long as gsad makes progress. */
+/* With the adapter's lock held, which it lets go meanwhile. Returns false if gsad has stalled. */
+static bool wait_for_room(struct adapter *adapter)
+{
+	struct channel *channel = &adapter->channel;
+	u64 place = channel->collected + channel->queued;
+
+	if (wait_event_lock_irq_timeout(channel->writers,
+					place <= channel->collected + OUTBOX_DEPTH, adapter->lock,
+					PATIENCE))
+		return true;
+	channel->stalled = true;
+	return false;
+}
+
+/*
+ * InfiniBand loses nothing to congestion, so a sender waits while the outbox is full. Its letter
+ * goes in first, or senders that never have to wait could keep it out for good.
+ */
 bool channel_send(struct adapter *adapter, void *message)
 {
 	struct letter *letter = message - offsetof(struct letter, message);
 	struct channel *channel = &adapter->channel;
-	bool taken;
+	bool sent = false;
 
 	spin_lock_irq(&adapter->lock);
-	if (!wait_event_lock_irq_timeout(channel->writers,
-					 channel->queued < OUTBOX_DEPTH || channel->stalled,
-					 adapter->lock, PATIENCE))
-		channel->stalled = true;
-	taken = channel->open && channel->queued < OUTBOX_DEPTH;
-	if (taken) {
+	if (channel->open && (!channel->stalled || channel->queued < OUTBOX_DEPTH)) {
 		list_add_tail(&letter->link, &channel->outbox);
 		channel->queued++;
+		wake_up_interruptible(&channel->readers);
+		sent = wait_for_room(adapter);
+	} else {
+		kfree(letter);
 	}
 	spin_unlock_irq(&adapter->lock);
-
-	if (taken)
-		wake_up_interruptible(&channel->readers);
-	else
-		kfree(letter);
-	return taken;
+	return sent;
 }
 
 enum ib_gsad_outcome channel_ask(struct adapter *adapter, u32 port, const struct ib_mad *request,
@@ -254,7 +266,8 @@ static ssize_t channel_read(struct file *file, char __user *buffer, size_t room,
 		letter = list_first_entry(&channel->outbox, struct letter, link);
 		list_del(&letter->link);
 		size = letter->size;
-		if (--channel->queued == OUTBOX_DEPTH / 2)
+		channel->queued--;
+		if (++channel->collected % (OUTBOX_DEPTH / 2) == 0)
 			wake_up(&channel->writers);
 	}
 	spin_unlock_irq(&adapter->lock);

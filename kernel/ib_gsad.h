@@ -26,6 +26,7 @@ struct port {
 struct channel {
 	struct list_head outbox;
 	unsigned int queued;
+	u64 collected; /* how many letters have ever left the outbox */
 	struct list_head queries;
 	wait_queue_head_t readers, writers;
 	bool open;
@@ -103,7 +104,7 @@ void channel_send_status(struct adapter *adapter);
 void channel_init(struct channel *channel);
 /* Returns the zeroed message of a new letter, or NULL. */
 void *channel_draft(enum ib_gsad_type type, u32 port, size_t size);
-/* Takes such a message, and may sleep. Returns false if gsad will never see it. */
+/* Takes such a message, and may sleep. Returns false if gsad is gone, or too slow to wait for. */
 bool channel_send(struct adapter *adapter, void *message);
 enum ib_gsad_outcome channel_ask(struct adapter *adapter, u32 port, const struct ib_mad *request,
 				 struct ib_mad *reply);

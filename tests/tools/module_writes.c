@@ -1,6 +1,7 @@
 /* Writes to /dev/ib_gsad what gsad never would. The kernel's log tells whether that did harm. */
 #include <errno.h>
 #include <fcntl.h>
+#include <infiniband/umad_types.h>
 #include <poll.h>
 #include <stdbool.h>
 #include <string.h>
@@ -40,14 +41,19 @@ static int put(const void *message, size_t size)
 	return write(fd, message, size) < 0 ? errno : 0;
 }
 
+static void get(union ib_gsad_message *message)
+{
+	assert_int_equal(poll(&(struct pollfd){ .fd = fd, .events = POLLIN }, 1, -1), 1);
+	assert_true(read(fd, message, sizeof(*message)) > 0);
+}
+
 /* The kernel's queries on the way are answered, with a failure. */
 static void wait_for_phase(enum ib_gsad_phase phase)
 {
 	union ib_gsad_message message;
 
 	do {
-		assert_int_equal(poll(&(struct pollfd){ .fd = fd, .events = POLLIN }, 1, -1), 1);
-		assert_true(read(fd, &message, sizeof(message)) > 0);
+		get(&message);
 		if (message.header.type == IB_GSAD_QUERY)
 			assert_int_equal(put(&message, sizeof(message.query)), 0);
 	} while (message.header.type != IB_GSAD_STATUS || message.status.phase < phase);
@@ -142,6 +148,45 @@ TEST(a_bad_packet_is_refused)
 	assert_int_equal(put(&packet, IB_GSAD_PACKET_SIZE(0)), ENXIO);
 }
 
+/* The kernel answers a Get that no agent takes. */
+static void ask(uint16_t port, unsigned int count)
+{
+	const struct umad_hdr header = {
+		.base_version = UMAD_BASE_VERSION,
+		.mgmt_class = UMAD_CLASS_VENDOR_RANGE1_START,
+		.method = UMAD_METHOD_GET,
+	};
+	struct ib_gsad_packet packet = {
+		.header = { IB_GSAD_PACKET, port },
+		.route = { .source_qp = 1, .destination_qp = 1, .slid = 3 },
+		.qkey = UMAD_QKEY,
+	};
+
+	memcpy(packet.payload, &header, sizeof(header));
+	while (count--)
+		assert_int_equal(put(&packet, IB_GSAD_PACKET_SIZE(IB_GSAD_MAD_SIZE)), 0);
+}
+
+/* Port 2 keeps the module's queue nearly full, and port 1 fills it. */
+TEST(a_busy_sender_does_not_starve_one_that_waits)
+{
+	unsigned int answers[3] = { 0 };
+	union ib_gsad_message message;
+
+	add();
+	ask(2, 200);
+	ask(1, 400);
+	while (answers[1] < 400 && answers[2] < 5000) {
+		get(&message);
+		if (message.header.type != IB_GSAD_PACKET || message.packet.route.dlid != 3)
+			continue;
+		answers[message.header.port]++;
+		ask(2, message.header.port == 2);
+	}
+	take_away();
+	assert_int_equal(answers[1], 400);
+}
+
 /* Nearly right, so that it gets past the first checks. Returns its size. */
 static size_t make_up(union ib_gsad_message *message, struct random *random)
 {
@@ -195,9 +240,8 @@ TEST(random_messages_do_no_harm)
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
-		ROW(a_bad_adapter_is_refused),
-		ROW(an_adapter_has_one_descriptor),
-		ROW(a_bad_packet_is_refused),
+		ROW(a_bad_adapter_is_refused),	 ROW(an_adapter_has_one_descriptor),
+		ROW(a_bad_packet_is_refused),	 ROW(a_busy_sender_does_not_starve_one_that_waits),
 		ROW(random_messages_do_no_harm),
 	};
 
