@@ -51,8 +51,7 @@ static void set_limits(struct ib_device_attr *limits, const struct ib_gsad_ident
 		.sys_image_guid = identity->system_guid,
 		.device_cap_flags = IB_DEVICE_BAD_PKEY_CNTR | IB_DEVICE_BAD_QKEY_CNTR |
 				    IB_DEVICE_PORT_ACTIVE_EVENT | IB_DEVICE_SYS_IMAGE_GUID |
-				    IB_DEVICE_RC_RNR_NAK_GEN | IB_DEVICE_SRQ_RESIZE |
-				    IB_DEVICE_MEM_MGT_EXTENSIONS,
+				    IB_DEVICE_RC_RNR_NAK_GEN | IB_DEVICE_MEM_MGT_EXTENSIONS,
 		.atomic_cap = IB_ATOMIC_GLOB,
 		.page_size_cap = PAGE_SIZE,
 		.max_mr_size = U64_MAX,
@@ -119,7 +118,8 @@ static void get_firmware(struct ib_device *device, char *text)
 		 (u16)(version >> 16), (u16)version);
 }
 
-static int (*rvt_mmap)(struct ib_ucontext *context, struct vm_area_struct *area);
+/* rdmavt does not export those that are wrapped here, so the first device tells them. */
+static struct ib_device_ops rvt_ops;
 
 /*
  * rdmavt's mappings point back at the context, which a removal frees while programs still have
@@ -128,7 +128,7 @@ static int (*rvt_mmap)(struct ib_ucontext *context, struct vm_area_struct *area)
 static int map_queue(struct ib_ucontext *context, struct vm_area_struct *area)
 {
 	const struct vm_operations_struct *plain = area->vm_ops;
-	int err = rvt_mmap(context, area);
+	int err = rvt_ops.mmap(context, area);
 
 	if (err)
 		return err;
@@ -143,14 +143,43 @@ static void disassociate_context(struct ib_ucontext *context)
 {
 }
 
-/* Runs when rdmavt has filled in its operations, and no client has seen them yet. */
-static int amend_operations(struct ib_device *device)
+/* rdmavt would swap the queue's lock while a receiver spins on it. */
+static int modify_shared_queue(struct ib_srq *queue, struct ib_srq_attr *attr,
+			       enum ib_srq_attr_mask mask, struct ib_udata *udata)
 {
-	WRITE_ONCE(rvt_mmap, device->ops.mmap);
+	return mask & IB_SRQ_MAX_WR ? -EINVAL : rvt_ops.modify_srq(queue, attr, mask, udata);
+}
+
+/*
+ * Runs when rdmavt has filled in its operations and no client has seen them yet, and again when
+ * the clients have left for a move to another network namespace.
+ */
+static int prepare_for_clients(struct ib_device *device)
+{
+	struct rvt_qpn_table *numbers = &ib_to_rvt(device)->qp_dev->qpn_table;
+
+	/* rdmavt gives QP0 and QP1 out only once, and then frees their numbers for any other. */
+	numbers->flags = 0;
+	bitmap_set(numbers->map[0].page, 0, 2);
+
+	if (!rvt_ops.mmap)
+		rvt_ops = device->ops;
 	device->ops.mmap = map_queue;
+	device->ops.modify_srq = modify_shared_queue;
 	if (adapter_of(device)->identity.traits & IB_GSAD_NO_VERBS)
 		device->ops.alloc_ucontext = NULL;
 	return 0;
+}
+
+/* They are for a driver's traps, and would outlive the MAD layer's ports in such a move. */
+static void drop_trap_agents(struct adapter *adapter)
+{
+	for (u32 i = 0; i < adapter->identity.port_count; i++) {
+		struct ib_mad_agent *agent = xchg(&adapter->ports[i].rvt.send_agent, NULL);
+
+		if (agent)
+			ib_unregister_mad_agent(agent);
+	}
 }
 
 static const struct attribute_group *no_groups[] = { NULL };
@@ -159,7 +188,7 @@ static const struct ib_device_ops device_ops = {
 	.owner = THIS_MODULE,
 	/* rdma-core's provider for hfi1 speaks plain rdmavt, and is on every machine. */
 	.driver_id = RDMA_DRIVER_HFI1,
-	.enable_driver = amend_operations,
+	.enable_driver = prepare_for_clients,
 	.disassociate_ucontext = disassociate_context,
 	.get_dev_fw_str = get_firmware,
 	.port_groups = no_groups,
@@ -168,6 +197,7 @@ static const struct ib_device_ops device_ops = {
 int verbs_register(struct adapter *adapter)
 {
 	struct rvt_dev_info *rvt = &adapter->rvt;
+	int err;
 
 	set_parameters(&rvt->dparms, &adapter->identity);
 	rvt->post_parms = operations;
@@ -180,5 +210,8 @@ int verbs_register(struct adapter *adapter)
 	ib_set_device_ops(&rvt->ibdev, &device_ops);
 	ib_set_device_ops(&rvt->ibdev, &port_ops);
 	rvt_set_ibdev_name(rvt, "%s%d", "gsad", adapter->number);
-	return rvt_register_device(rvt);
+	err = rvt_register_device(rvt);
+	if (!err)
+		drop_trap_agents(adapter);
+	return err;
 }

@@ -52,23 +52,27 @@ static json_t *children_json(const char *parent, const char *sysfs_class)
 	return names;
 }
 
-/* As the kernel has it, whichever gsad serves it. */
-static json_t *device_json(const char *parent, const char *state, uint32_t quirks)
+/* As the kernel has it, or as gsad has if it is in another network namespace. */
+static json_t *device_json(const char *parent, const struct kernel_adapter *owner)
 {
 	json_t *names = children_json(parent, "infiniband");
 	json_t *name = json_incref(json_array_get(names, 0));
 	char directory[PATH_MAX], description[NODE_DESCRIPTION_SIZE + 1];
+	bool is_hidden = owner && !name;
 
 	json_decref(names);
 	snprintf(directory, sizeof(directory), "/sys/class/infiniband/%s",
 		 json_string_value(name) ?: "");
 	sysfs_read(directory, "node_desc", description, sizeof(description));
-	return json_of({ "device", name ?: json_null() },
-		       { "node", json_text(description, sizeof(description)) },
-		       { "guid", json_identifier(sysfs_guid(directory, "node_guid")) },
-		       { "state", json_string(state) },
-		       { "interfaces", children_json(parent, "net") },
-		       { "quirks", quirks_json(quirks) });
+	return json_of(
+		{ "device", name ?: json_null() },
+		{ "node", json_text(is_hidden ? owner->node->description : description,
+				    NODE_DESCRIPTION_SIZE) },
+		{ "guid", json_identifier(is_hidden ? be64toh(owner->devices->told.identity.guid)
+						    : sysfs_guid(directory, "node_guid")) },
+		{ "state", json_string(owner ? "attached" : "detached") },
+		{ "interfaces", children_json(parent, "net") },
+		{ "quirks", quirks_json(owner ? owner->quirks : 0) });
 }
 
 int kernel_list_node(const struct node *node, json_t *items)
@@ -78,7 +82,7 @@ int kernel_list_node(const struct node *node, json_t *items)
 
 	for (size_t i = 0; adapter && i < adapter->device_count; i++) {
 		snprintf(parent, sizeof(parent), PARENTS "%u", adapter->devices[i].status.number);
-		if (json_array_append_new(items, device_json(parent, "attached", adapter->quirks)))
+		if (json_array_append_new(items, device_json(parent, adapter)))
 			return -ENOMEM;
 	}
 	return 0;
@@ -111,11 +115,8 @@ int kernel_list(const struct kernel *kernel, json_t *items)
 	qsort(parents.gl_pathv, parents.gl_pathc, sizeof(char *), compare_numbers);
 	for (size_t i = 0; !err && i < parents.gl_pathc; i++) {
 		const char *parent = parents.gl_pathv[i];
-		const struct kernel_adapter *owner = find_owner(kernel, parent);
 
-		err = json_array_append_new(items,
-					    owner ? device_json(parent, "attached", owner->quirks)
-						  : device_json(parent, "detached", 0));
+		err = json_array_append_new(items, device_json(parent, find_owner(kernel, parent)));
 	}
 	globfree(&parents);
 	return err ? -ENOMEM : 0;

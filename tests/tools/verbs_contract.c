@@ -315,6 +315,16 @@ TEST(key_0_opens_nothing)
 	expect_refusal(request);
 }
 
+TEST(strictly_an_address_does_not_wrap_into_a_region)
+{
+	struct ibv_mr *mr = ibv_reg_mr_iova(b.pd, b.buffer, 4096, 0, ALL_ACCESS);
+
+	assert_non_null(mr);
+	expect_refusal((struct ibv_send_wr){ .opcode = IBV_WR_RDMA_WRITE,
+					     .wr.rdma = { UINT64_MAX, mr->rkey } });
+	assert_int_equal(ibv_dereg_mr(mr), 0);
+}
+
 TEST(strictly_a_message_too_long_for_its_buffer_fails)
 {
 	connect_reliably();
@@ -371,6 +381,17 @@ TEST(strictly_a_queue_pair_cannot_skip_states)
 	assert_int_equal(ibv_modify_qp(a.qp, &attr, IBV_QP_STATE), 0);
 	attr.qp_state = IBV_QPS_RTS;
 	assert_int_not_equal(ibv_modify_qp(a.qp, &attr, IBV_QP_STATE | IBV_QP_CUR_STATE), 0);
+}
+
+TEST(strictly_a_shared_queue_keeps_its_size)
+{
+	struct ibv_srq *srq = ibv_create_srq(a.pd, &(struct ibv_srq_init_attr){ .attr = { 4, 1 } });
+	struct ibv_srq_attr attr = { .max_wr = 8, .srq_limit = 2 };
+
+	assert_non_null(srq);
+	assert_int_not_equal(ibv_modify_srq(srq, &attr, IBV_SRQ_MAX_WR), 0);
+	assert_int_equal(ibv_modify_srq(srq, &attr, IBV_SRQ_LIMIT), 0);
+	assert_int_equal(ibv_destroy_srq(srq), 0);
 }
 
 TEST(a_region_goes_with_its_work_under_way)
@@ -454,12 +475,14 @@ int main(int argc, char **argv)
 		ROW(atomics_return_the_old_value),
 		ROW(a_write_past_its_region_is_refused),
 		ROW(key_0_opens_nothing),
+		ROW(strictly_an_address_does_not_wrap_into_a_region),
 		ROW(strictly_a_message_too_long_for_its_buffer_fails),
 		ROW(a_sender_waits_for_a_buffer),
 		ROW(a_sender_gives_up_waiting),
 		ROW(a_wrong_sequence_number_gets_nowhere),
 		ROW(the_error_state_flushes_all),
 		ROW(strictly_a_queue_pair_cannot_skip_states),
+		cmocka_unit_test(strictly_a_shared_queue_keeps_its_size),
 		ROW(a_region_goes_with_its_work_under_way),
 		ROW(queue_pairs_go_with_their_work_under_way),
 		ROW(an_unreliable_message_without_a_buffer_is_lost),

@@ -70,6 +70,22 @@ test_adapters_are_removed_while_in_use() {
 	wait_for rmmod ib_gsad
 }
 
+# As a container gets one. The kernel's clients all leave the device, and come again.
+test_an_adapter_moves_to_another_namespace() {
+	start_soft_subnet
+	wait_for rdma system set netns exclusive
+	ip netns add a
+	rdma dev set gsad0 netns a
+	expect_match "$(gsactl kernel list)" '^- +0x0002c90300000020 +attached .* h1$'
+	expect_match "$(in_a smpquery nodedesc "$(lid_of gsad1)")" 'h14$'
+	spawn server.log ibv_rc_pingpong -e -n 1 -d gsad1
+	wait_for listens_on_tcp 18515
+	ip netns delete a
+	wait_for ibv_devinfo -d gsad0
+	expect_match "$(ibv_rc_pingpong -e -n 1 -d gsad0 localhost)" '^1 iters in'
+	wait_for rdma system set netns shared
+}
+
 # Only the kernel's own users register memory by work request, and invalidate it from afar.
 test_nvme_over_fabrics_loses_its_adapter() {
 	local target=/sys/kernel/config/nvmet
