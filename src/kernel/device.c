@@ -1,7 +1,6 @@
 #include "device.h"
 
 #include <fcntl.h>
-#include <stdlib.h>
 #include <unistd.h>
 
 #include "adapter.h"
@@ -11,17 +10,8 @@
 
 /* Messages that are read before the loop gets a look in. */
 #define TURN_LENGTH 64
-#define MAX_DELAYED 1024
 /* A message of 2 GiB at the smallest MTU, and the rest of its batch. */
 #define MAX_PACKETS (UINT32_C(1) << 24)
-
-struct delayed {
-	struct list link;
-	struct timer timer;
-	struct kernel_device *device;
-	size_t size;
-	uint8_t message[];
-};
 
 int kernel_open_device(void)
 {
@@ -36,40 +26,6 @@ int device_write(const struct kernel_device *device, const void *message, size_t
 enum drop_reason device_drop_reason(int err)
 {
 	return err == -ENOBUFS ? DROP_RECV_QUEUE_FULL : DROP_UNCLAIMED;
-}
-
-static void forget(struct delayed *delayed)
-{
-	timer_stop(timers_of(delayed->device->adapter), &delayed->timer);
-	list_remove(&delayed->link);
-	delayed->device->delayed_count--;
-	free(delayed);
-}
-
-static void write_delayed(struct timer *timer)
-{
-	struct delayed *delayed = container_of(timer, struct delayed, timer);
-
-	device_write(delayed->device, delayed->message, delayed->size);
-	forget(delayed);
-}
-
-int device_write_after(struct kernel_device *device, uint64_t delay, const void *message,
-		       size_t size)
-{
-	struct delayed *delayed;
-
-	if (!delay)
-		return device_write(device, message, size);
-	delayed = device->delayed_count < MAX_DELAYED ? malloc(sizeof(*delayed) + size) : NULL;
-	if (!delayed)
-		return -ENOBUFS;
-	*delayed = (struct delayed){ .device = device, .size = size };
-	memcpy(delayed->message, message, size);
-	list_append(&device->delayed, &delayed->link);
-	device->delayed_count++;
-	timer_start(timers_of(device->adapter), &delayed->timer, delay, write_delayed);
-	return 0;
 }
 
 static bool is_sound_route(const struct ib_gsad_route *route)
@@ -161,9 +117,6 @@ int device_open(struct kernel_device *device)
 
 void device_close(struct kernel_device *device)
 {
-	struct delayed *delayed;
-
-	list_for_each_safe(delayed, &device->delayed, link)
-		forget(delayed);
+	transport_forget_delayed(device);
 	loop_remove_reader(device->reader);
 }

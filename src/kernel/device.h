@@ -10,9 +10,5 @@ void device_close(struct kernel_device *device);
 /* Returns 0, or the module's negative errno. */
 int device_write(const struct kernel_device *device, const void *message, size_t size);
 
-/* The same after @delay, but only a write that is done at once tells its result. */
-int device_write_after(struct kernel_device *device, uint64_t delay, const void *message,
-		       size_t size);
-
 /* For a packet whose write has failed. */
 enum drop_reason device_drop_reason(int err);

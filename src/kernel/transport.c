@@ -1,16 +1,27 @@
 #include "transport.h"
 
-#include "describe.h"
+#include <stdlib.h>
+
 #include "device.h"
 #include "gsad/node/tables.h"
 #include "gsad/subnet/data.h"
 #include "gsad/wire/packet.h"
 
-struct datagram {
-	struct subnet *subnet;
+#define MAX_DELAYED 1024
+
+/* A datagram or a verdict, and the packets that it stands for. */
+struct parcel {
 	struct data_packets packets;
-	struct ib_gsad_packet *packet;
+	void *message;
 	size_t size;
+};
+
+struct delayed {
+	struct list link;
+	struct timer timer;
+	struct kernel_device *device;
+	struct parcel parcel;
+	alignas(8) uint8_t message[];
 };
 
 static bool is_multicast(uint16_t lid)
@@ -46,29 +57,94 @@ static struct data_packets packets_of(struct node_port *port, const struct ib_gs
 	};
 }
 
+static void count_loss(const struct kernel_device *device, enum drop_reason reason)
+{
+	subnet_of(device->adapter)->port.stats.drops[reason]++;
+}
+
+static struct node_port *port_of(const struct kernel_device *device, const struct parcel *parcel)
+{
+	const struct ib_gsad_header *header = parcel->message;
+
+	return &device->adapter->node->ports[header->port];
+}
+
+static void write_now(const struct kernel_device *device, const struct parcel *parcel)
+{
+	const struct ib_gsad_packet *packet = parcel->message;
+	struct subnet *subnet = subnet_of(device->adapter);
+	int err = device_write(device, parcel->message, parcel->size);
+
+	/* A member's port gets all of a group's packets, whether or not anybody listens. */
+	if (!err || (is_multicast(parcel->packets.dlid) && err != -ENOBUFS))
+		return;
+	if (err == -EACCES)
+		data_refuse_pkey(subnet, &parcel->packets, port_of(device, parcel));
+	else if (err == -EKEYREJECTED)
+		data_refuse_qkey(subnet, &parcel->packets, port_of(device, parcel), packet->qkey);
+	else
+		count_loss(device, device_drop_reason(err));
+}
+
+static void forget(struct delayed *delayed)
+{
+	timer_stop(timers_of(delayed->device->adapter), &delayed->timer);
+	list_remove(&delayed->link);
+	delayed->device->delayed_count--;
+	free(delayed);
+}
+
+static void write_delayed(struct timer *timer)
+{
+	struct delayed *delayed = container_of(timer, struct delayed, timer);
+
+	if (port_state(port_of(delayed->device, &delayed->parcel)) < PORT_ARMED)
+		count_loss(delayed->device, DROP_LINK_DOWN);
+	else
+		write_now(delayed->device, &delayed->parcel);
+	forget(delayed);
+}
+
+static void write_after(struct kernel_device *device, uint64_t delay, const struct parcel *parcel)
+{
+	struct delayed *delayed = NULL;
+
+	if (!delay) {
+		write_now(device, parcel);
+		return;
+	}
+	if (device->delayed_count < MAX_DELAYED)
+		delayed = malloc(sizeof(*delayed) + parcel->size);
+	if (!delayed) {
+		count_loss(device, DROP_RECV_QUEUE_FULL);
+		return;
+	}
+	*delayed = (struct delayed){ .device = device, .parcel = *parcel };
+	delayed->parcel.message = memcpy(delayed->message, parcel->message, parcel->size);
+	list_append(&device->delayed, &delayed->link);
+	device->delayed_count++;
+	timer_start(timers_of(device->adapter), &delayed->timer, delay, write_delayed);
+}
+
+void transport_forget_delayed(struct kernel_device *device)
+{
+	struct delayed *delayed;
+
+	list_for_each_safe(delayed, &device->delayed, link)
+		forget(delayed);
+}
+
 static void hand_over(void *context, const struct data_arrival *arrival)
 {
-	const struct datagram *datagram = context;
+	const struct parcel *datagram = context;
 	struct kernel_adapter *adapter = adapter_of(arrival->port->node);
-	struct ib_gsad_packet *packet = datagram->packet;
-	int err;
+	struct ib_gsad_packet *packet = datagram->message;
 
 	if (!adapter)
 		return;
 	packet->header.port = arrival->port->number;
 	packet->route.pkey_index = arrival->pkey_index;
-	err = device_write_after(adapter->devices, arrival->delay, packet, datagram->size);
-	/* A member's port gets all of a group's packets, whether or not anybody listens. */
-	if (!err || (is_multicast(packet->route.dlid) && err != -ENOBUFS))
-		return;
-
-	if (err == -EACCES)
-		data_refuse_pkey(datagram->subnet, &datagram->packets, arrival->port);
-	else if (err == -EKEYREJECTED)
-		data_refuse_qkey(datagram->subnet, &datagram->packets, arrival->port, packet->qkey);
-	else
-		datagram->subnet->port.stats.drops[device_drop_reason(err)]++;
-	describe_changes(adapter);
+	write_after(adapter->devices, arrival->delay, datagram);
 }
 
 void transport_send(struct kernel_adapter *adapter, struct node_port *port,
@@ -76,20 +152,20 @@ void transport_send(struct kernel_adapter *adapter, struct node_port *port,
 {
 	const struct ib_gsad_route *route = &packet->route;
 	const struct ib_gsad_load load = { 1, (uint32_t)payload };
-	struct datagram datagram = {
-		.subnet = subnet_of(adapter),
+	struct subnet *subnet = subnet_of(adapter);
+	struct parcel datagram = {
 		.packets = packets_of(port, route, traffic_of(route, load, TRANSPORT_SIZE)),
-		.packet = packet,
+		.message = packet,
 		.size = IB_GSAD_PACKET_SIZE(payload),
 	};
 	struct data_arrival arrival;
 
 	/* Any user may have a datagram queue pair, but only root may send SMPs. */
 	if (route->source_qp == QP_SMI || route->destination_qp == QP_SMI)
-		datagram.subnet->port.stats.drops[DROP_WRONG_QP]++;
+		count_loss(adapter->devices, DROP_WRONG_QP);
 	else if (is_multicast(route->dlid))
-		data_multicast(datagram.subnet, &datagram.packets, hand_over, &datagram);
-	else if (data_send(datagram.subnet, &datagram.packets, &arrival))
+		data_multicast(subnet, &datagram.packets, hand_over, &datagram);
+	else if (data_send(subnet, &datagram.packets, &arrival))
 		hand_over(&datagram, &arrival);
 }
 
@@ -132,9 +208,12 @@ void transport_judge(struct kernel_device *device, struct node_port *port,
 	const struct kernel_adapter *peer =
 		data_send(subnet, &out, &there) ? adapter_of(there.port->node) : NULL;
 
-	if (peer && (!out.reliable || comes_back(subnet, &out, transfer, &there))) {
+	/* Until its first status, a device's number is not known. */
+	if (peer && peer->devices->status.phase != IB_GSAD_ARRIVING &&
+	    (!out.reliable || comes_back(subnet, &out, transfer, &there))) {
 		verdict.peer = peer->devices->status.number;
 		verdict.peer_port = there.port->number;
 	}
-	device_write_after(device, verdict.peer_port ? there.delay : 0, &verdict, sizeof(verdict));
+	write_after(device, verdict.peer_port ? there.delay : 0,
+		    &(struct parcel){ out, &verdict, sizeof(verdict) });
 }

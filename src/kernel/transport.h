@@ -10,3 +10,6 @@ void transport_send(struct kernel_adapter *adapter, struct node_port *port,
 /* Takes RC or UC messages there and back, and gives the device its verdict. */
 void transport_judge(struct kernel_device *device, struct node_port *port,
 		     const struct ib_gsad_transfer *transfer);
+
+/* Drops what slow links hold for the device. */
+void transport_forget_delayed(struct kernel_device *device);

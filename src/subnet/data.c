@@ -73,6 +73,7 @@ static bool arrive_at_end(struct walk *walk, struct data_arrival *arrival)
 	pkey_index = port_check_pkey(port, walk->packets->pkey);
 	if (pkey_index < 0) {
 		trap_bad_pkey(&walk->subnet->sma.traps, port, &walk->headers);
+		node_tell_driver(port->node);
 		return passes(walk, DROP_BAD_PKEY);
 	}
 	*arrival = (struct data_arrival){ port, (uint16_t)pkey_index, walk->delay };
@@ -182,6 +183,7 @@ void data_refuse_pkey(struct subnet *subnet, const struct data_packets *packets,
 
 	walk_init(&walk, subnet, packets);
 	port_count_bad_pkey(port);
+	node_tell_driver(port->node);
 	trap_bad_pkey(&subnet->sma.traps, port, &walk.headers);
 	passes(&walk, DROP_BAD_PKEY);
 }
@@ -194,6 +196,7 @@ void data_refuse_qkey(struct subnet *subnet, const struct data_packets *packets,
 	walk_init(&walk, subnet, packets);
 	walk.headers.peer.qkey = qkey;
 	port_count_bad_qkey(port);
+	node_tell_driver(port->node);
 	trap_bad_qkey(&subnet->sma.traps, port, &walk.headers);
 	passes(&walk, DROP_BAD_QKEY);
 }

@@ -118,6 +118,7 @@ void deliver(struct subnet *subnet, struct mad *mad)
 	enum drop_reason drop = check_arrival(subnet, mad);
 
 	if (drop != NO_DROP) {
+		node_tell_driver(mad->local->node); /* of a key violation */
 		port_drop(&subnet->port, mad, drop);
 		return;
 	}

@@ -176,6 +176,7 @@ static void power_off(struct subnet *subnet, struct node *node)
 								 .port = port,
 								 .counter = counter });
 	node_set_power(node, false);
+	node_tell_driver(node);
 }
 
 /* For the kinds that can stand, and those that end them. */
@@ -337,6 +338,7 @@ static int perform(struct subnet *subnet, const struct fault *fault)
 		return 0;
 	case FAULT_FIRMWARE:
 		fault->node->firmware = fault->firmware;
+		node_tell_driver(fault->node);
 		return 0;
 	case FAULT_COUNTER_SET:
 	case FAULT_COUNTER_ADD:

@@ -299,6 +299,35 @@ TEST(test_a_datagram_waits_out_a_slow_link)
 	send_datagram(port_lid(b.port), 2, NULL); /* which is in the link at the end */
 }
 
+TEST(test_a_late_datagram_is_counted_if_it_is_lost)
+{
+	sim_fault(&sim, "link delay h1:1 10ms");
+	send_datagram(port_lid(b.port), 2, NULL);
+	sim_fault(&sim, "link down h14:1");
+	sim_advance(&sim, SECOND);
+	assert_int_equal(hear(&b, IB_GSAD_PACKET), 0);
+	assert_int_equal(sim_drops(&sim, DROP_LINK_DOWN), 1);
+
+	sim_fault(&sim, "link up h14:1");
+	sim_advance(&sim, SECOND);
+	assert_int_equal(shutdown(b.fd, SHUT_RD), 0);
+	send_datagram(port_lid(b.port), 2, NULL);
+	sim_advance(&sim, SECOND);
+	assert_int_equal(sim_drops(&sim, DROP_UNCLAIMED), 1);
+}
+
+/* Until the module tells it, its number is not known, and 0 is another's. */
+TEST(test_no_connection_reaches_an_adapter_before_it_arrives)
+{
+	struct ib_gsad_status status = { .header.type = IB_GSAD_STATUS, .phase = IB_GSAD_GONE };
+	struct error error;
+
+	say(&b, &status, sizeof(status));
+	close(b.fd);
+	assert_int_equal(kernel_add(&kernel, b.port->node, 0, &error), 0);
+	assert_false(gets_through(0, 1));
+}
+
 TEST(test_a_multicast_tree_with_loops_gives_one_copy)
 {
 	node_set_for_each(node, &sim.subnet->nodes)
@@ -355,6 +384,34 @@ TEST(test_the_kernel_hears_of_a_set_before_its_answer_leaves)
 	assert_int_equal(a.last.adapter.ports[0].subnet_timeout, 7);
 }
 
+static const struct ib_gsad_adapter *news_of(struct module *module)
+{
+	assert_true(hear(module, IB_GSAD_ADAPTER));
+	return &module->last.adapter;
+}
+
+TEST(test_the_kernel_hears_of_changes_that_have_no_event)
+{
+	struct ib_gsad_packet packet = {
+		.header = { IB_GSAD_PACKET, 1 },
+		.route = route_to(port_lid(b.port), 2),
+	};
+
+	packet.route.pkey = 0x8123;
+	say(&a, &packet, IB_GSAD_PACKET_SIZE(0));
+	assert_int_equal(news_of(&b)->ports[0].pkey_violations, 1);
+
+	packet.route = route_to(port_lid(b.port), QP_GSI);
+	packet.qkey = 1;
+	say(&a, &packet, IB_GSAD_PACKET_SIZE(MAD_SIZE));
+	assert_int_equal(news_of(&b)->ports[0].qkey_violations, 1);
+
+	sim_fault(&sim, "node firmware h14 20.39.1002");
+	assert_int_equal(news_of(&b)->firmware[2], 1002);
+	sim_fault(&sim, "node down h14");
+	assert_int_equal(news_of(&b)->ports[0].lid, 0);
+}
+
 #define ROW(name) cmocka_unit_test_setup_teardown(name, start, stop)
 
 int main(void)
@@ -368,10 +425,13 @@ int main(void)
 		ROW(test_only_a_reliable_message_survives_losses),
 		ROW(test_a_stall_a_mute_or_too_long_a_delay_stop_a_connection),
 		ROW(test_a_datagram_waits_out_a_slow_link),
+		ROW(test_a_late_datagram_is_counted_if_it_is_lost),
+		ROW(test_no_connection_reaches_an_adapter_before_it_arrives),
 		ROW(test_a_multicast_tree_with_loops_gives_one_copy),
 		ROW(test_a_datagram_queue_pair_cannot_send_an_smp),
 		ROW(test_malformed_messages_are_counted),
 		ROW(test_the_kernel_hears_of_a_set_before_its_answer_leaves),
+		ROW(test_the_kernel_hears_of_changes_that_have_no_event),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -35,10 +35,16 @@ struct subnet_programs {
 struct node_driver {
 	/* Gets each MAD that is neither for the node's firmware nor for gsad, as offer() would. */
 	void (*receive)(struct node_driver *driver, const struct mad *mad);
-	/* An SMP may have changed the node, and has yet to be answered. */
+	/* The node may have changed with no event. An SMP that did so has yet to be answered. */
 	void (*look_again)(struct node_driver *driver);
 	bool takes_smps; /* the firmware has no SMA */
 };
+
+static inline void node_tell_driver(const struct node *node)
+{
+	if (node->driver)
+		node->driver->look_again(node->driver);
+}
 
 /* Embedded in the built-in SM: the first program has taken issm, or the last has let it go. */
 struct subnet_sm {
