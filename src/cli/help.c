@@ -152,9 +152,10 @@ void cli_print_help(const struct cli_line *line)
 	if (whole)
 		print_options(cli_standard_options);
 	print_example(line->command->example);
-	cli_for_each(other, whole ? NULL : program->commands)
-		if (cli_is_in_family(other, line->command->name))
-			printf("\nSee also `%s %s --help`.\n", name, other->name);
+	if (!whole && cli_names_family(program, line->command->name)) {
+		puts("\nSee also:");
+		print_commands(program, line->command->name);
+	}
 
 	if (!whole)
 		printf("\n`%s --help` lists the options that every command takes.\n", name);

@@ -223,6 +223,14 @@ bool cli_is_in_family(const struct cli_command *command, const char *word)
 	       command->name[strlen(word)] == ' ';
 }
 
+bool cli_names_family(const struct cli_program *program, const char *word)
+{
+	cli_for_each(command, program->commands)
+		if (cli_is_in_family(command, word))
+			return true;
+	return false;
+}
+
 /* Of "faults" and "faults clear", the longer. */
 static const struct cli_command *find_command(const struct cli_program *program, char **words)
 {
@@ -260,35 +268,32 @@ int cli_skim(struct cli_line *line, const struct cli_program *program, char **ar
 	return 0;
 }
 
-static bool names_family(const struct cli_line *line)
+static const char *closest_second_word(const struct cli_line *line)
 {
+	struct suggestion suggestion = { .typed = line->words[1] };
+
 	cli_for_each(command, line->program->commands)
 		if (cli_is_in_family(command, line->words[0]))
-			return true;
-	return false;
+			suggestion_offer(&suggestion, strchr(command->name, ' ') + 1);
+	return suggestion.best;
 }
 
 /* The first word is right, as in "link dwon". */
 static int refuse_second_word(struct parser *parser)
 {
 	const char *first = parser->line->words[0], *second = parser->line->words[1];
-	struct suggestion suggestion = { .typed = second ?: "" };
+	const char *closest = second ? closest_second_word(parser->line) : NULL;
 	struct error known = { "" };
 
-	cli_for_each(command, parser->line->program->commands) {
-		const char *word;
-
-		if (!cli_is_in_family(command, first))
-			continue;
-		word = command->name + strlen(first) + 1;
-		suggestion_offer(&suggestion, word);
-		error_format(&known, "%s%s%s", known.text, *known.text ? ", " : "", word);
-	}
+	cli_for_each(command, parser->line->program->commands)
+		if (cli_is_in_family(command, first))
+			error_format(&known, "%s%s%s", known.text, *known.text ? ", " : "",
+				     strchr(command->name, ' ') + 1);
 	if (!second)
 		return refuse(parser, "%s needs one of: %s", first, known.text);
-	if (suggestion.best)
+	if (closest)
 		return refuse(parser, "unknown command \"%s %s\"; did you mean \"%s %s\"?", first,
-			      second, first, suggestion.best);
+			      second, first, closest);
 	return refuse(parser, "unknown command \"%s %s\"; %s takes: %s", first, second, first,
 		      known.text);
 }
@@ -303,7 +308,7 @@ static int refuse_command(struct parser *parser)
 
 	if (!line->words[0])
 		return refuse(parser, "no command given; %s --help lists them", program);
-	if (names_family(line))
+	if (cli_names_family(line->program, line->words[0]))
 		return refuse_second_word(parser);
 
 	snprintf(both, sizeof(both), "%s %s", line->words[0], line->words[1] ?: "");
@@ -317,23 +322,35 @@ static int refuse_command(struct parser *parser)
 	return refuse(parser, "unknown command \"%s\"; %s --help lists them", one.typed, program);
 }
 
-static bool fits_usage(const struct cli_line *line)
+/* Returns 0, or -EINVAL with what is missing or too much. */
+static int check_usage(struct parser *parser)
 {
+	const struct cli_line *line = parser->line;
 	const char *usage = line->command->arguments ?: "";
-	size_t least = 0, most = strstr(usage, "...") ? SIZE_MAX : 0;
+	size_t count = 0;
 	int depth = 0;
 
 	for (const char *next = usage; *next; next++) {
 		depth += (*next == '[') - (*next == ']');
-		if (next == usage || next[-1] == ' ') {
-			least += !depth;
-			most += most != SIZE_MAX;
-		}
+		if (next != usage && next[-1] != ' ')
+			continue;
+		if (count++ >= line->argument_count && !depth)
+			return refuse(parser, "%.*s is missing", (int)strcspn(next, " ."), next);
 	}
+	if (line->argument_count > count && !strstr(usage, "..."))
+		return refuse(parser, "unexpected \"%s\"", line->arguments[count]);
 	cli_for_each(option, line->command->options)
 		if (option->required && !cli_given(line, option))
-			return false;
-	return line->argument_count >= least && line->argument_count <= most;
+			return refuse(parser, "--%s is missing", option->name);
+	return 0;
+}
+
+/* As in "traffic lsit", where "traffic h0" only lacks more arguments. */
+static bool mistypes_second_word(const struct cli_line *line)
+{
+	return name_words(line) == 1 && line->argument_count &&
+	       cli_names_family(line->program, line->words[0]) &&
+	       (!line->command->arguments || closest_second_word(line));
 }
 
 static int check_line(struct parser *parser)
@@ -343,15 +360,15 @@ static int check_line(struct parser *parser)
 	char usage[CLI_USAGE_SIZE];
 
 	if (cli_given(line, &cli_option_version) ||
-	    (help && (!line->words[0] || names_family(line))))
+	    (help && (!line->words[0] || cli_names_family(line->program, line->words[0]))))
 		return 0;
 	if (lacks_command(line) || line->command != find_command(line->program, line->words))
 		return refuse_command(parser);
-	if (help || fits_usage(line))
+	if (help || !check_usage(parser))
 		return 0;
-	if (name_words(line) == 1 && line->argument_count && names_family(line))
-		return refuse_command(parser);
-	return refuse(parser, "usage: %s %s", line->program->self.name,
+	if (mistypes_second_word(line))
+		return refuse_second_word(parser);
+	return refuse(parser, "%s; usage: %s %s", parser->error->text, line->program->self.name,
 		      cli_command_usage(line->command, true, usage));
 }
 

@@ -29,12 +29,14 @@ static const struct cli_command check = { "check",
 static const struct cli_command flap = { "link flap", "PORT", .options = CLI_OPTIONS(&every) };
 static const struct cli_command faults = { .name = "faults" };
 static const struct cli_command clear = { .name = "faults clear" };
+static const struct cli_command await = { .name = "wait", .arguments = "PORT STATE" };
+static const struct cli_command await_all = { .name = "wait all" };
 static const struct cli_command exec = { "exec", "PROGRAM...", .runs_program = true };
 
 static const struct cli_program program = {
 	.self = { "tool", .options = CLI_OPTIONS(&json, &quiet, &key) },
 	.commands = (const struct cli_command *const[]){ &ping, &check, &flap, &faults, &clear,
-							 &exec, NULL },
+							 &await, &await_all, &exec, NULL },
 };
 
 static struct cli_line line;
@@ -127,9 +129,14 @@ TEST(mistakes_are_named)
 	expect_refusal("ping -json h1", "unknown option -s; did you mean --json?");
 	expect_refusal("ping -xy h1", "unknown option -x; --help lists the options");
 	expect_refusal("--count 3 check", "check does not take --count; did you mean --counters?");
-	expect_refusal("ping", "usage: tool ping DEST [PORT] [--count N]");
-	expect_refusal("ping a b c", "usage: tool ping DEST [PORT] [--count N]");
-	expect_refusal("link flap p", "usage: tool link flap PORT --every TIME");
+	expect_refusal("ping", "DEST is missing; usage: tool ping DEST [PORT] [--count N]");
+	expect_refusal("ping a b c", "unexpected \"c\"; usage: tool ping DEST [PORT] [--count N]");
+	expect_refusal("link flap p",
+		       "--every is missing; usage: tool link flap PORT --every TIME");
+	expect_refusal("exec", "PROGRAM is missing; usage: tool exec PROGRAM...");
+	expect_refusal("wait h1:1", "STATE is missing; usage: tool wait PORT STATE");
+	expect_refusal("wait lal", "unknown command \"wait lal\"; did you mean \"wait all\"?");
+	expect_refusal("faults now", "unknown command \"faults now\"; faults takes: clear");
 	expect_refusal("ping h1 -c", "--count needs a value");
 	expect_refusal("check --plan=", "--plan needs a value");
 	expect_refusal("ping h1 --json=no", "--json takes no value");

@@ -23,6 +23,7 @@ char *cli_command_usage(const struct cli_command *command, bool all_options,
 
 /* Whether @word is the first of two in the name of @command, as "link" is in "link down". */
 bool cli_is_in_family(const struct cli_command *command, const char *word);
+bool cli_names_family(const struct cli_program *program, const char *word);
 
 /* For the command of @line, or else the family that it names, or else the program. */
 void cli_print_help(const struct cli_line *line);
