@@ -89,7 +89,7 @@ int fabric_find(const struct fabric *fabric, const char *name, struct fabric_nod
 			name_search_offer(&search, &candidate);
 		}
 	}
-	err = name_search_finish(&search, error);
+	err = name_search_finish_on_fabric(&search, error);
 	if (err)
 		return err;
 	*node = &fabric->nodes[search.found.node];

@@ -4,6 +4,7 @@
 #include "destination.h"
 #include "gsad/health/answer.h"
 #include "gsad/io/log.h"
+#include "gsad/node/name.h"
 #include "gsad/util/array.h"
 #include "roll_call.h"
 #include "sa_ask.h"
@@ -139,6 +140,25 @@ static int list_all(struct query *query, struct hosts *hosts)
 	return err;
 }
 
+/* For a name that fits several nodes, which stays refused unless they are one host's adapters. */
+static int list_host(struct query *query, const char *name, struct hosts *hosts)
+{
+	const struct error refusal = query->error;
+	char host[NODE_DESCRIPTION_SIZE + 1];
+	int err = list_all(query, hosts);
+	size_t kept = 0;
+
+	if (err)
+		return err;
+	for (const struct called_node *node = hosts->nodes; node < hosts->nodes + hosts->count;
+	     node++)
+		if (!name_is_factory(node->description) &&
+		    !strcasecmp(node_short_name(node->description, host), name))
+			hosts->nodes[kept++] = *node;
+	hosts->count = kept;
+	return kept ? 0 : query_fail(query, ENOTUNIQ, "%s", refusal.text);
+}
+
 /* Worth one try, and no failure: the node may be dead, or have an M_Key. */
 static const uint8_t *try_attribute(struct query *query, const struct destination *to,
 				    uint16_t attribute, uint8_t response[static MAD_SIZE])
@@ -160,6 +180,8 @@ static int list_one(struct query *query, const char *text, struct hosts *hosts)
 	uint64_t guid = 0;
 	int err = resolve_destination(query, text, NO_PORT, &to) ?: resolve_lid(query, &to);
 
+	if (err == -ENOTUNIQ)
+		return list_host(query, text, hosts);
 	if (err)
 		return err;
 	info = try_attribute(query, &to, UMAD_SM_ATTR_NODE_INFO, response);
@@ -323,8 +345,9 @@ const struct query_command ibquery_health = {
 		.arguments = "[DEST]",
 		.summary = "ask the gsad of one node, or of all, for its findings",
 		.details = "It asks over the fabric, so it works while Ethernet is down. A node that "
-			"runs no gsad is told apart from a dead one. The list of all hosts comes "
-			"from the SA or, if none answers, from a walk.\n"
+			"runs no gsad is told apart from a dead one. A host's name stands for all "
+			"its adapters. The list of all hosts comes from the SA or, if none "
+			"answers, from a walk.\n"
 			"The exit status is 6 if a node has a finding or is silent, and 4 if no "
 			"node that was asked runs gsad.",
 		.example = "ibquery health node17\n"

@@ -13,6 +13,7 @@ static int exit_status(int err)
 {
 	switch (err) {
 	case -EINVAL:
+	case -ENOTUNIQ:
 		return EXIT_USAGE;
 	case -ETIMEDOUT:
 		return EXIT_NO_ANSWER;

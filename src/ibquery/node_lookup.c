@@ -125,7 +125,7 @@ int lookup_node(struct query *query, const struct wanted_node *wanted, struct de
 	if (walk || err == -ETIMEDOUT)
 		err = search_fabric(query, &choice);
 	if (!err)
-		err = name_search_finish(&choice.search, &query->error);
+		err = name_search_finish_on_fabric(&choice.search, &query->error);
 	*to = choice.to;
-	return err == -ENOTUNIQ ? -EINVAL : err;
+	return err;
 }

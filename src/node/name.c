@@ -197,3 +197,12 @@ int name_search_finish(const struct name_search *search, struct error *error)
 				 length, text, search->port, found->port_count);
 	return 0;
 }
+
+int name_search_finish_on_fabric(const struct name_search *search, struct error *error)
+{
+	int err = name_search_finish(search, error);
+
+	if (err == -ENOENT && !search->count)
+		error_format(error, "%s: the name is wrong, or the node is cut off", error->text);
+	return err;
+}

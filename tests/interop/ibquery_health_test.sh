@@ -40,6 +40,16 @@ test_soft_nodes_answer_and_a_dead_one_is_named() {
 	ask 2 h4 --all
 }
 
+test_a_host_stands_for_all_its_adapters() {
+	start_gsad --topology rail:12,2
+	expect_eq "$(ask 0 h1)" '2 nodes: 2 healthy'
+	gsactl link rate 'h1 mlx5_1:1' 1xSDR
+	expect_eq "$(ask 6 h1 | grep -c 'the link runs at')" 1
+	expect_eq "$(ask 6 h1 --json | jq -c '[.nodes[].description]')" '["h1 mlx5_0","h1 mlx5_1"]'
+	printf '%s\n' '0x0002c90300000010 twin' '0x0002c90300000030 twin' >names
+	expect_match "$(ask 2 twin --node-name-map names 2>&1)" '2 nodes are called "twin"'
+}
+
 test_a_node_without_gsad_is_told_from_a_hung_and_a_dead_one() {
 	printf '%s\n' '[vendor]' 'Health = no' >gsa.conf
 	start_gsad -c gsa.conf --topology fat-tree:2,4

@@ -71,7 +71,9 @@ test_host_names_and_adapters_with_two_ports() {
 	expect_eq "$(description_of store)" 'store mlx5_0'
 	expect_eq "$(description_of 'login mlx5_1')" 'login mlx5_1'
 	expect_exit 2 '2 nodes are called .*"login mlx5_0", .*"login mlx5_1"' -t 20000 nodeinfo login
-	expect_exit 5 'no node' -t 20000 nodeinfo stor
+	expect_exit 2 '2 nodes are called "login"' -t 20000 trace store login
+	expect_exit 2 '2 nodes are called "login"' -t 20000 routes --without login
+	expect_exit 5 'no node .* or the node is cut off' -t 20000 nodeinfo stor
 	expect_eq "$(ask --json nodeinfo store | jq .local_port)" 1
 	expect_eq "$(ask --json nodeinfo store 2 | jq .local_port)" 2
 	expect_eq "$(ask --json counters 0,1,2 | jq .port)" 2

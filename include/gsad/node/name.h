@@ -76,6 +76,9 @@ bool name_search_offer(struct name_search *search, const struct name_candidate *
 /* Returns 0, -ENOENT, -ENOTUNIQ, or -EINVAL for a node where only a port will do. */
 int name_search_finish(const struct name_search *search, struct error *error);
 
+/* The same where the candidates are only what could be seen of a fabric. */
+int name_search_finish_on_fabric(const struct name_search *search, struct error *error);
+
 /* Whether it is a description such as "MF0;ib5:SX6036/U1". */
 bool is_managed_switch(const char *description);
 
