@@ -48,6 +48,8 @@ int node_set_find_node(const struct node_set *nodes, const char *name, struct no
 	int err = find(nodes, name, NAME_NODE, &port, error);
 
 	*found = port ? port->node : NULL;
+	if (err == -ENOENT && !find(nodes, name, NAME_PORT, &port, &(struct error){ "" }))
+		error_format(error, "\"%s\" is a port; name the node alone", name);
 	return err;
 }
 

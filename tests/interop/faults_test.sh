@@ -149,6 +149,7 @@ test_mistakes_get_a_message_and_change_nothing() {
 	start
 	gsactl link remove h6:1
 	expect_failure 'no node is called "h99"' gsactl link down h99:1
+	expect_failure '"h1:1" is a port; name the node alone' gsactl node down h1:1
 	expect_failure '"h1" has no port 2' gsactl link down h1:2
 	expect_failure 'write NODE:NUMBER' gsactl link down h1
 	expect_failure 'takes no cable' gsactl link down leaf0:0
