@@ -6,6 +6,7 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include "gsad/attach/attach.h"
 #include "gsad/io/launch.h"
 #include "gsad/io/log.h"
 #include "parts.h"
@@ -35,9 +36,25 @@ static int exec_with_sysfs(char *const *command)
 	return status;
 }
 
+/* The command itself would only say that it found no adapter. */
+static int check_nodes(const struct daemon *daemon, struct error *error)
+{
+	const char *next = daemon->options->node ?: "";
+	char name[NAME_SIZE];
+	struct host host;
+	int err = 0;
+
+	for (int length; *next && !err; next += length + !!next[length]) {
+		length = (int)strcspn(next, ",");
+		snprintf(name, sizeof(name), "%.*s", length, next);
+		err = attach_find_host(daemon->subnet, name, &host, error);
+	}
+	return err;
+}
+
 static int run_command(struct daemon *daemon, struct error *error)
 {
-	int err = launch_prepare(daemon->socket_path, error);
+	int err = check_nodes(daemon, error) ?: launch_prepare(daemon->socket_path, error);
 	sigset_t none;
 	pid_t child;
 

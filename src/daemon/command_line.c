@@ -122,8 +122,9 @@ static int check_combination(const struct cli_line *line, struct error *error)
 
 	/* Or a pattern that matches two topology files would run the second. */
 	if (line->argument_count && !line->separated)
-		return error_set(error, EINVAL, "unexpected \"%s\"; a command goes after --",
-				 line->arguments[0]);
+		return error_set(error, EINVAL, "unexpected \"%s\"; %s", line->arguments[0],
+				 soft ? "a command goes after --"
+				      : "a file or a shape goes after --topology");
 	if (line->separated && !line->argument_count)
 		return error_set(error, EINVAL, "-- needs a command after it");
 	if (!soft && line->separated)

@@ -111,6 +111,12 @@ test_what_follows_a_program_is_its_own() {
 	expect_eq "$(GSAD_SOCKET=none gsactl --socket=gsad.sock --node=h1 exec -- "${line[@]}")" "$text"
 	expect_eq "$(gsad --topology fat-tree:2,4 -- "${line[@]}")" "$text"
 	exits 2 'a command goes after --' gsad --topology fat-tree:2,4 df -h
+	exits 2 'goes after --topology' gsad fat-tree:2,4 -- df -h
+}
+
+test_a_wrong_node_runs_no_program() {
+	exits 1 'no node is called "h99"' gsad --topology fat-tree:2,4 --node h1,h99 -- touch ran
+	[[ ! -e ran ]]
 }
 
 test_a_frozen_gsad_fails_every_call() {
