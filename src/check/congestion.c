@@ -9,6 +9,11 @@
 /* PortXmitWait counts ticks of a few nanoseconds, so this is some per cent of the time. */
 #define WAIT_PER_SECOND 1e7
 
+/* A link that carries this share of its rate is itself the limit, and not its receiver. */
+#define FULL_SHARE 0.8
+#define BITS_PER_WORD 32
+#define BITS_PER_MEGABIT 1e6
+
 /* The ports that one walk has passed. */
 struct queue {
 	const struct fabric_port *head;
@@ -16,13 +21,27 @@ struct queue {
 	size_t ports;
 };
 
-static double waiting(const struct checker *checker, const struct fabric_port *port)
+static double per_second(const struct checker *checker, const struct fabric_port *port,
+			 enum counter counter)
 {
 	struct reading rise;
 
-	if (!reading_rise(checker, port, COUNTER_XMIT_WAIT, &rise) || !rise.span)
+	if (!reading_rise(checker, port, counter, &rise) || !rise.span)
 		return 0;
 	return (double)rise.count * (double)SECOND / (double)rise.span;
+}
+
+static double waiting(const struct checker *checker, const struct fabric_port *port)
+{
+	return per_second(checker, port, COUNTER_XMIT_WAIT);
+}
+
+static bool is_full(const struct checker *checker, const struct fabric_port *port)
+{
+	double capacity = link_rate_data_mbps(port->rate) * BITS_PER_MEGABIT;
+	double carried = per_second(checker, port, COUNTER_XMIT_DATA) * BITS_PER_WORD;
+
+	return capacity > 0 && carried > FULL_SHARE * capacity;
 }
 
 static bool is_congested(const struct checker *checker, const struct fabric_port *port)
@@ -109,6 +128,11 @@ static void report(struct checker *checker, const struct queue *queue)
 		finding->blame = BLAME_FABRIC;
 	if (fabric_is_switch(receiver))
 		finding_advise(finding, "too much is routed over this link: see ibquery routes");
+	else if (is_full(checker, queue->head))
+		finding_advise(
+			finding,
+			"%s is sent more than its link carries: look at the jobs that send to it",
+			node_label(receiver).text);
 	else
 		finding_advise(finding,
 			       "%s takes less than it is sent: check its job and its PCIe link",

@@ -351,6 +351,11 @@ TEST(waiting_is_traced_to_where_it_starts)
 		count(at(waiting[i]), COUNTER_XMIT_WAIT, 1000000000);
 	expect("warning errors: h7:1 - leaf3:2: congestion starts at leaf3:2, with PortXmitWait "
 	       "rising by 1.0e+08 a second, and holds up 5 more ports");
+	assert_non_null(strstr(result.findings.items[0]->advice, "PCIe"));
+	/* 192 Gb/s for 10 s, in words. */
+	counts_set(at("leaf3:2")->counters, COUNTER_XMIT_DATA, 60000000000, UINT64_MAX);
+	judge();
+	assert_non_null(strstr(result.findings.items[0]->advice, "more than its link carries"));
 	set_rate(at("h7"), edr);
 	judge();
 	assert_int_equal(result.findings.count, 1);
