@@ -57,7 +57,7 @@ static void take_turn(struct timer *timer)
 {
 	struct checker *checker = container_of(timer, struct checker, timer);
 	size_t end = checker->next + 1 + TURN_NODES / checker->daemon->subnet->nodes.count;
-	struct call step = { 0 };
+	struct call step = { .context = &checker->rehearsal };
 	int err = 0;
 
 	rehearsal_enter(&checker->rehearsal);

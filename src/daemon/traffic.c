@@ -3,6 +3,7 @@
 
 #include <stdlib.h>
 
+#include "gsad/subnet/rehearsal.h"
 #include "gsad/util/parse.h"
 #include "parts.h"
 
@@ -71,50 +72,63 @@ static int run_add(void *state, struct call *call)
 
 static int check_add(void *state, struct call *call)
 {
+	struct rehearsal *rehearsal = call->context;
 	struct flow *flow;
 	int err = parse_flow(state, call, &flow);
 
-	if (!err)
-		flow_free(flow);
-	return err;
+	if (err)
+		return err;
+	flow_free(flow);
+	rehearsal->flows++;
+	return 0;
 }
 
-/* 0 stands for all flows. */
-static int parse_id(struct call *call, uint64_t *id)
+static bool has_flow(const struct traffic *traffic, uint64_t id)
+{
+	const struct flow *flow;
+
+	list_for_each(flow, &traffic->flows, link)
+		if (flow->id == id)
+			return true;
+	return false;
+}
+
+/* 0 stands for all flows. Any other is a flow now, or one of the @coming next ones. */
+static int parse_id(const struct traffic *traffic, struct call *call, uint64_t coming, uint64_t *id)
 {
 	const char *word = call_argument(call, 0);
 
 	*id = 0;
-	if (*word && (parse_number(word, UINT64_MAX, id) || !*id))
-		return error_set(
-			&call->error, EINVAL,
-			"\"%s\" is not the number of a flow; `gsactl traffic list` has them", word);
+	if (!*word)
+		return 0;
+	if (parse_number(word, UINT64_MAX, id) ||
+	    !(*id > traffic->last_id ? *id - traffic->last_id <= coming : has_flow(traffic, *id)))
+		return error_set(&call->error, ENOENT,
+				 "there is no flow %s; `gsactl traffic list` has their numbers",
+				 word);
 	return 0;
 }
 
-static int check_stop(void *state UNUSED, struct call *call)
+static int check_stop(void *state, struct call *call)
 {
+	const struct rehearsal *rehearsal = call->context;
 	uint64_t id;
 
-	return parse_id(call, &id);
+	return parse_id(state, call, rehearsal->flows, &id);
 }
 
 static int run_stop(void *state, struct call *call)
 {
 	struct traffic *traffic = state;
-	uint32_t before = traffic->flow_count;
 	struct flow *flow;
 	uint64_t id;
-	int err = parse_id(call, &id);
+	int err = parse_id(traffic, call, 0, &id);
 
 	if (err)
 		return err;
 	list_for_each_safe(flow, &traffic->flows, link)
 		if (!id || flow->id == id)
 			traffic_stop(flow);
-	if (id && traffic->flow_count == before)
-		return error_set(&call->error, ENOENT, "there is no flow %s",
-				 call_argument(call, 0));
 	return finish_when_shown(traffic, call);
 }
 

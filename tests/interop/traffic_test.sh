@@ -74,6 +74,11 @@ test_a_scenario_has_traffic() {
 	printf '%s\n' 'traffic all-to-all 10' '1ms traffic ring 5' 'traffic stop 1' >good
 	gsactl play good
 	expect_eq "$(carried)" '[40]'
+	# Flow 1 has gone, and is no more given out.
+	expect_failure 'good:3: there is no flow 1' gsactl play good
+	printf '%s\n' 'traffic stop 2' 'traffic ring 5' 'traffic stop 3' 'traffic stop 4' >ahead
+	expect_failure 'ahead:4: there is no flow 4' gsactl play ahead
+	expect_eq "$(carried)" '[40]'
 }
 
 test_mistakes_change_nothing() {

@@ -76,7 +76,9 @@ struct daemon_part {
 	/* Adds families to the Prometheus page. It reads no port and sends no MAD. */
 	void (*metrics)(void *state, struct metrics_page *page);
 	const struct command *commands; /* ends with a zeroed row */
-	/* Optional. For a scenario, these check the names and values of a command, and do nothing.
+	/*
+	 * For a scenario, these check the names and values of a command, and do nothing. The call's
+	 * context is the struct rehearsal.
 	 */
 	const struct command *checks;
 };

@@ -9,6 +9,7 @@
 /* Starts zeroed. */
 struct rehearsal {
 	uint64_t clock; /* the delays so far, which the caller adds */
+	uint64_t flows; /* likewise the flows of traffic, whose numbers later steps may use */
 	struct pretence *pretences;
 	size_t pretence_count;
 	struct ending *endings; /* of the changes that have a duration */
