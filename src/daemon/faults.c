@@ -38,7 +38,7 @@ static int more_faults(struct call *call, json_t *items)
 		if (standing->serial <= call->cursor)
 			continue;
 		call->cursor = standing->serial;
-		if (json_array_append_new(items, fault_json(subnet, &standing->fault)))
+		if (json_array_append_new(items, fault_json(subnet, standing)))
 			return -ENOMEM;
 		if (json_array_size(items) == CALL_SLICE)
 			break;

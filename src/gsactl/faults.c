@@ -18,6 +18,9 @@ static void print_faults(const json_t *faults)
 		if ((value = json_object_get(fault, "per_second")))
 			printf(" %s %lld/s", json_string_at(fault, "counter"),
 			       json_integer_value(value));
+		if ((value = json_object_get(fault, "value")))
+			printf(" %s %lld", json_string_at(fault, "counter"),
+			       json_integer_value(value));
 		if ((value = json_object_get(fault, "attribute")))
 			printf(" of attribute 0x%04llx", json_integer_value(value));
 		if ((value = json_object_get(fault, "seconds_left")))

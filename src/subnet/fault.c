@@ -45,6 +45,14 @@ static enum fault_kind family_of(enum fault_kind kind)
 	}
 }
 
+bool fault_is_a_change(enum fault_kind kind)
+{
+	enum fault_kind family = family_of(kind);
+
+	return family == FAULT_PLUG || family == FAULT_GUID || family == FAULT_FIRMWARE ||
+	       family == FAULT_COUNTER_SET;
+}
+
 uint64_t fault_place(const struct fault *fault)
 {
 	enum fault_kind kind = family_of(fault->kind);
@@ -422,6 +430,8 @@ static int perform_for_a_time(struct subnet *subnet, struct fault fault)
 		keep_cable_faults(subnet, fault.port, &earlier);
 	if (timed_fault_push(subnet, place, fault.duration, &earlier))
 		return -ENOMEM;
+	if (fault_is_a_change(fault.kind))
+		timed_fault_list(subnet, place, &fault);
 	if (!perform(subnet, &fault))
 		return 0;
 	timed_fault_pop(subnet, place);
@@ -481,11 +491,6 @@ bool fault_is_under_way(const struct subnet *subnet, const struct fault *fault)
 		    node_is_restarting(subnet, node))
 			return true;
 	return false;
-}
-
-uint64_t fault_time_left(const struct subnet *subnet, const struct fault *fault)
-{
-	return timed_fault_left(subnet, fault_place(fault));
 }
 
 bool fault_loses(struct subnet *subnet, const struct mad *mad)

@@ -69,26 +69,34 @@ static json_t *command_json(const struct fault *fault)
 	return json_string(command);
 }
 
-json_t *fault_json(const struct subnet *subnet, const struct fault *fault)
+json_t *fault_json(const struct subnet *subnet, const struct standing_fault *standing)
 {
 	static const char *const names[] = {
-		[FAULT_DOWN] = "down",	    [FAULT_FLAP] = "flap",     [FAULT_RATE] = "rate",
-		[FAULT_LOSS] = "loss",	    [FAULT_DELAY] = "delay",   [FAULT_MUTE] = "mute",
-		[FAULT_RAMP] = "ramp",	    [FAULT_POWER_OFF] = "off", [FAULT_STALL] = "stall",
-		[FAULT_NODE_LOSS] = "loss",
+		[FAULT_DOWN] = "down",	       [FAULT_FLAP] = "flap",
+		[FAULT_RATE] = "rate",	       [FAULT_LOSS] = "loss",
+		[FAULT_DELAY] = "delay",       [FAULT_MUTE] = "mute",
+		[FAULT_RAMP] = "ramp",	       [FAULT_POWER_OFF] = "off",
+		[FAULT_STALL] = "stall",       [FAULT_NODE_LOSS] = "loss",
+		[FAULT_PLUG] = "plugged",      [FAULT_UNPLUG] = "unplugged",
+		[FAULT_REPLACE] = "replaced",  [FAULT_GUID] = "guid",
+		[FAULT_FIRMWARE] = "firmware", [FAULT_COUNTER_SET] = "set",
+		[FAULT_COUNTER_ADD] = "added",
 	};
+	const struct fault *fault = &standing->fault;
 	enum fault_kind kind = fault->kind;
 	bool timed = kind == FAULT_FLAP || kind == FAULT_DELAY, ramp = kind == FAULT_RAMP;
 	bool loss = kind == FAULT_LOSS || kind == FAULT_NODE_LOSS;
-	uint64_t left = fault_time_left(subnet, fault);
+	bool count = kind == FAULT_COUNTER_SET || kind == FAULT_COUNTER_ADD;
+	uint64_t left = fault_time_left(subnet, standing);
 	const struct json_member members[] = {
 		{ "fault", json_string(names[kind]) },
 		{ "seconds", timed ? json_real((double)fault->time / SECOND) : NULL },
 		{ "rate", kind == FAULT_RATE ? json_link_rate(fault->rate) : NULL },
 		{ "percent", loss ? json_real(100 * fault->share) : NULL },
 		{ "attribute", fault->attribute ? json_count(fault->attribute) : NULL },
-		{ "counter", ramp ? json_string(counter_name(fault->counter)) : NULL },
+		{ "counter", ramp || count ? json_string(counter_name(fault->counter)) : NULL },
 		{ "per_second", ramp ? json_count(fault->amount) : NULL },
+		{ "value", count ? json_count(fault->amount) : NULL },
 		{ "seconds_left", left != TIME_NEVER ? json_real((double)left / SECOND) : NULL },
 		{ "command", command_json(fault) },
 	};

@@ -9,6 +9,7 @@ struct timed_fault {
 	uint64_t place;
 	struct timer timer;
 	struct earlier_state earlier;
+	struct standing_fault change; /* listed if its fault leaves nothing else to list */
 };
 
 static struct timed_fault *top_of(const struct subnet *subnet, uint64_t place)
@@ -29,6 +30,8 @@ static void discard(struct timed_fault *timed)
 	else
 		map_remove(&subnet->faults.timed_by_place, timed->place);
 	timer_stop(subnet->port.core->timers, &timed->timer);
+	if (timed->change.serial)
+		list_remove(&timed->change.link);
 	list_remove(&timed->link);
 	free(timed);
 }
@@ -66,6 +69,15 @@ int timed_fault_push(struct subnet *subnet, uint64_t place, uint64_t duration,
 	return 0;
 }
 
+void timed_fault_list(struct subnet *subnet, uint64_t place, const struct fault *change)
+{
+	struct standing_fault *entry = &top_of(subnet, place)->change;
+
+	entry->fault = *change;
+	entry->serial = ++subnet->faults.last_serial;
+	list_append(&subnet->faults.standing, &entry->link);
+}
+
 void timed_fault_pop(struct subnet *subnet, uint64_t place)
 {
 	end(&top_of(subnet, place)->timer);
@@ -80,9 +92,12 @@ const struct fault *timed_fault_bottom(const struct subnet *subnet, uint64_t pla
 	return timed ? &timed->earlier.faults[0] : NULL;
 }
 
-uint64_t timed_fault_left(const struct subnet *subnet, uint64_t place)
+uint64_t fault_time_left(const struct subnet *subnet, const struct standing_fault *standing)
 {
-	const struct timed_fault *timed = top_of(subnet, place);
+	const struct timed_fault *timed =
+		fault_is_a_change(standing->fault.kind)
+			? container_of(standing, const struct timed_fault, change)
+			: top_of(subnet, fault_place(&standing->fault));
 	uint64_t now = timers_now(subnet->port.core->timers);
 
 	return timed ? MAX(timed->timer.due, now) - now : TIME_NEVER;

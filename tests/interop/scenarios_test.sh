@@ -68,6 +68,29 @@ test_a_step_that_fails_ends_the_play() {
 	no_faults
 }
 
+test_timed_changes_are_listed_until_they_end() {
+	start_gsad --topology fat-tree:2,4
+	gsactl link remove h1:1 --for 1h
+	gsactl link down h2:1 --for 1h
+	gsactl link add h1:1 leaf0:2 --for 1h
+	gsactl node guid h3 0x77 --for 1h
+	gsactl node replace h4 --for 1h
+	gsactl node firmware h5 1.2.3 --for 1h
+	gsactl counter set h6:1 symbol_error 5 --for 1h
+	gsactl counter add h6:1 symbol_error 7 --for 2h
+	gsactl counter add h7:1 symbol_error 9
+	expect_eq "$(gsactl faults | sed 's/, [0-9.]*s left$/;/' | xargs)" \
+		"$(echo 'unplugged h1:1; down h2:1; plugged h1:1; guid h3; replaced h4; firmware h5;' \
+			'set h6:1 SymbolErrorCounter 5; added h6:1 SymbolErrorCounter 7;')"
+	expect_eq "$(gsactl faults --json | jq -c '[.[-2:][].seconds_left > 3600]')" '[false,true]'
+	gsactl node firmware h5 1.2.4
+	expect_no_match "$(gsactl faults)" firmware
+	gsactl faults clear
+	no_faults
+	gsactl link remove h1:1 --for 10ms
+	wait_for no_faults
+}
+
 test_wait() {
 	local status=0
 

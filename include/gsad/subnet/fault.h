@@ -95,8 +95,8 @@ int fault_apply(struct subnet *subnet, const struct fault *fault, struct error *
 /* Whether a node that it reboots or replaces is still off. */
 bool fault_is_under_way(const struct subnet *subnet, const struct fault *fault);
 
-/* Of a standing fault; TIME_NEVER if it does not end by itself. */
-uint64_t fault_time_left(const struct subnet *subnet, const struct fault *fault);
+/* TIME_NEVER if it does not end by itself. */
+uint64_t fault_time_left(const struct subnet *subnet, const struct standing_fault *standing);
 
 /* Whether the node that @mad has reached misses it. */
 bool fault_loses(struct subnet *subnet, const struct mad *mad);

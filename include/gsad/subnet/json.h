@@ -12,4 +12,4 @@ json_t *soft_node_json(struct node *node);
 json_t *soft_port_json(const struct node_port *port);
 
 /* For one that stands. */
-json_t *fault_json(const struct subnet *subnet, const struct fault *fault);
+json_t *fault_json(const struct subnet *subnet, const struct standing_fault *standing);
