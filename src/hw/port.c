@@ -34,11 +34,6 @@ static struct hw_port *hw_port_of(const struct port *port)
 	return container_of(port, struct hw_port, port);
 }
 
-struct hw_link *hw_port_link(const struct port *port)
-{
-	return hw_port_of(port)->link;
-}
-
 static void deliver(struct umad_device *device, const struct ib_user_mad *umad, size_t length)
 {
 	struct hw_port *hw = container_of(device, struct channel, device)->hw;

@@ -306,16 +306,6 @@ uint64_t counter_ramp_rate(const struct node_port *port, enum counter counter)
 						       : 0;
 }
 
-void counters_stop_ramps(struct node_port *port, uint64_t now)
-{
-	if (!port->counters)
-		return;
-	for (enum counter counter = 0; counter < COUNTER_COUNT; counter++)
-		book_ramp(port->counters, counter, now);
-	free(port->counters->ramps);
-	port->counters->ramps = NULL;
-}
-
 int node_prepare_loads(struct node *node)
 {
 	if (!node->loads)

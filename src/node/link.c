@@ -283,9 +283,3 @@ void node_set_power(struct node *node, bool on)
 	if (!on)
 		node_reset(node);
 }
-
-void node_reboot(struct node *node)
-{
-	node_set_power(node, false);
-	node_set_power(node, true);
-}

@@ -224,20 +224,12 @@ static int for_each_part(struct subnet *subnet, const struct fault *fault,
 	return err;
 }
 
-static int undo(struct subnet *subnet, const struct fault *fault)
+static void undo(struct subnet *subnet, const struct standing_fault *standing)
 {
-	const struct fault ending = ending_of(fault);
+	const struct fault ending = ending_of(&standing->fault);
 
-	if (!fault->node || !standing_at(subnet, fault))
-		return 0;
 	put_in_force(subnet, &ending); /* which needs no memory while the fault stands */
 	forget_for_good(subnet, &ending);
-	return 0;
-}
-
-void fault_undo(struct subnet *subnet, const struct fault *fault)
-{
-	for_each_part(subnet, fault, undo);
 }
 
 /* A stalled link's watchdog runs out each second, and each second of a ramp is a burst. */
@@ -318,8 +310,7 @@ static void clear(struct subnet *subnet)
 {
 	timed_faults_end_all(subnet);
 	while (!list_empty(&subnet->faults.standing))
-		undo(subnet,
-		     &list_first(&subnet->faults.standing, struct standing_fault, link)->fault);
+		undo(subnet, list_first(&subnet->faults.standing, struct standing_fault, link));
 }
 
 /* Returns 0 or -ENOMEM. */

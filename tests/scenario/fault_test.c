@@ -45,6 +45,7 @@ static uint64_t damage(void)
 
 TEST(a_host_is_powered_off_adapter_by_adapter)
 {
+	const char *const leaf0[] = { "leaf0:2", "", "" };
 	struct fault fault;
 	struct error error;
 
@@ -58,15 +59,12 @@ TEST(a_host_is_powered_off_adapter_by_adapter)
 	/* Mending a cable powers nothing on. */
 	sim_fault(&sim, "link down leaf0:2");
 	sim_fault(&sim, "node up 0x0002c90300000040");
-	fault_undo(sim.subnet,
-		   &(struct fault){ FAULT_DOWN, at("leaf0:2")->node, .port = at("leaf0:2") });
+	assert_int_equal(fault_parse(&fault, &sim.subnet->nodes, "link up", leaf0, &error), 0);
+	assert_int_equal(fault_apply(sim.subnet, &fault, &error), -ENOLINK);
 	assert_false(link_is_up(at("leaf0:2")));
 	assert_true(link_is_up(at("leaf1:2")));
 
-	assert_int_equal(fault_parse(&fault, &sim.subnet->nodes, "node down",
-				     (const char *[]){ "H1", "", "" }, &error),
-			 0);
-	fault_undo(sim.subnet, &fault);
+	sim_fault(&sim, "node up H1");
 	assert_true(link_is_up(at("leaf0:2")));
 	assert_string_equal(standing(), "");
 }
@@ -102,13 +100,11 @@ TEST(faults_end_with_their_cable_or_a_reboot)
 
 TEST(one_fault_is_undone_and_the_others_stay)
 {
-	struct fault cut;
-
 	sim_start(&sim, "fat-tree:2,4", false);
-	cut = sim_fault(&sim, "link down h1:1");
+	sim_fault(&sim, "link down h1:1");
 	sim_fault(&sim, "link rate h1:1 1xSDR");
-	fault_undo(sim.subnet, &cut);
-	fault_undo(sim.subnet, &cut);
+	sim_fault(&sim, "link up h1:1");
+	sim_fault(&sim, "link up h1:1");
 	assert_true(link_is_up(at("h1:1")));
 	assert_string_equal(standing(), "link rate 0x0002c90300000020:1 1xSDR;");
 }

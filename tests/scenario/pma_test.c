@@ -125,7 +125,7 @@ TEST(a_ramp_rises_with_time_and_survives_a_reset)
 	pma_select_set_counters(reset.data + PMA_DATA_OFFSET, 0xffff);
 	answer_to(reset);
 	sim_advance(&sim, SECOND);
-	counters_stop_ramps(at("leaf3:1"), sim.now);
+	counter_ramp(at("leaf3:1"), COUNTER_SYMBOL_ERRORS, 0, sim.now);
 	sim_advance(&sim, SECOND);
 	assert_int_equal(port_counters_symbol_errors(get(PMA_PORT_COUNTERS, 1)), 10);
 	assert_int_equal(port_counters_ext_symbol_errors(get(PMA_PORT_COUNTERS_EXTENDED, 1)), 35);

@@ -194,7 +194,7 @@ TEST(a_rebooted_node_gets_its_lid_back)
 
 	sim_start(&sim, "fat-tree:2,4", false);
 	lid = port_lid(at("leaf2:0"));
-	node_reboot(at("leaf2:0")->node);
+	sim_power_cycle(at("leaf2:0")->node);
 	assert_int_equal(port_lid(at("leaf2:0")), 0);
 	assert_int_equal(switch_route(at("leaf2:0")->node, 1), LFT_NO_PORT);
 	assert_int_equal(port_state(at("h4:1")), PORT_INIT);

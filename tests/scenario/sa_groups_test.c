@@ -125,7 +125,7 @@ TEST(test_a_tree_follows_its_members_through_reboots_and_recabling)
 	assert_int_equal(join(host(2), 1, FULL), MAD_OK);
 	assert_int_equal(join(host(6), 1, FULL), MAD_OK);
 	node_set_for_each(node, &sim.subnet->nodes) {
-		node_reboot(node);
+		sim_power_cycle(node);
 		sim_advance(&sim, 0);
 		assert_int_equal(flood(host(1)), BIT(2) | BIT(6));
 		assert_int_equal(tree_ports(FIRST_MLID), 9);

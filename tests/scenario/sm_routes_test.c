@@ -106,7 +106,7 @@ static void change_at_random(struct random *random)
 	struct node_port *port = random_port(random), *other = random_port(random);
 
 	if (!random_below(random, 8))
-		node_reboot(port->peer ? port->peer->node : port->node);
+		sim_power_cycle(port->peer ? port->peer->node : port->node);
 	else if (port->peer && port->peer != sm()->port && !random_below(random, 4))
 		link_disconnect(port);
 	else if (port->peer)

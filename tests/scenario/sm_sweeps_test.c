@@ -68,7 +68,7 @@ TEST(written_tables_are_repaired_only_where_a_change_can_matter)
 	all = work_of_cut("h5:1", true);
 	assert_in_range(work_of_cut("h5:1", false), 1, all / 100);
 	assert_in_range(work_of_cut("leaf7:9", true), 1, all / 4);
-	node_reboot(at("core3:0")->node);
+	sim_power_cycle(at("core3:0")->node);
 	sim_advance(&sim, 0);
 	assert_in_range(work_of_cut("spine40:12", true), 1, all / 3);
 	assert_true(tables_lead_everywhere(&sim));

@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "gsad/node/link.h"
 #include "gsad/sm/sm.h"
 #include "gsad/subnet/fault.h"
 
@@ -52,6 +53,13 @@ struct node_port *sim_port(struct sim *sim, const char *name);
 
 /* Applies a fault in gsactl's words, such as "link down h1:1". */
 struct fault sim_fault(struct sim *sim, const char *format, ...) PRINTF(2, 3);
+
+/* Unlike the fault `node reboot`, it is over before any manager can notice. */
+static inline void sim_power_cycle(struct node *node)
+{
+	node_set_power(node, false);
+	node_set_power(node, true);
+}
 
 /* A request from @from to @lid, with its header and TID filled in. */
 struct sim_message sim_request(struct sim *sim, struct node_port *from, uint16_t lid,

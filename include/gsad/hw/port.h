@@ -35,6 +35,3 @@ bool hw_port_has_gsi(struct port *port);
 
 /* Stop its services first, and do not call this from one of its callbacks. It may have no port. */
 void hw_port_close(struct hw_link *link);
-
-/* @port must be one that hw_port_open() made. */
-struct hw_link *hw_port_link(const struct port *port);

@@ -28,7 +28,6 @@ void counter_add(struct node_port *port, enum counter counter, uint64_t amount);
 /* Makes a counter rise by itself; 0 stops that. Returns 0 or -ENOMEM. */
 int counter_ramp(struct node_port *port, enum counter counter, uint64_t per_second, uint64_t now);
 uint64_t counter_ramp_rate(const struct node_port *port, enum counter counter);
-void counters_stop_ramps(struct node_port *port, uint64_t now);
 
 /* What flows of data add each second to the counters of one direction of a link. */
 struct link_load {

@@ -42,6 +42,3 @@ void link_advance(struct node_port *port, enum port_state state);
 
 /* Off takes all links down and resets the node. They train again only once it is on. */
 void node_set_power(struct node *node, bool on);
-
-/* Takes all links down, resets the node, and lets them train again. */
-void node_reboot(struct node *node);

@@ -101,9 +101,6 @@ uint64_t fault_time_left(const struct subnet *subnet, const struct standing_faul
 /* Whether the node that @mad has reached misses it. */
 bool fault_loses(struct subnet *subnet, const struct mad *mad);
 
-/* Ends what stands in its place. Recabling, a reboot and a counter's value stay. */
-void fault_undo(struct subnet *subnet, const struct fault *fault);
-
 /*
  * One line, with no newline and no duration. Nodes go by GUID, since descriptions need not differ;
  * hosts by name.
