@@ -64,8 +64,7 @@ static enum ib_wc_status open_region(struct rvt_qp *qp, u64 address, u32 length,
 		return refuse(qp, IB_WC_REM_INV_REQ_ERR);
 	if (!length)
 		return IB_WC_SUCCESS;
-	/* To rdmavt, key 0 opens all of the kernel's memory, and a range that wraps is in bounds.
-	 */
+	/* To rdmavt, key 0 opens all kernel memory, and a range that wraps is in bounds. */
 	if ((!rkey && !(qp->ibqp.pd->flags & IB_PD_UNSAFE_GLOBAL_RKEY)) ||
 	    address > U64_MAX - length ||
 	    !rvt_rkey_ok(qp, &qp->r_sge.sge, length, address, rkey, access))

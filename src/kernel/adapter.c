@@ -60,6 +60,16 @@ static int refusal_of(const struct kernel_adapter *adapter)
 	return adapter->devices[0].status.error ?: adapter->devices[1].status.error;
 }
 
+/* rdma-ndd describes all devices after their one machine, so commands keep the old name. */
+static void take_description(struct node *node, const char *description)
+{
+	if (!strncmp(node->description, description, NODE_DESCRIPTION_SIZE))
+		return;
+	node->name = node->name ?: strndup(node->description, NODE_DESCRIPTION_SIZE);
+	strncpy(node->description, description, NODE_DESCRIPTION_SIZE);
+	name_index_forget(node->nodes->names);
+}
+
 void adapter_hear_status(struct kernel_device *device, const struct ib_gsad_status *status)
 {
 	struct kernel_adapter *adapter = device->adapter;
@@ -68,10 +78,8 @@ void adapter_hear_status(struct kernel_device *device, const struct ib_gsad_stat
 	bool has_moved = status->phase != device->status.phase;
 	int err;
 
-	if (memcmp(status->description, device->status.description, NODE_DESCRIPTION_SIZE) != 0) {
-		strncpy(node->description, status->description, NODE_DESCRIPTION_SIZE);
-		name_index_forget(node->nodes->names);
-	}
+	if (memcmp(status->description, device->status.description, NODE_DESCRIPTION_SIZE) != 0)
+		take_description(node, status->description);
 	device->status = *status;
 	take_capabilities(adapter);
 	/* One device takes the other with it. */

@@ -412,6 +412,20 @@ TEST(test_the_kernel_hears_of_changes_that_have_no_event)
 	assert_int_equal(news_of(&b)->ports[0].lid, 0);
 }
 
+static void test_a_node_that_its_kernel_renames_answers_to_both_names(void **state UNUSED)
+{
+	struct ib_gsad_status status = {
+		.header.type = IB_GSAD_STATUS,
+		.phase = IB_GSAD_PRESENT,
+		.description = "guest gsad0",
+	};
+
+	say(&a, &status, sizeof(status));
+	assert_string_equal(a.port->node->description, "guest gsad0");
+	assert_ptr_equal(sim_port(&sim, "guest gsad0:1"), a.port);
+	assert_ptr_equal(sim_port(&sim, "h1:1"), a.port);
+}
+
 #define ROW(name) cmocka_unit_test_setup_teardown(name, start, stop)
 
 int main(void)
@@ -432,6 +446,7 @@ int main(void)
 		ROW(test_malformed_messages_are_counted),
 		ROW(test_the_kernel_hears_of_a_set_before_its_answer_leaves),
 		ROW(test_the_kernel_hears_of_changes_that_have_no_event),
+		ROW(test_a_node_that_its_kernel_renames_answers_to_both_names),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

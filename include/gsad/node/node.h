@@ -69,7 +69,7 @@ struct node {
 	uint64_t system_guid;
 	char description[NODE_DESCRIPTION_SIZE + 1]; /* padded with NULs; escape it to show it */
 	bool powered_off;
-	char *name;		    /* a node name map's, or NULL */
+	char *name;		    /* a node name map's, the first description, or NULL */
 	char *identifier;	    /* the topology file's name for it, or NULL */
 	struct switch_state *sw;    /* switches only */
 	struct node_driver *driver; /* while it is an adapter of the kernel */
