@@ -1,4 +1,5 @@
 /* Timers and the pool. */
+#include "gsad/config/config.h"
 #include "support/scenario.h"
 
 struct alarm {
@@ -139,6 +140,20 @@ TEST(a_port_whose_reserve_does_not_fit_names_the_setting)
 	assert_int_equal(pool_join(&sim.core.pool, third, &sim.settings, &error), 0);
 }
 
+TEST(the_default_pool_serves_133_ports)
+{
+	static struct pool_share shares[134][2];
+	struct config config;
+	struct error error;
+
+	config_init(&config);
+	sim.settings = config.gsa;
+	sim_start_core(&sim);
+	for (size_t i = 0; i < ARRAY_SIZE(shares); i++)
+		assert_int_equal(pool_join(&sim.core.pool, shares[i], &sim.settings, &error),
+				 i < 133 ? 0 : -ENOBUFS);
+}
+
 TEST(a_message_grows_past_one_packet_up_to_the_limit)
 {
 	struct mad *mad;
@@ -164,6 +179,7 @@ int main(void)
 		SIM_TEST(MaxRecvBuffers_is_the_ceiling),
 		SIM_TEST(MinBuffersToPostPerPort_survives_a_flood_elsewhere),
 		SIM_TEST(a_port_whose_reserve_does_not_fit_names_the_setting),
+		SIM_TEST(the_default_pool_serves_133_ports),
 		SIM_TEST(a_message_grows_past_one_packet_up_to_the_limit),
 	};
 
