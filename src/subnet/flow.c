@@ -2,14 +2,15 @@
 #include <stdlib.h>
 
 #include "gsad/node/host.h"
+#include "gsad/node/name_index.h"
 #include "gsad/subnet/traffic.h"
 #include "gsad/util/array.h"
 #include "gsad/util/hostlist.h"
 
 #define MIN_GBPS 0.001
 #define MAX_GBPS 100000
-/* In a list, a name that is no host's may cost a look at every node. */
-#define MAX_LOOKS 1000000
+/* A LID costs a look at every node, and most other names a dozen. */
+#define MAX_LOOKS 4000000
 
 static const struct form {
 	const char *name;
@@ -25,8 +26,6 @@ struct reader {
 	struct flow *flow;
 	struct map places; /* by port: its place among the members, from 1 */
 	bool sends, receives;
-	struct node **sorted; /* the adapters, by host; NULL until a list needs them */
-	size_t sorted_count;
 	uint64_t looks;
 	struct error *error;
 };
@@ -84,68 +83,27 @@ static int take_name(struct reader *reader, const char *name)
 	return err;
 }
 
-static int compare_hosts(const char *a, const char *b)
+static uint32_t looks_for(const struct node_set *nodes, const char *name)
 {
-	size_t a_length = strcspn(a, " "), b_length = strcspn(b, " ");
+	struct name_search search;
+	struct name_cursor cursor;
+	uint32_t looks = 0;
 
-	return strncmp(a, b, MIN(a_length, b_length)) ?: (int)a_length - (int)b_length;
-}
-
-static int compare_adapters(const void *first, const void *second)
-{
-	const struct node *a = *(struct node *const *)first, *b = *(struct node *const *)second;
-
-	return compare_hosts(a->description, b->description)
-		       ?: strverscmp(a->description, b->description);
-}
-
-static int sort_adapters(struct reader *reader)
-{
-	if (reader->sorted)
-		return 0;
-	reader->sorted = calloc(reader->nodes->count, sizeof(struct node *));
-	if (!reader->sorted)
-		return error_no_memory(reader->error);
-	node_set_for_each(node, reader->nodes)
-		if (host_has_both(node, node))
-			reader->sorted[reader->sorted_count++] = node;
-	qsort(reader->sorted, reader->sorted_count, sizeof(struct node *), compare_adapters);
-	return 0;
-}
-
-/* The first sorted adapter that does not come before the host @name. */
-static size_t find_host(const struct reader *reader, const char *name)
-{
-	size_t low = 0, high = reader->sorted_count;
-
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-
-		if (compare_hosts(reader->sorted[middle]->description, name) < 0)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low;
+	name_search_start(&search, name, NAME_NODE);
+	for (cursor = name_cursor_for_search(nodes, &search); name_cursor_next(&cursor);)
+		looks++;
+	return looks;
 }
 
 static int take_listed(void *context, const char *name)
 {
 	struct reader *reader = context;
-	size_t first = find_host(reader, name), i = first;
-	int err = 0;
 
-	while (!err && i < reader->sorted_count &&
-	       !compare_hosts(reader->sorted[i]->description, name))
-		err = take_port(reader, first_cabled_port(reader->sorted[i++]));
-	if (i > first)
-		return err;
-	reader->looks += reader->nodes->count;
+	reader->looks += looks_for(reader->nodes, name);
 	if (reader->looks > MAX_LOOKS)
-		return error_set(
-			reader->error, E2BIG,
-			"on this subnet a list may have %u names that are not hosts' names",
-			MAX_LOOKS / reader->nodes->count);
+		return error_set(reader->error, E2BIG,
+				 "the list has too many LIDs for a subnet of this size; "
+				 "give hosts' names or GUIDs");
 	return take_name(reader, name);
 }
 
@@ -161,7 +119,7 @@ static int take_side(struct reader *reader, const char *text, bool sends)
 	err = take_name(reader, text);
 	if (!err || !strpbrk(text, ",["))
 		return err;
-	return sort_adapters(reader) ?: hostlist_expand(text, take_listed, reader, reader->error);
+	return hostlist_expand(text, take_listed, reader, reader->error);
 }
 
 /* The only receiver has nobody to send to. */
@@ -183,7 +141,6 @@ static int read_members(struct flow *flow, const struct node_set *nodes, struct 
 	int err = take_side(&reader, flow->from, true) ?: take_side(&reader, flow->to, false);
 
 	map_clear(&reader.places);
-	free(reader.sorted);
 	if (err)
 		return err;
 	count_members(flow);

@@ -279,6 +279,20 @@ TEST(all_to_all_is_worked_out_in_slices_and_ends_despite_a_flap)
 	assert_near(flow->carried, 1022 * 10);
 }
 
+TEST(a_list_may_name_every_host_but_not_by_its_lid)
+{
+	const char *lids[3] = { "1", "[2000-13000]" };
+	struct error error;
+	struct flow *flow;
+
+	start("fat-tree:3,36");
+	assert_int_equal(add_for(0, "traffic ring", (const char *[3]){ "1", "h[0-11663]" })->count,
+			 11664);
+	assert_int_equal(flow_parse(&flow, &sim.subnet->nodes, "traffic ring", lids, &error),
+			 -E2BIG);
+	assert_non_null(strstr(error.text, "too many LIDs"));
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -290,6 +304,7 @@ int main(void)
 		TRAFFIC_TEST(two_adapters_need_no_switch),
 		TRAFFIC_TEST(random_flows_fill_the_links_and_no_more),
 		TRAFFIC_TEST(all_to_all_is_worked_out_in_slices_and_ends_despite_a_flap),
+		TRAFFIC_TEST(a_list_may_name_every_host_but_not_by_its_lid),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
