@@ -11,7 +11,8 @@ struct rvt_qp *queue_pair_find(struct adapter *adapter, u32 port, u32 number)
 {
 	struct port *found = port_at(adapter, port);
 
-	/* QP0 and QP1 are the first to come and the last to go, so they vouch for rdmavt's table.
+	/*
+	 * QP0 and QP1 are the first to come and the last to go, so they vouch for rdmavt's table.
 	 */
 	if (!found || (!rcu_dereference(found->rvt.qp[0]) && !rcu_dereference(found->rvt.qp[1])))
 		return NULL;

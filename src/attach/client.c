@@ -230,7 +230,8 @@ static int create_ring(struct client *client)
 	return memory;
 }
 
-/* The doorbell is in the loop's own set, since a look at ours would cost a call for each wake-up.
+/*
+ * The doorbell is in the loop's own set, since a look at ours would cost a call for each wake-up.
  */
 static int listen_to(struct client *client)
 {

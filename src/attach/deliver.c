@@ -157,7 +157,8 @@ static bool hand_to_spinner(struct client *client)
 	    !atomic_compare_exchange_strong(&client->ring->delivery_state, &spinning,
 					    client->deliveries_written | RING_HANDED))
 		return false;
-	/* A check that comes early costs only a byte, so the timer is not moved for each message.
+	/*
+	 * A check that comes early costs only a byte, so the timer is not moved for each message.
 	 */
 	if (!timer_running(&client->hand_over_check))
 		timer_start(client->attach->timers, &client->hand_over_check, HAND_OVER_PATIENCE,

@@ -86,7 +86,8 @@ static bool elect(struct rail *rails, const struct plug *plugs, size_t count)
 	return is_clear_majority(on_rail, count);
 }
 
-/* A host that names its adapters otherwise, or is a smaller kind of server, has no rails to keep.
+/*
+ * A host that names its adapters otherwise, or is a smaller kind of server, has no rails to keep.
  */
 static bool is_astray(const struct rail *rail, const struct plug *plug, const struct plug *host)
 {

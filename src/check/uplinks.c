@@ -62,7 +62,8 @@ static bool has_stump(const struct checker *checker, const struct fabric_node *n
 	return false;
 }
 
-/* A few hosts on a few uplinks, such as a rack of servers beside the compute racks, are meant so.
+/*
+ * A few hosts on a few uplinks, such as a rack of servers beside the compute racks, are meant so.
  */
 static bool falls_short(const struct checker *checker, const struct member *member,
 			const struct member *model)

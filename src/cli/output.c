@@ -100,7 +100,8 @@ int output_flush(void)
 {
 	static int first_error;
 
-	/* A write that failed before has left no errno and no bytes, so one more finds the cause.
+	/*
+	 * A write that failed before has left no errno and no bytes, so one more finds the cause.
 	 */
 	if (ferror(stdout) && !first_error && putchar('\n') == EOF)
 		first_error = -errno;

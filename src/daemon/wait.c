@@ -7,7 +7,8 @@
 #include "parts.h"
 #include "reroute.h"
 
-/* A manager's Sets raise few events, so the subnet is looked at: for a tenth of the time at most.
+/*
+ * A manager's Sets raise few events, so the subnet is looked at: for a tenth of the time at most.
  */
 #define LOOK_INTERVAL (20 * MILLISECOND)
 #define REST_FACTOR 10

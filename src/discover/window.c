@@ -89,7 +89,8 @@ static int conclude(struct discovery *discovery, struct job job, int error,
 
 	if (error == -ENODEV || error == -ENOMEM)
 		return error;
-	/* If the very first request cannot be sent, that is the port's fault and not the fabric's.
+	/*
+	 * If the very first request cannot be sent, that is the port's fault and not the fabric's.
 	 */
 	if (error && error != -ETIMEDOUT && !discovery->fabric->nodes[0].port_count)
 		return error;

@@ -129,7 +129,8 @@ static int read_cable(struct sheet *sheet)
 	struct cable *cable;
 	int err;
 
-	/* A note or a port that stays free; a row that is commented out; the next page's headings.
+	/*
+	 * A note or a port that stays free; a row that is commented out; the next page's headings.
 	 */
 	if (is_blank(sheet, START_DEVICE) || is_blank(sheet, END_DEVICE) || *device == '#' ||
 	    !strcmp(device, sheet->first_heading))

@@ -1,4 +1,6 @@
-/* The InfiniBand classes in DIR/class. Each appears whole, and each file is replaced in one step.
+/*
+ * The InfiniBand classes in DIR/class.
+ * Each appears whole, and each file is replaced in one step.
  */
 #pragma once
 

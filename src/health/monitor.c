@@ -51,7 +51,8 @@ static void survey_anew(struct monitor *monitor)
 	probe_poll(&monitor->probe, false);
 }
 
-/* A manager tells all nodes at once, and is then busy with their switches: the next poll will do.
+/*
+ * A manager tells all nodes at once, and is then busy with their switches: the next poll will do.
  */
 static void follow_event(struct probe *probe, enum port_event event)
 {

@@ -41,7 +41,8 @@ static void refresh(struct hw_link *link, enum reading_extent extent, uint64_t e
 	struct hw_reading reading = *link->last;
 	int err = hw_read(&link->id, link->verbs, extent, &reading);
 
-	/* With no events to say otherwise, a manager that has changed this much has changed more.
+	/*
+	 * With no events to say otherwise, a manager that has changed this much has changed more.
 	 */
 	if (!err && !link->verbs && extent == READ_LINK && reading_events(link->last, &reading))
 		err = hw_read(&link->id, NULL, READ_ALL, &reading);

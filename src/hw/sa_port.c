@@ -94,7 +94,8 @@ void sa_port_configure(struct sa_port *sa, struct path_service *service, const s
 		sa->subscription.registration.answered = subscription_answered;
 	}
 	sa->client.sm_key = config->sa.client_key;
-	/* Polling cannot see a manager restart with the same LID, so nothing is trusted for long.
+	/*
+	 * Polling cannot see a manager restart with the same LID, so nothing is trusted for long.
 	 */
 	sa->client.refresh = link->verbs ? 0 : POLLS_PER_REFRESH * config->health.interval;
 	sa->logs_reports = config->sa.log_reports;

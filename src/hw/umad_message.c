@@ -68,7 +68,8 @@ static int receive_up_to(struct umad_device *device, int wait_ms, size_t *length
 	if (agent == -EIO && errno == EINTR)
 		agent = -EINTR;
 	*length = (size_t)MAX(size - skew, 0);
-	/* With a status it is a request that went unanswered, which its transaction's timer knows.
+	/*
+	 * With a status it is a request that went unanswered, which its transaction's timer knows.
 	 */
 	if (agent >= 0 && !message.umad->status)
 		device->received(device, message.umad, *length);

@@ -15,7 +15,9 @@ struct choice {
 	uint8_t port;
 };
 
-/* A port's GUID names that port. Otherwise the wanted port of the node is best, or else its first.
+/*
+ * A port's GUID names that port.
+ * Otherwise the wanted port of the node is best, or else its first.
  */
 static void consider(struct choice *choice, const struct name_candidate *candidate,
 		     const struct destination *to)

@@ -111,7 +111,8 @@ static bool below_send_depth(struct channel *channel)
 	return cursors->sends_timed - cursors->sends_settled < ring->send_depth;
 }
 
-/* One packet that holds the headers of any class, as most answers of an SA are; and all of an SMP.
+/*
+ * One packet that holds the headers of any class, as most answers of an SA are; and all of an SMP.
  */
 static bool is_plain_length(const struct ring_slot *slot)
 {

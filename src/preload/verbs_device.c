@@ -8,7 +8,8 @@
 
 struct device {
 	struct ibv_device verbs;
-	/* A provider's library looks here to tell its own devices, as mlx5dv_is_supported() does.
+	/*
+	 * A provider's library looks here to tell its own devices, as mlx5dv_is_supported() does.
 	 */
 	const void *no_provider;
 	atomic_uint references; /* its list, and each context */

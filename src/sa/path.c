@@ -121,7 +121,9 @@ static bool choose_sl(const struct path_search *paths, const struct lid_route *r
 	return false;
 }
 
-/* Whether one direction will do. Its limits are worked out only if they are @needed or asked for.
+/*
+ * Whether one direction will do.
+ * Its limits are worked out only if they are @needed or asked for.
  */
 static bool try_direction(const struct path_search *paths, struct node_port *from,
 			  const struct node_port *to, uint16_t dlid, bool needed,

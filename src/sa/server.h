@@ -146,7 +146,9 @@ enum mad_status search_begin_by_lid(struct search *search);
 
 /* Whether the requester shares a partition with @port. */
 bool search_sees(const struct search *search, const struct node_port *port);
-/* The same for one of an end port's ports. The port number in @component counts on a switch only.
+/*
+ * The same for one of an end port's ports.
+ * The port number in @component counts on a switch only.
  */
 bool search_selects_port(const struct search *search, const struct node_port *end_port,
 			 const struct node_port *port, unsigned int component);

@@ -60,7 +60,8 @@ void repair_suspect_port(struct repair *repair, const struct node *node, uint8_t
 	}
 }
 
-/* A written route to a host must not lean on one of the SM's detours: they may form a credit loop.
+/*
+ * A written route to a host must not lean on one of the SM's detours: they may form a credit loop.
  */
 static const struct node_port *exit_of(struct repair *repair, struct node *node, uint16_t lid)
 {

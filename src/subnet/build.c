@@ -41,7 +41,9 @@ static struct link_rate best_of_node(const struct fabric_node *source)
 	return best;
 }
 
-/* A cable makes its ports support its rate. One of which nothing is known is like the node's best.
+/*
+ * A cable makes its ports support its rate.
+ * One of which nothing is known is like the node's best.
  */
 static void support_rates(struct node *node, const struct fabric_node *source)
 {

@@ -5,7 +5,9 @@
 
 #define SHARING_GOES_ON 1
 
-/* The list must stay as it is while this lasts; links and routes may change. NULL without memory.
+/*
+ * The list must stay as it is while this lasts; links and routes may change.
+ * NULL without memory.
  */
 struct sharing *sharing_create(struct node_set *nodes, struct list *flows);
 /* Takes NULL. */

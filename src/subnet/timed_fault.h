@@ -33,7 +33,9 @@ void timed_faults_cancel(struct subnet *subnet, uint64_t place);
 void timed_faults_end_all(struct subnet *subnet);
 void timed_faults_destroy(struct subnet *subnet);
 
-/* In fault.c. Whether it changes a cable, a part or a value, and so stands only while it is timed.
+/*
+ * In fault.c.
+ * Whether it changes a cable, a part or a value, and so stands only while it is timed.
  */
 bool fault_is_a_change(enum fault_kind kind);
 

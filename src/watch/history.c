@@ -150,7 +150,8 @@ static void note_cut(struct history *history, const struct finding_subject ends[
 	}
 }
 
-/* A switch whose links stay up has not rebooted, and one that went unseen did so nobody knows when.
+/*
+ * A switch whose links stay up has not rebooted, and one that went unseen did so nobody knows when.
  */
 static void note_gone(struct history *history, const struct finding *about)
 {

@@ -1,4 +1,5 @@
-/* Follows findings from one verdict to the next: since when each is open, and which are accepted.
+/*
+ * Follows findings from one verdict to the next: since when each is open, and which are accepted.
  */
 #include "gsad/io/log.h"
 #include "gsad/io/state_file.h"

@@ -1,4 +1,5 @@
-/* Faults as data: what is parsed prints, what stands is listed, and what is undone leaves no trace.
+/*
+ * Faults as data: what is parsed prints, what stands is listed, and what is undone leaves no trace.
  */
 #include <stdlib.h>
 

@@ -5,7 +5,8 @@
 #include "support/scenario.h"
 #include "support/tables.h"
 
-/* 3,456 hosts and 720 switches: a sweep of all is 60,000 units of work, and all routes 3 million.
+/*
+ * 3,456 hosts and 720 switches: a sweep of all is 60,000 units of work, and all routes 3 million.
  */
 #define LARGE "fat-tree:3,24"
 #define LARGE_SWITCHES 720

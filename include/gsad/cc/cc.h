@@ -1,4 +1,6 @@
-/* The congestion control agent of soft nodes. It keeps a manager's settings, and marks no packet.
+/*
+ * The congestion control agent of soft nodes.
+ * It keeps a manager's settings, and marks no packet.
  */
 #pragma once
 

@@ -1,4 +1,5 @@
-/* The one verdict on a link's rate and on its counters, for a node's health and a fabric's check.
+/*
+ * The one verdict on a link's rate and on its counters, for a node's health and a fabric's check.
  */
 #pragma once
 

@@ -12,7 +12,8 @@ struct host_set {
 int host_set_parse(struct host_set *set, const char *list, struct error *error);
 void host_set_free(struct host_set *set);
 
-/* By the first word of the adapter's name or description, in any case, with its domain or without.
+/*
+ * By the first word of the adapter's name or description, in any case, with its domain or without.
  */
 bool host_set_has(const struct host_set *set, const struct fabric_node *node);
 

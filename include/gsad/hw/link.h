@@ -23,7 +23,8 @@ struct hw_link {
 
 	struct answer_limit limits[2]; /* for QP0, and for all else; none at first */
 
-	/* For the owner. lost() says that the device has gone, and must not close the link itself.
+	/*
+	 * For the owner. lost() says that the device has gone, and must not close the link itself.
 	 */
 	void (*lost)(struct hw_link *link);
 	void *owner;

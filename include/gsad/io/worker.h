@@ -7,7 +7,8 @@
 #include "gsad/io/loop.h"
 
 struct worker {
-	/* In the child, which ends with it: it need free nothing, and has none of our descriptors.
+	/*
+	 * In the child, which ends with it: it need free nothing, and has none of our descriptors.
 	 */
 	json_t *(*work)(struct worker *worker);
 	/* Takes @result, which is NULL if the work gave none or the child died. */

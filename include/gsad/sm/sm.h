@@ -21,7 +21,9 @@ void sm_destroy(struct sm *sm);
 
 const struct sm_view *sm_view(const struct sm *sm);
 
-/* Has it look at every node and route, though nothing has changed. False if it has stepped aside.
+/*
+ * Has it look at every node and route, though nothing has changed.
+ * False if it has stepped aside.
  */
 bool sm_sweep_all(struct sm *sm);
 

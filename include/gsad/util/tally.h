@@ -17,7 +17,9 @@ int tally_add(struct tally *tally, uint64_t holder, size_t amount);
 void tally_subtract(struct tally *tally, uint64_t holder, size_t amount);
 void tally_clear(struct tally *tally);
 
-/* Anyone may use up @limit. Past it each holder still gets @reserve, so none can shut out another.
+/*
+ * Anyone may use up @limit.
+ * Past it each holder still gets @reserve, so none can shut out another.
  */
 struct quota {
 	size_t limit;

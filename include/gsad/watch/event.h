@@ -38,7 +38,9 @@ enum event_kind event_kind_of(const json_t *event);
 /* With the text and the subjects of @about. @time is in nanoseconds since 1970. */
 json_t *event_json(enum event_kind kind, uint64_t time, const struct finding *about);
 
-/* Its text, and what its other members add. Returns a JSON string, escaped whatever the file had.
+/*
+ * Its text, and what its other members add.
+ * Returns a JSON string, escaped whatever the file had.
  */
 json_t *event_sentence(const json_t *event);
 

@@ -10,7 +10,9 @@
 /* The list of GUIDs, which scrapes that overlap share. */
 struct scraped_nodes;
 
-/* NULL without memory. *@latest starts as NULL, and outlasts all scrapes. @now is in ns since 1970.
+/*
+ * NULL without memory.
+ * *@latest starts as NULL, and outlasts all scrapes. @now is in ns since 1970.
  */
 struct metrics_source *exporter_open(const struct watch *watch, struct scraped_nodes **latest,
 				     uint64_t now);

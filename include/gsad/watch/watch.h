@@ -20,7 +20,9 @@
 /* The error counters, and uncorrected FEC blocks. */
 #define WINDOW_COUNTERS (ERROR_COUNTERS + 1)
 
-/* What has been counted on one port. The file of counters is an array of these, so none is a bool.
+/*
+ * What has been counted on one port.
+ * The file of counters is an array of these, so none is a bool.
  */
 struct watch_port {
 	uint64_t guid; /* the node's */
@@ -69,7 +71,9 @@ struct watch_stats {
 };
 
 struct watch {
-	/* Only nodes that answer, as a fresh discovery has them, and no counters. Empty at first.
+	/*
+	 * Only nodes that answer, as a fresh discovery has them, and no counters.
+	 * Empty at first.
 	 */
 	struct fabric fabric;
 	uint64_t generation;
