@@ -12,6 +12,7 @@
 /* A datagram or a verdict, and the packets that it stands for. */
 struct parcel {
 	struct data_packets packets;
+	uint32_t qkey; /* a datagram's */
 	void *message;
 	size_t size;
 };
@@ -71,7 +72,6 @@ static struct node_port *port_of(const struct kernel_device *device, const struc
 
 static void write_now(const struct kernel_device *device, const struct parcel *parcel)
 {
-	const struct ib_gsad_packet *packet = parcel->message;
 	struct subnet *subnet = subnet_of(device->adapter);
 	int err = device_write(device, parcel->message, parcel->size);
 
@@ -81,7 +81,7 @@ static void write_now(const struct kernel_device *device, const struct parcel *p
 	if (err == -EACCES)
 		data_refuse_pkey(subnet, &parcel->packets, port_of(device, parcel));
 	else if (err == -EKEYREJECTED)
-		data_refuse_qkey(subnet, &parcel->packets, port_of(device, parcel), packet->qkey);
+		data_refuse_qkey(subnet, &parcel->packets, port_of(device, parcel), parcel->qkey);
 	else
 		count_loss(device, device_drop_reason(err));
 }
@@ -155,6 +155,7 @@ void transport_send(struct kernel_adapter *adapter, struct node_port *port,
 	struct subnet *subnet = subnet_of(adapter);
 	struct parcel datagram = {
 		.packets = packets_of(port, route, traffic_of(route, load, TRANSPORT_SIZE)),
+		.qkey = packet->qkey,
 		.message = packet,
 		.size = IB_GSAD_PACKET_SIZE(payload),
 	};
@@ -214,6 +215,7 @@ void transport_judge(struct kernel_device *device, struct node_port *port,
 		verdict.peer = peer->devices->status.number;
 		verdict.peer_port = there.port->number;
 	}
-	write_after(device, verdict.peer_port ? there.delay : 0,
-		    &(struct parcel){ out, &verdict, sizeof(verdict) });
+	write_after(
+		device, verdict.peer_port ? there.delay : 0,
+		&(struct parcel){ .packets = out, .message = &verdict, .size = sizeof(verdict) });
 }

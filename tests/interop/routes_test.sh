@@ -146,10 +146,10 @@ test_a_forwarding_loop() {
 	start_gsad --topology fat-tree:2,4
 	on h0 set_route $LEAF3 8 3
 	on h0 set_route $SPINE0 8 4
-	# The queries for h7's counters never arrive, and take all their timeouts.
+	# Queries to h7's LID never arrive, and take all their timeouts.
 	expect_match "$(findings 6 -t 1000)" '^error route: routes to h7 run in a forwarding loop: .*spine0:4'
 	expect_eq "$(jq '.findings | length' report.json)" 1
-	expect_eq "$(query 6 trace --json h0 h7 | jq -r '.forward_outcome + " " + .reverse_outcome')" \
+	expect_eq "$(query 6 -t 1000 trace --json h0 h7 | jq -r '.forward_outcome + " " + .reverse_outcome')" \
 		'loop arrives'
 }
 

@@ -80,8 +80,8 @@ test_timed_changes_are_listed_until_they_end() {
 	gsactl counter add h6:1 symbol_error 7 --for 2h
 	gsactl counter add h7:1 symbol_error 9
 	expect_eq "$(gsactl faults | sed 's/, [0-9.]*s left$/;/' | xargs)" \
-		"$(echo 'unplugged h1:1; down h2:1; plugged h1:1; guid h3; replaced h4; firmware h5;' \
-			'set h6:1 SymbolErrorCounter 5; added h6:1 SymbolErrorCounter 7;')"
+		"unplugged h1:1; down h2:1; plugged h1:1; guid h3; replaced h4; firmware h5; \
+set h6:1 SymbolErrorCounter 5; added h6:1 SymbolErrorCounter 7;"
 	expect_eq "$(gsactl faults --json | jq -c '[.[-2:][].seconds_left > 3600]')" '[false,true]'
 	gsactl node firmware h5 1.2.4
 	expect_no_match "$(gsactl faults)" firmware
