@@ -25,8 +25,11 @@ CFLAGS ?= $(if $(SANITIZE),-O1 -g1 -fno-omit-frame-pointer,-O2 -g)
 ALL_CPPFLAGS := -D_GNU_SOURCE -DGSAD_VERSION='"$(VERSION)"' -Iinclude \
 	$(patsubst -I%,-isystem %,$(shell pkg-config --cflags-only-I $(LIBRARIES) 2>/dev/null)) \
 	$(CPPFLAGS)
+# On x86, gcc clears and copies a MAD with "rep", which takes a seventh of a path query's time.
+STRING_CALLS := $(shell $(CC) -mstringop-strategy=libcall -E -xc /dev/null >/dev/null 2>&1 && \
+	echo -mstringop-strategy=libcall)
 # Envelopes of several types are laid over one buffer.
-ALL_CFLAGS = -std=c11 -fno-strict-aliasing $(WARNINGS) $(SANITIZERS) $(CFLAGS)
+ALL_CFLAGS = -std=c11 -fno-strict-aliasing $(STRING_CALLS) $(WARNINGS) $(SANITIZERS) $(CFLAGS)
 ALL_LDFLAGS = $(SANITIZERS) -pthread -Wl,--as-needed $(LDFLAGS)
 # libunistring has no file for pkg-config.
 LDLIBS := $(shell pkg-config --libs $(LIBRARIES) 2>/dev/null) -lcsv -lunistring -lm -ldl
