@@ -2,13 +2,10 @@
 
 #include <infiniband/verbs.h>
 
-#include "gsad/node/tables.h"
-#include "lid_route.h"
 #include "partition.h"
+#include "route_limits.h"
 #include "selector.h"
 
-#define SL_LIMIT 16
-#define VL_DROP 15
 #define LINK_LOCAL_MASK UINT64_C(0xffc0000000000000)
 
 /* Lower is better. */
@@ -17,9 +14,9 @@ enum preference {
 	PREFER_SHARED_LIDS = 2,
 };
 
-/* What one direction of a route allows. */
 struct path_limits {
-	uint8_t mtu, rate, life, sl;
+	struct route_limits route;
+	uint8_t life;
 };
 
 #define has(paths, field) (((paths)->mask & SA_COMPONENT(path_record, field)) != 0)
@@ -46,113 +43,31 @@ struct node_port *path_end_by_gid(const struct sa *sa, const uint8_t gid[static 
 	return sa_port_by_guid(sa, gid_guid(gid));
 }
 
-struct bottleneck {
-	uint8_t mtu;
-	struct link_rate rate;
-	uint32_t mbps;
-};
-
-static inline void narrow_to(struct bottleneck *least, const struct node_port *port)
-{
-	struct link_rate rate = port_rate(port);
-	uint32_t mbps;
-
-	least->mtu = MIN(least->mtu, port_info_mtu_cap(port->info));
-	if (rate.width == least->rate.width && rate.speed == least->rate.speed)
-		return;
-	mbps = link_rate_data_mbps(rate);
-	if (mbps < least->mbps) {
-		least->mbps = mbps;
-		least->rate = rate;
-	}
-}
-
-/* An adapter's port is an end of a link; a switch's port 0 has limits of its own. */
-static struct bottleneck bottleneck_of(const struct lid_route *route, const struct node_port *from,
-				       const struct node_port *to)
-{
-	struct bottleneck least = { .mtu = MTU_4096, .mbps = UINT32_MAX };
-
-	if (!from->number || !route->links)
-		narrow_to(&least, from);
-	if (!to->number)
-		narrow_to(&least, to);
-	for (unsigned int i = 0; i < route->links; i++) {
-		narrow_to(&least, route->exits[i]);
-		least.mtu = MIN(least.mtu, port_info_mtu_cap(route->exits[i]->peer->info));
-	}
-	return least;
-}
-
-/* Looking for the code would take a tenth of a query's time. */
-static uint8_t code_of(struct sa *sa, struct link_rate rate)
-{
-	uint8_t *code = &sa->rate_codes[rate.width][rate.speed];
-
-	if (!*code)
-		*code = link_rate_code(rate);
-	return *code;
-}
-
-static bool carries_sl(const struct lid_route *route, uint8_t sl)
-{
-	for (unsigned int i = 0; i < route->links; i++) {
-		const struct node_port *exit = route->exits[i];
-
-		if (exit->tables &&
-		    port_vl(exit, i ? route->exits[i - 1]->peer->number : 0, sl) == VL_DROP)
-			return false;
-	}
-	return true;
-}
-
-static bool choose_sl(const struct path_search *paths, const struct lid_route *route, uint64_t key,
-		      uint8_t *sl)
-{
-	const uint8_t *replayed = map_get(&paths->search->sa->nodes->path_sls, key);
-
-	if (has(paths, sl)) {
-		*sl = path_record_sl(paths->wanted);
-		return carries_sl(route, *sl);
-	}
-	for (*sl = replayed ? *replayed : 0; *sl < SL_LIMIT; ++*sl)
-		if (carries_sl(route, *sl))
-			return true;
-	return false;
-}
-
-/*
- * Whether one direction will do.
- * Its limits are worked out only if they are @needed or asked for.
- */
+/* Whether one direction will do. */
 static bool try_direction(const struct path_search *paths, struct node_port *from,
-			  const struct node_port *to, uint16_t dlid, bool needed,
-			  struct path_limits *limits)
+			  const struct node_port *to, uint16_t dlid, struct path_limits *limits)
 {
-	struct bottleneck least;
+	const struct route_query query = {
+		.from = from,
+		.to = to,
+		.dlid = dlid,
+		.sl = has(paths, sl) ? path_record_sl(paths->wanted) : ANY_SL,
+	};
+	struct route_limits *route = &limits->route;
 	struct selection rate;
-	struct lid_route route;
-	bool routed = lid_route_trace(&route, paths->search->sa, from, to, dlid);
 
-	paths->search->work += route.links + 1;
-	if (!routed || !choose_sl(paths, &route, path_key(port_lid(from), dlid), &limits->sl))
+	if (!route_limits_find(paths->search, &query, route))
 		return false;
-	if (!needed && !has(paths, mtu) && !has(paths, rate))
-		return true;
-
-	least = bottleneck_of(&route, from, to);
-	limits->mtu = least.mtu;
-	limits->rate = code_of(paths->search->sa, least.rate);
 	limits->life = from == to ? 0 : sa_subnet_timeout(paths->search->sa);
 	if (!has(paths, mtu) && !has(paths, rate) && !has(paths, packet_life))
 		return true;
 
 	rate = wanted_rate(paths->wanted, paths->mask);
 	/* OpenSM does not slow a path down to meet an exact rate, though it lowers the others. */
-	if (rate.selector == UMAD_SA_SELECTOR_EXACTLY && rate.value != limits->rate)
+	if (rate.selector == UMAD_SA_SELECTOR_EXACTLY && rate.value != route->rate)
 		return false;
-	return selection_apply(rate, &limits->rate) &&
-	       selection_apply(wanted_mtu(paths->wanted, paths->mask), &limits->mtu) &&
+	return selection_apply(rate, &route->rate) &&
+	       selection_apply(wanted_mtu(paths->wanted, paths->mask), &route->mtu) &&
 	       selection_apply(wanted_life(paths->wanted, paths->mask), &limits->life);
 }
 
@@ -177,21 +92,21 @@ static void try_lids(const struct path_search *paths, uint8_t *record, uint16_t 
 	struct path_limits out, back;
 	bool reversible;
 
-	if (!try_direction(paths, source, destination, dlid, true, &out))
+	if (!try_direction(paths, source, destination, dlid, &out))
 		return;
-	reversible = try_direction(paths, destination, source, slid, false, &back);
+	reversible = try_direction(paths, destination, source, slid, &back);
 	if (!reversible && has(paths, reversible) && path_record_reversible(paths->wanted))
 		return;
-	out.rate = rate_known_to(source, out.rate);
+	out.route.rate = rate_known_to(source, out.route.rate);
 	if (reversible)
-		out.rate = rate_known_to(destination, out.rate);
+		out.route.rate = rate_known_to(destination, out.route.rate);
 
 	path_record_set_slid(record, slid);
 	path_record_set_dlid(record, dlid);
 	path_record_set_reversible(record, reversible);
-	path_record_set_sl(record, out.sl);
-	set_exactly(path_record, mtu, record, out.mtu);
-	set_exactly(path_record, rate, record, out.rate);
+	path_record_set_sl(record, out.route.sl);
+	set_exactly(path_record, mtu, record, out.route.mtu);
+	set_exactly(path_record, rate, record, out.route.rate);
 	set_exactly(path_record, packet_life, record, out.life);
 	path_record_set_preference(record, preference);
 	search_add(paths->search, record);

@@ -3,6 +3,7 @@
 #include "group.h"
 #include "lid_route.h"
 #include "report.h"
+#include "route_limits.h"
 #include "server.h"
 
 static const struct record_handler *const handlers[] = {
@@ -98,8 +99,9 @@ struct sa *sa_create(struct port *port, struct node_set *nodes, const struct sm_
 		return NULL;
 	*sa = (struct sa){ .port = port, .nodes = nodes, .sm = sm, .sm_key = sm_key };
 	sa->exits = calloc(lid_route_capacity(nodes), sizeof(*sa->exits));
-	if (!sa->exits) {
-		free(sa);
+	sa->known_limits = calloc(KNOWN_LIMITS, sizeof(*sa->known_limits));
+	if (!sa->exits || !sa->known_limits) {
+		sa_destroy(sa);
 		return NULL;
 	}
 	list_init(&sa->jobs.queue);
@@ -115,6 +117,7 @@ void sa_destroy(struct sa *sa)
 	sa_stop(sa);
 	free(sa->ends.ports);
 	free(sa->exits);
+	free(sa->known_limits);
 	free(sa);
 }
 

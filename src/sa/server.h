@@ -25,6 +25,7 @@ struct sa {
 	uint64_t sm_key;
 	uint8_t rate_codes[WIDTH_2X + 1][SPEED_COUNT]; /* 0 until a path has had that rate */
 	struct node_port **exits;		       /* of the route that was traced last */
+	struct known_limits *known_limits;
 
 	struct {
 		struct list queue; /* of searches that take more than a slice */

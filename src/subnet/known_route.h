@@ -26,9 +26,8 @@ static inline struct known_route *known_route_of(struct subnet *subnet, const st
 	uint64_t packet = (uint64_t)class_is_smp(mad->header->mgmt_class) << 40 |
 			  (uint64_t)mad->peer.sl << 32 | (uint64_t)transit->pkey << 16 |
 			  transit->dlid;
-	/* A program that goes through the LIDs goes through the table, there and back. */
-	uint32_t place = 2U * (transit->slid + transit->dlid) + (transit->slid < transit->dlid);
-	struct known_route *route = &subnet->known_routes[place % KNOWN_ROUTES];
+	struct known_route *route =
+		&subnet->known_routes[path_place(transit->slid, transit->dlid) % KNOWN_ROUTES];
 
 	if (route->epoch != subnet->nodes.epoch || route->source != mad->local ||
 	    route->packet != packet) {

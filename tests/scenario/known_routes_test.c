@@ -1,11 +1,12 @@
 /*
- * A subnet that keeps routes must be one that does not. Each seed is played twice, the second time
- * with all routes forgotten before each MAD departs.
+ * A subnet and an SA that keep routes must act as if they did not. Each seed is played twice, the
+ * second time with all routes forgotten before each MAD departs.
  */
 #include "gsad/node/counters.h"
 #include "gsad/node/link.h"
 #include "gsad/node/switch.h"
 #include "gsad/wire/packet.h"
+#include "gsad/wire/sa.h"
 #include "support/scenario.h"
 
 #define SEEDS 60
@@ -20,7 +21,7 @@ struct play {
 	bool plain;
 	uint64_t digest; /* of all that has happened */
 	uint64_t digests[STEPS];
-	uint64_t lookups;
+	uint64_t lookups, paths;
 	uint8_t (*route)(struct route_source *source, const struct node *node, uint16_t lid);
 	struct sim_message conversations[CONVERSATIONS];
 };
@@ -54,6 +55,8 @@ static void see(struct port_tap *tap UNUSED, const struct port *port UNUSED, con
 	digest(mad->peer.lid);
 	digest(mad->peer.pkey_index);
 	digest_bytes(mad->data, MAD_SIZE);
+	play->paths += point == TAP_SENT && mad->header->mgmt_class == UMAD_CLASS_SUBN_ADM &&
+		       mad->header->method == UMAD_METHOD_GET_RESP && !mad->header->status;
 	if (play->plain)
 		node_set_forget_routes(&sim.subnet->nodes);
 }
@@ -123,10 +126,31 @@ static void choose_conversations(void)
 	}
 }
 
+/* From the SM's own port, so that the query arrives whatever is broken. */
+static void ask_for_path(unsigned int number)
+{
+	const struct sim_message *like = &play->conversations[number];
+	struct node_port *manager = sim.subnet->origin;
+	struct sim_message query = sim_request(&sim, manager, port_lid(manager),
+					       UMAD_CLASS_SUBN_ADM, GET, UMAD_SA_ATTR_PATH_REC, 0);
+	uint8_t *record = query.data + SA_HEADER_SIZE;
+
+	query.header.class_version = UMAD_SA_CLASS_VERSION;
+	path_record_set_slid(record, port_lid(like->local));
+	path_record_set_dlid(record, like->peer.lid);
+	path_record_set_sl(record, like->peer.sl);
+	sa_header_set_mask(query.data, SA_COMPONENT(path_record, slid) |
+					       SA_COMPONENT(path_record, dlid) |
+					       (number % 2 ? SA_COMPONENT(path_record, sl) : 0));
+	sim_send(&sim, &query);
+}
+
 static void converse(void)
 {
-	for (unsigned int i = 0; i < 3 * CONVERSATIONS; i++)
+	for (unsigned int i = 0; i < 3 * CONVERSATIONS; i++) {
 		sim_send(&sim, &play->conversations[i / 3]);
+		ask_for_path(i / 3);
+	}
 }
 
 static struct sim_message set_at(struct node_port *port, uint16_t attribute, uint32_t modifier)
@@ -313,7 +337,7 @@ static struct play play_seed(uint64_t seed, bool plain)
 
 TEST(kept_routes_change_no_verdict_and_no_counter)
 {
-	uint64_t kept_lookups = 0, plain_lookups = 0;
+	uint64_t kept_lookups = 0, plain_lookups = 0, paths = 0;
 
 	for (unsigned int seed = 0; seed < SEEDS; seed++) {
 		const struct play kept = play_seed(seed, false), plain = play_seed(seed, true);
@@ -323,9 +347,11 @@ TEST(kept_routes_change_no_verdict_and_no_counter)
 				fail_msg("with seed %u, the two differ after step %u", seed, step);
 		kept_lookups += kept.lookups;
 		plain_lookups += plain.lookups;
+		paths += kept.paths;
 	}
 	/* Or no route was kept, and the test shows nothing. */
 	assert_true(kept_lookups < plain_lookups * 3 / 4);
+	assert_true(paths > SEEDS * STEPS * CONVERSATIONS);
 }
 
 int main(void)

@@ -24,7 +24,7 @@ struct node_set {
 	uint64_t epoch;			       /* from 1 */
 };
 
-/* For any change that could stop or divert a packet which got through before. Takes NULL. */
+/* For any change that could stop, divert or narrow a route that worked before. Takes NULL. */
 static inline void node_set_forget_routes(struct node_set *nodes)
 {
 	if (nodes)
@@ -41,6 +41,12 @@ static inline void node_set_note_routes(struct node_set *nodes)
 #define node_set_for_each(item, nodes)                  \
 	for (struct node **each_ = (nodes)->all, *item; \
 	     each_ < (nodes)->all + (nodes)->count && (item = *each_, true); each_++)
+
+/* For tables of routes: a program that goes through the LIDs, there and back, goes through them. */
+static inline uint32_t path_place(uint16_t slid, uint16_t dlid)
+{
+	return 2U * (slid + dlid) + (slid < dlid);
+}
 
 static inline uint64_t path_key(uint16_t slid, uint16_t dlid)
 {
