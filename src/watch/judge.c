@@ -28,7 +28,8 @@ static bool recent_counts(const struct trial *trial, const struct watch_port *co
 	*counts = (struct counts){ .present = counted->totals.present,
 				   .saturated = counted->totals.saturated };
 	for (enum counter counter = 0; counter < MAIN_COUNTERS; counter++)
-		any |= counts->values[counter] = ledger_recent(counted, counter, now);
+		any |= counts->values[counter] =
+			ledger_recent(&trial->watcher->ledger, counted, counter, now);
 	if (waited >= 1)
 		any |= counts->values[COUNTER_XMIT_WAIT] = (uint64_t)MIN(waited, (double)INT64_MAX);
 	return any;

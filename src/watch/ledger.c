@@ -12,7 +12,12 @@
 #include "gsad/util/saturate.h"
 
 #define MAGIC "gsad-counters 1"
+#define UNNAMED "the file of counters"
 #define GROWTH 256 /* ports at a time */
+/* Errors are remembered for COUNTER_WINDOW, in so many steps. */
+#define WINDOW_STEPS 3
+/* The error counters, and uncorrected FEC blocks. */
+#define WINDOW_COUNTERS (ERROR_COUNTERS + 1)
 #define STEP (COUNTER_WINDOW / WINDOW_STEPS)
 
 /* In the machine's byte order. */
@@ -24,34 +29,70 @@ struct ledger_file {
 	struct watch_port ports[];
 };
 
-_Static_assert(sizeof(struct watch_port) == 592, "a new layout needs a new MAGIC");
+struct error_window {
+	uint32_t rises[WINDOW_STEPS][WINDOW_COUNTERS];
+};
 
-static size_t size_for(uint32_t ports)
+_Static_assert(sizeof(struct watch_port) == 432 && sizeof(struct error_window) == 156,
+	       "a new layout needs a new MAGIC");
+
+static int open_file(struct mapped_file *mapped, const char *path, struct error *error)
 {
-	return sizeof(struct ledger_file) + (size_t)ports * sizeof(struct watch_port);
+	mapped->fd = path ? open(path, O_RDWR | O_CREAT | O_NOFOLLOW | O_CLOEXEC, DEFFILEMODE)
+			  : memfd_create("counters", MFD_CLOEXEC);
+	if (mapped->fd < 0)
+		return error_set(error, EIO, "cannot open %s: %m", path ?: UNNAMED);
+	return 0;
+}
+
+static void unmap_file(const struct mapped_file *mapped)
+{
+	if (mapped->bytes)
+		munmap(mapped->bytes, mapped->size);
+}
+
+static void close_file(const struct mapped_file *mapped)
+{
+	unmap_file(mapped);
+	if (mapped->fd > 0)
+		close(mapped->fd);
 }
 
 /* The blocks are allocated now, since a full disk would later mean SIGBUS. */
-static int map_file(struct ledger *ledger, uint32_t capacity)
+static int map_file(struct mapped_file *mapped, size_t size)
 {
-	int err = posix_fallocate(ledger->fd, 0, (off_t)size_for(capacity));
-	void *file;
+	int err = posix_fallocate(mapped->fd, 0, (off_t)size);
+	void *bytes;
 
 	if (err)
 		return -err;
-	file = mmap(NULL, size_for(capacity), PROT_READ | PROT_WRITE, MAP_SHARED, ledger->fd, 0);
-	if (file == MAP_FAILED)
+	bytes = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, mapped->fd, 0);
+	if (bytes == MAP_FAILED)
 		return -errno;
-	if (ledger->file)
-		munmap(ledger->file, size_for(ledger->capacity));
-	ledger->file = file;
+	unmap_file(mapped);
+	mapped->bytes = bytes;
+	mapped->size = size;
+	return 0;
+}
+
+static int make_room(struct ledger *ledger, uint32_t capacity)
+{
+	int err =
+		map_file(&ledger->totals,
+			 sizeof(struct ledger_file) + capacity * sizeof(struct watch_port))
+			?: map_file(&ledger->errors, (capacity ?: 1) * sizeof(struct error_window));
+
+	if (err)
+		return err;
+	/* Or one port's error would read in its neighbours by the megabyte. */
+	madvise(ledger->errors.bytes, ledger->errors.size, MADV_RANDOM);
 	ledger->capacity = capacity;
 	return 0;
 }
 
 static int add_account(struct ledger *ledger, uint32_t first)
 {
-	const struct watch_port *port = &ledger->file->ports[first];
+	const struct watch_port *port = &ledger->totals.file->ports[first];
 	struct account *account = malloc(sizeof(*account));
 	struct account **place = account ? array_append(ledger->accounts, ledger->count) : NULL;
 
@@ -82,7 +123,7 @@ static void mend_rates(struct watch_rates *rates)
 /* Keeps the file as far as it makes sense, which after a loss of power may not be all. */
 static int read_accounts(struct ledger *ledger, const char *path, uint64_t now)
 {
-	struct ledger_file *file = ledger->file;
+	struct ledger_file *file = ledger->totals.file;
 	bool ours = !memcmp(file->magic, MAGIC, sizeof(MAGIC)) &&
 		    file->port_size == sizeof(struct watch_port);
 	uint32_t count = ours ? MIN(file->count, ledger->capacity) : 0, next = 0;
@@ -102,31 +143,29 @@ static int read_accounts(struct ledger *ledger, const char *path, uint64_t now)
 	return 0;
 }
 
-int ledger_open(struct ledger *ledger, const char *path, uint64_t now, struct error *error)
+int ledger_open(struct ledger *ledger, const char *totals_path, const char *errors_path,
+		uint64_t now, struct error *error)
 {
+	const char *path = totals_path ?: UNNAMED;
+	int err = open_file(&ledger->totals, totals_path, error)
+			  ?: open_file(&ledger->errors, errors_path, error);
 	struct stat status;
-	int err;
 
-	ledger->fd = path ? open(path, O_RDWR | O_CREAT | O_NOFOLLOW | O_CLOEXEC, DEFFILEMODE)
-			  : memfd_create("counters", MFD_CLOEXEC);
-	path = path ?: "the file of counters";
-	if (ledger->fd < 0 || fstat(ledger->fd, &status))
-		return error_set(error, EIO, "cannot open %s: %m", path);
-	if (lockf(ledger->fd, F_TLOCK, 0))
+	if (err)
+		return err;
+	if (lockf(ledger->totals.fd, F_TLOCK, 0) || fstat(ledger->totals.fd, &status))
 		return error_set(error, EBUSY, "cannot lock %s: %m; does another gsad use it?",
 				 path);
-	err = map_file(ledger, (uint32_t)MIN((size_t)status.st_size / sizeof(struct watch_port),
-					     FABRIC_MAX_PORTS));
+	err = make_room(ledger, (uint32_t)MIN((size_t)status.st_size / sizeof(struct watch_port),
+					      FABRIC_MAX_PORTS));
 	err = err ?: read_accounts(ledger, path, now);
 	return err ? error_set(error, -err, "cannot use %s: %s", path, strerror(-err)) : 0;
 }
 
 void ledger_close(struct ledger *ledger)
 {
-	if (ledger->file)
-		munmap(ledger->file, size_for(ledger->capacity));
-	if (ledger->fd > 0)
-		close(ledger->fd);
+	close_file(&ledger->totals);
+	close_file(&ledger->errors);
 	for (uint32_t i = 0; i < ledger->count; i++)
 		free(ledger->accounts[i]);
 	free(ledger->accounts);
@@ -143,19 +182,19 @@ static bool needs_account(const struct ledger *ledger, const struct fabric *fabr
 
 static int open_account(struct ledger *ledger, const struct fabric_node *node)
 {
-	uint32_t first = ledger->file->count;
+	uint32_t first = ledger->totals.file->count;
 
 	fabric_for_each_port(port, node)
-		ledger->file->ports[first + port->number - 1] = (struct watch_port){
+		ledger->totals.file->ports[first + port->number - 1] = (struct watch_port){
 			.guid = node->guid, .number = port->number, .port_count = node->port_count
 		};
-	ledger->file->count += node->port_count;
+	ledger->totals.file->count += node->port_count;
 	return add_account(ledger, first);
 }
 
 int ledger_enter(struct ledger *ledger, const struct fabric *fabric)
 {
-	uint32_t needed = ledger->file->count;
+	uint32_t needed = ledger->totals.file->count;
 	int err = 0;
 
 	fabric_for_each_node(node, fabric)
@@ -163,7 +202,7 @@ int ledger_enter(struct ledger *ledger, const struct fabric *fabric)
 	if (needed > FABRIC_MAX_PORTS)
 		return -EFBIG;
 	if (needed > ledger->capacity)
-		err = map_file(ledger, needed + GROWTH);
+		err = make_room(ledger, needed + GROWTH);
 	fabric_for_each_node(node, fabric)
 		if (!err && needs_account(ledger, fabric, node))
 			err = open_account(ledger, node);
@@ -186,8 +225,9 @@ struct watch_port *ledger_port(const struct ledger *ledger, const struct fabric 
 	const struct account *account =
 		ledger_account(ledger, fabric, fabric_node_of(fabric, port));
 
-	return account && port->number ? &ledger->file->ports[account->first + port->number - 1]
-				       : NULL;
+	return account && port->number
+		       ? &ledger->totals.file->ports[account->first + port->number - 1]
+		       : NULL;
 }
 
 /* In a row of `rises`; WINDOW_COUNTERS for none. */
@@ -198,23 +238,40 @@ static unsigned int place_of(enum counter counter)
 	return counter < ERROR_COUNTERS ? counter : WINDOW_COUNTERS;
 }
 
-static void remember(struct watch_port *port, const uint64_t *rises, uint64_t now)
+static struct error_window *window_of(const struct ledger *ledger, const struct watch_port *port)
+{
+	return &ledger->errors.windows[port - ledger->totals.file->ports];
+}
+
+static void add_rise(struct error_window *window, struct watch_port *port, unsigned int place,
+		     double rise, uint64_t now)
+{
+	uint32_t *sum = &window->rises[now / STEP % WINDOW_STEPS][place];
+
+	if (!port->has_window)
+		*window = (struct error_window){ 0 };
+	port->has_window = true;
+	*sum = (uint32_t)MIN(*sum + rise, UINT32_MAX);
+}
+
+static void remember(struct error_window *window, struct watch_port *port, const uint64_t *rises,
+		     uint64_t now)
 {
 	uint64_t span = now - MIN(port->read_at, now);
 	/* After a long absence, most of a rise is older than the window. */
 	double share = (double)COUNTER_WINDOW / (double)MAX(span, COUNTER_WINDOW);
-	uint32_t *row = port->rises[now / STEP % WINDOW_STEPS];
 
-	for (uint64_t age = 0; age < WINDOW_STEPS && now / STEP - age > port->read_at / STEP; age++)
-		memset(port->rises[(now / STEP - age) % WINDOW_STEPS], 0, sizeof(port->rises[0]));
+	for (uint64_t age = 0; port->has_window && age < WINDOW_STEPS; age++)
+		if (now / STEP - age > port->read_at / STEP)
+			memset(window->rises[(now / STEP - age) % WINDOW_STEPS], 0,
+			       sizeof(window->rises[0]));
 	for (enum counter counter = 0; counter < MAIN_COUNTERS; counter++) {
 		unsigned int place = place_of(counter);
 		uint64_t accepted = counter == COUNTER_LINK_DOWNED && port->loss_accepted;
 
 		if (rises[counter] > accepted && place < WINDOW_COUNTERS)
-			row[place] = (uint32_t)MIN(
-				row[place] + (double)(rises[counter] - accepted) * share,
-				UINT32_MAX);
+			add_rise(window, port, place, (double)(rises[counter] - accepted) * share,
+				 now);
 	}
 	port->loss_accepted = false;
 }
@@ -231,8 +288,8 @@ static struct watch_rates rates_of(const uint64_t *rises, uint64_t span)
 	};
 }
 
-uint32_t ledger_count(struct watch_port *port, const struct counts *reading, uint64_t now,
-		      uint64_t rises[static MAIN_COUNTERS])
+uint32_t ledger_count(struct ledger *ledger, struct watch_port *port, const struct counts *reading,
+		      uint64_t now, uint64_t rises[static MAIN_COUNTERS])
 {
 	struct counts *totals = &port->totals;
 	uint32_t reset = 0;
@@ -250,40 +307,43 @@ uint32_t ledger_count(struct watch_port *port, const struct counts *reading, uin
 	}
 	totals->present |= reading->present;
 	totals->saturated = reading->saturated;
-	remember(port, rises, now);
+	remember(window_of(ledger, port), port, rises, now);
 	if (now > port->read_at)
 		port->rates = rates_of(rises, now - port->read_at);
 	port->read_at = now;
 	return reset;
 }
 
-uint64_t ledger_recent(const struct watch_port *port, enum counter counter, uint64_t now)
+uint64_t ledger_recent(const struct ledger *ledger, const struct watch_port *port,
+		       enum counter counter, uint64_t now)
 {
 	unsigned int place = place_of(counter);
 	uint64_t sum = 0;
 
-	for (uint64_t age = 0; age < WINDOW_STEPS && place < WINDOW_COUNTERS; age++) {
+	if (!port->has_window || place == WINDOW_COUNTERS)
+		return 0;
+	for (uint64_t age = 0; age < WINDOW_STEPS; age++) {
 		uint64_t step = port->read_at / STEP - age;
 
 		if (step + WINDOW_STEPS > now / STEP)
-			sum += port->rises[step % WINDOW_STEPS][place];
+			sum += window_of(ledger, port)->rises[step % WINDOW_STEPS][place];
 	}
 	return sum;
 }
 
 uint64_t ledger_window(const struct ledger *ledger, uint64_t now)
 {
-	uint64_t known = now - MIN(ledger->file->since, now);
+	uint64_t known = now - MIN(ledger->totals.file->since, now);
 
 	return MAX(MIN(COUNTER_WINDOW - STEP + now % STEP, known), MILLISECOND);
 }
 
 void ledger_forget_recent(struct ledger *ledger)
 {
-	for (uint32_t i = 0; i < ledger->file->count; i++) {
-		struct watch_port *port = &ledger->file->ports[i];
+	for (uint32_t i = 0; i < ledger->totals.file->count; i++) {
+		struct watch_port *port = &ledger->totals.file->ports[i];
 
-		memset(port->rises, 0, sizeof(port->rises));
+		port->has_window = false;
 		port->loss_accepted = port->seen_down;
 	}
 }

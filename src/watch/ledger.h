@@ -1,6 +1,7 @@
 /*
  * Each port's totals. They are kept in a mapped file, so that none falls even after kill -9, and a
- * node that returns counts on.
+ * node that returns counts on. Recent errors have a file of their own: few ports have any, so most
+ * of that one never comes into memory.
  */
 #pragma once
 
@@ -18,18 +19,28 @@ struct account {
 	bool busy, failed;
 };
 
+struct mapped_file {
+	int fd;
+	size_t size;
+	union {
+		void *bytes;
+		struct ledger_file *file;
+		struct error_window *windows; /* in the order of the ports */
+	};
+};
+
 /* A zeroed one is closed. */
 struct ledger {
-	int fd;
-	struct ledger_file *file;
+	struct mapped_file totals, errors;
 	uint32_t capacity; /* in ports */
 	struct account **accounts;
 	uint32_t count;
 	struct map by_guid;
 };
 
-/* Without a @path nothing is kept. Call ledger_close() in any case. */
-int ledger_open(struct ledger *ledger, const char *path, uint64_t now, struct error *error);
+/* Without paths nothing is kept. Call ledger_close() in any case. */
+int ledger_open(struct ledger *ledger, const char *totals_path, const char *errors_path,
+		uint64_t now, struct error *error);
 void ledger_close(struct ledger *ledger);
 
 /* Opens an account for each node that has none. Returns 0 or a negative errno. */
@@ -42,10 +53,11 @@ struct watch_port *ledger_port(const struct ledger *ledger, const struct fabric 
 			       const struct fabric_port *port);
 
 /* Takes a reading. @rises gets what each counter rose by; the result has those that were reset. */
-uint32_t ledger_count(struct watch_port *port, const struct counts *reading, uint64_t now,
-		      uint64_t rises[static MAIN_COUNTERS]);
+uint32_t ledger_count(struct ledger *ledger, struct watch_port *port, const struct counts *reading,
+		      uint64_t now, uint64_t rises[static MAIN_COUNTERS]);
 
 /* What an error counter rose by within ledger_window(), and 0 for other counters. */
-uint64_t ledger_recent(const struct watch_port *port, enum counter counter, uint64_t now);
+uint64_t ledger_recent(const struct ledger *ledger, const struct watch_port *port,
+		       enum counter counter, uint64_t now);
 uint64_t ledger_window(const struct ledger *ledger, uint64_t now);
 void ledger_forget_recent(struct ledger *ledger);

@@ -80,7 +80,8 @@ static void commit(struct reader *reader, const struct fabric_port *port)
 	struct watcher *watcher = reader->watcher;
 	struct watch_port *counted = ledger_port(&watcher->ledger, &watcher->watch.fabric, port);
 	uint64_t rises[MAIN_COUNTERS];
-	uint32_t reset = ledger_count(counted, &reader->counts, watcher_date(watcher), rises);
+	uint32_t reset = ledger_count(&watcher->ledger, counted, &reader->counts,
+				      watcher_date(watcher), rises);
 
 	if (points_at_change(port, &reader->counts, rises, reset))
 		watch_suspect(&watcher->watch, counted->guid);

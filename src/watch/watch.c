@@ -217,7 +217,7 @@ void watch_detach(struct watch *watch)
 int watch_create(struct watch **created, const struct watch_options *options, struct error *error)
 {
 	struct watcher *watcher = calloc(1, sizeof(*watcher));
-	char path[PATH_MAX];
+	char totals_path[PATH_MAX], errors_path[PATH_MAX];
 	int err;
 
 	if (!watcher)
@@ -237,8 +237,9 @@ int watch_create(struct watch **created, const struct watch_options *options, st
 	review_init(watcher);
 	watch_configure(&watcher->watch);
 
-	err = ledger_open(&watcher->ledger, store_path(watcher, "counters", path),
-			  watcher_date(watcher), error);
+	err = ledger_open(&watcher->ledger, store_path(watcher, "counters", totals_path),
+			  store_path(watcher, "recent-errors", errors_path), watcher_date(watcher),
+			  error);
 	if (err) {
 		watch_destroy(&watcher->watch);
 		return err;

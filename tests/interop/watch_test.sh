@@ -109,7 +109,7 @@ test_damaged_state_is_set_aside() {
 
 	start_gsad --topology fat-tree:2,4
 	mkdir -p state/fabric
-	for file in counters findings.json baseline.snap.gz latest.snap.gz; do
+	for file in counters recent-errors findings.json baseline.snap.gz latest.snap.gz; do
 		seq 1000 >"state/fabric/$file"
 	done
 	start_node '[fabric]' 'Watch = yes'

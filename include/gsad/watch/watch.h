@@ -15,11 +15,6 @@
 #include "gsad/formats/name_map.h"
 #include "gsad/io/loop.h"
 
-/* Errors are remembered for COUNTER_WINDOW, in so many steps. */
-#define WINDOW_STEPS 3
-/* The error counters, and uncorrected FEC blocks. */
-#define WINDOW_COUNTERS (ERROR_COUNTERS + 1)
-
 /*
  * What has been counted on one port.
  * The file of counters is an array of these, so none is a bool.
@@ -30,13 +25,13 @@ struct watch_port {
 	uint8_t port_count;
 	uint8_t seen_down;     /* since its last reading */
 	uint8_t loss_accepted; /* that loss, which the next reading will count */
+	uint8_t has_window;    /* of recent errors, in the ledger's second file */
 	uint64_t read_at;      /* in ns since 1970 */
 	struct counts totals;  /* never fall; `saturated` is of the port's own counters */
 	struct watch_rates {   /* a second, between the last two readings */
 		float xmit_bytes, rcv_bytes, xmit_wait, xmit_discards;
 	} rates;
 	uint64_t last[MAIN_COUNTERS]; /* as the port gave them */
-	uint32_t rises[WINDOW_STEPS][WINDOW_COUNTERS];
 };
 
 /* Embedded in whoever follows the watcher, and appended to watch->listeners. All are optional. */
