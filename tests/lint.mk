@@ -18,7 +18,10 @@ lint-layers:
 	$(call quiet,CHECK,includes)tests/support/check-layers
 
 # Most of the time goes to the analyzer, whose graphs are quicker to walk in huge pages.
-TIDY := GLIBC_TUNABLES=glibc.malloc.hugetlb=1 clang-tidy --quiet
+# It gets a third of its usual steps for a function, so that CI stays under 20 minutes.
+TIDY_STEPS ?= 75000
+TIDY := GLIBC_TUNABLES=glibc.malloc.hugetlb=1 clang-tidy --quiet \
+	$(addprefix --extra-arg=,-Xclang -analyzer-config -Xclang max-nodes=$(TIDY_STEPS))
 
 # The object stands in for the headers that the file includes.
 $(BUILD)/tidy/%.ok: %.c $(BUILD)/obj/%.o .clang-tidy
