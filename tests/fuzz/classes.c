@@ -11,6 +11,14 @@
 #define MAX_CHANGES 16
 #define SA_KEY 1
 
+const struct gsa_settings scant_settings = {
+	.send_depth = 32,
+	.recv_depth = 32,
+	.buffers_per_port = 16,
+	.reserve_per_port = 4,
+	.max_buffers = 64,
+};
+
 #define ID_OF(name) (name).id,
 #define RETURN_ONE_OF(choice, ...)                      \
 	do {                                            \

@@ -5,9 +5,13 @@
 #pragma once
 
 #include "fuzz/input.h"
+#include "gsad/core/settings.h"
 #include "gsad/node/node.h"
 
 #define END_PORTS 7
+
+/* Small enough for an input to fill the queues and the pool. */
+extern const struct gsa_settings scant_settings;
 
 struct fuzzed_class {
 	uint8_t id;

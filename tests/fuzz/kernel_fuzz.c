@@ -298,15 +298,8 @@ static void run(struct subnet *subnet)
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-	static const struct gsa_settings settings = {
-		.send_depth = 32,
-		.recv_depth = 32,
-		.buffers_per_port = 16,
-		.reserve_per_port = 4,
-		.max_buffers = 64,
-	};
 	static struct fabric fabric;
-	const struct subnet_options options = { .settings = &settings, .seed = 1 };
+	const struct subnet_options options = { .settings = &scant_settings, .seed = 1 };
 	struct subnet *subnet;
 	struct error error;
 	struct sm *sm;
@@ -317,7 +310,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	rig = (struct rig){ .input = { data, size }, .now = SECOND };
 	require(!loop_init(&rig.loop, &error));
 	rig.loop.timers.clock = read_clock;
-	core_init(&rig.core, &rig.loop.timers, &settings);
+	core_init(&rig.core, &rig.loop.timers, &scant_settings);
 	require(!subnet_create(&subnet, &rig.core, &fabric, &options, &error));
 	sm = sm_create(subnet, 1);
 	require(sm);

@@ -376,16 +376,9 @@ static void run(struct rig *rig, struct input *input)
 int fuzz_mads(const struct fuzzed_class *const *classes, size_t count, const uint8_t *data,
 	      size_t size)
 {
-	static const struct gsa_settings settings = {
-		.send_depth = 32,
-		.recv_depth = 32,
-		.buffers_per_port = 16,
-		.reserve_per_port = 4,
-		.max_buffers = 64,
-	};
 	static struct fabric fabric;
-	const struct subnet_options options = { .settings = &settings, .seed = 1 };
-	struct rig rig = { classes, count, .sim.settings = settings };
+	const struct subnet_options options = { .settings = &scant_settings, .seed = 1 };
+	struct rig rig = { classes, count, .sim.settings = scant_settings };
 	struct input input = { data, size };
 	struct error error;
 
