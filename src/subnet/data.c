@@ -123,14 +123,19 @@ static void send_copy(struct flood *flood, struct copy from, struct node_port *e
 		*copy = (struct copy){ exit->peer, walk->delay };
 }
 
+static enum drop_reason enter_once(struct flood *flood, struct node *node)
+{
+	if (map_get(&flood->switches, node->index))
+		return DROP_FORWARDING_LOOP;
+	return map_put(&flood->switches, node->index, node) ? DROP_NO_BUFFER : NO_DROP;
+}
+
 static void replicate(struct flood *flood, struct copy copy)
 {
 	struct node *node = copy.entry->node;
 	uint16_t mlid = flood->walk.packets->dlid;
 
-	if (!passes(&flood->walk, map_get(&flood->switches, node->index) ? DROP_FORWARDING_LOOP
-				  : map_put(&flood->switches, node->index, node) ? DROP_NO_BUFFER
-										 : NO_DROP))
+	if (!passes(&flood->walk, enter_once(flood, node)))
 		return;
 	for (uint8_t position = 0; position < switch_mft_positions(node); position++) {
 		for (unsigned int mask = switch_multicast_mask(node, mlid, position); mask;
