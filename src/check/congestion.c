@@ -2,6 +2,7 @@
  * Ports that wait to transmit, or give up and discard. Credits make the waiting spread backwards,
  * so each is followed in the direction of its traffic to the link where it starts.
  */
+#include <limits.h>
 #include <stdlib.h>
 
 #include "reading.h"
@@ -11,7 +12,6 @@
 
 /* A link that carries this share of its rate is itself the limit, and not its receiver. */
 #define FULL_SHARE 0.8
-#define BITS_PER_WORD 32
 #define BITS_PER_MEGABIT 1e6
 
 /* The ports that one walk has passed. */
@@ -39,7 +39,7 @@ static double waiting(const struct checker *checker, const struct fabric_port *p
 static bool is_full(const struct checker *checker, const struct fabric_port *port)
 {
 	double capacity = link_rate_data_mbps(port->rate) * BITS_PER_MEGABIT;
-	double carried = per_second(checker, port, COUNTER_XMIT_DATA) * BITS_PER_WORD;
+	double carried = per_second(checker, port, COUNTER_XMIT_DATA) * PMA_WORD_SIZE * CHAR_BIT;
 
 	return capacity > 0 && carried > FULL_SHARE * capacity;
 }

@@ -1,10 +1,8 @@
 #include "route_limits.h"
 
 #include "gsad/node/tables.h"
+#include "gsad/wire/packet.h"
 #include "lid_route.h"
-
-#define SL_LIMIT 16
-#define VL_DROP 15
 
 struct bottleneck {
 	uint8_t mtu;
@@ -60,7 +58,7 @@ static bool carries_sl(const struct lid_route *route, uint8_t sl)
 		const struct node_port *exit = route->exits[i];
 
 		if (exit->tables &&
-		    port_vl(exit, i ? route->exits[i - 1]->peer->number : 0, sl) == VL_DROP)
+		    port_vl(exit, i ? route->exits[i - 1]->peer->number : 0, sl) == VL_MANAGEMENT)
 			return false;
 	}
 	return true;
@@ -69,14 +67,14 @@ static bool carries_sl(const struct lid_route *route, uint8_t sl)
 static bool choose_sl(const struct sa *sa, const struct route_query *query,
 		      const struct lid_route *route, uint8_t *sl)
 {
-	const uint8_t *replayed =
-		map_get(&sa->nodes->path_sls, path_key(port_lid(query->from), query->dlid));
+	const uint8_t *replayed;
 
 	if (query->sl != ANY_SL) {
 		*sl = query->sl;
 		return carries_sl(route, *sl);
 	}
-	for (*sl = replayed ? *replayed : 0; *sl < SL_LIMIT; ++*sl)
+	replayed = map_get(&sa->nodes->path_sls, path_key(port_lid(query->from), query->dlid));
+	for (*sl = replayed ? *replayed : 0; *sl < SL_COUNT; ++*sl)
 		if (carries_sl(route, *sl))
 			return true;
 	return false;

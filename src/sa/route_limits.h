@@ -1,9 +1,10 @@
 /* What one direction of a path allows. */
 #pragma once
 
+#include "gsad/wire/pma.h"
 #include "server.h"
 
-#define ANY_SL 16
+#define ANY_SL SL_COUNT
 #define KNOWN_LIMITS 4096
 
 struct route_query {
